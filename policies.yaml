@@ -1,0 +1,98 @@
+# senter-proxy's settings. Your own file is laid over these defaults and may hold a single key.
+# Saved edits apply to the next request. After a bad edit the last good policy stays, and the log
+# and /health name the file, line and key.
+
+# off:    relay everything untouched
+# shadow: relay everything untouched, and log what would have been done
+# canary: act on deterministic rules only, for a share of conversations
+# active: act on rules and the model
+mode: active
+# canary and active answer in the upstream's place and store conversations on this machine.
+# Unless this is true, they run as shadow. `senter-proxy mode` sets both keys.
+acknowledged: true
+
+canary:
+  share: 0.25                # of conversations, from 0 to 1; the others run as shadow
+
+upstream:
+  url: http://127.0.0.1:8080/v1   # --upstream, SENTER_UPSTREAM and INFERENCE_BASE_URL override it
+  model: null                # a name to send in place of the client's, in canary and active
+  api_key_env: null          # a variable that holds the key to send in place of the caller's
+  # Tools that the proxy offers to the upstream and runs itself. true: remember and
+  # search_notebook, on every escalation. auto: search_notebook, once a history has been shortened.
+  tools: auto
+  json_schema: false         # true: have it constrain decision replies with response_format
+  context_tokens: null       # the model's window; null: looked up by name, or learned from errors
+  cache_seconds: 300         # how long it keeps a prompt cached; longer hits are learned
+  connect_timeout_s: 10
+  idle_timeout_s: 600        # longest silence from the upstream; there is no total timeout
+
+senter:
+  timeout_ms: 500            # time to decide; after it the original request goes upstream
+  confidence: 0.8            # the encoder's probability from which a turn counts as sure
+  encoder: Xenova/all-MiniLM-L6-v2   # or a folder that holds a copy of that repository
+
+  # An optional local LLM: a GGUF file, a hub repository (owner/repo or owner/repo/file.gguf),
+  # or the base URL of an OpenAI-compatible endpoint.
+  llm: null
+  aliases: [senter, senter-ohm-moe-32a8b, omnisenter-12b]   # model names that mean the local LLM
+  direct: false              # let it answer simple questions; only for a model that you trust
+  summaries: true            # let it write the running summaries of long conversations
+  llm_timeout_s: 60          # longest wait for its next token
+  gguf:
+    threads: null            # null: half of the processors
+    context_tokens: 8192
+    gpu_layers: 0            # -1: all
+  endpoint:
+    model: senter            # the model name that the endpoint expects
+    api_key_env: null
+    media: []                # what it can read besides text: [image], [audio] or both
+
+notebook:
+  memory_tokens: 1000        # most that one request gains from other conversations; 0: none
+  # owner:        an owner's conversations share one memory
+  # conversation: each is kept apart; for an app that serves many people on one key
+  # auto:         owner, but conversation where the proxy listens beyond loopback and the request
+  #               names no user
+  scope: auto
+  compact_every_hours: 24    # how often old moments fold into summaries; null: only by command
+  retention_days: null       # erase moments older than this; facts and decisions stay
+
+escalation:
+  # The first rule that matches sends the turn upstream, before any local answer is considered.
+  # A list here replaces this one, so copy the rules that you want to keep.
+  #   match:     a regular expression, found anywhere, in any case; put it in 'single quotes'
+  #   min_steps: the turn lists at least this many steps
+  #   reply:     `decision` asks the upstream for a short decision with steps; default `prose`
+  rules:
+    - name: asked-by-name
+      match: '\b(hermes|smart agent)\b'
+    - name: advice
+      match: '\b(best|optimal|recommended)\b.*\b(approach|method|way|strategy|workflow)\b'
+      reply: decision
+    - name: reasoning
+      match: '\b(why|how (do|does|can|should)|explain|analy[sz]e|compare|evaluate)\b'
+    - name: many-steps
+      min_steps: 4
+
+handoff:
+  # auto:   when it is cheaper, the history would not fit, the notebook holds something relevant
+  #         that the request lacks, or the rule asks for a decision
+  # always: on every escalation; this can cost more, as it gives up the provider's prompt cache
+  # never:  escalations go upstream untouched
+  when: auto
+  max_tokens: 30000          # the largest handoff document
+
+# Per million tokens. A model's name as a key gives it its own prices. Other models of a known
+# provider are looked up in the genai-prices package, and `default` serves the rest.
+# Add `cache_write` where writing to
+# the cache costs more than plain input.
+# Where there is no discount, set cached_input equal to input.
+prices:
+  default: {input: 3.0, cached_input: 0.3, output: 15.0}
+
+tokens:
+  encoding: o200k_base       # a tiktoken encoding; counts are estimated until it has loaded
+
+limits:
+  max_body_mb: 64            # a larger chat request is refused; other paths have no limit

@@ -1,0 +1,43 @@
+"""Which answerer takes which intent. Any of them may decline, and the turn then escalates."""
+
+from datetime import datetime
+
+from senter_proxy.answers import calculator, recall, teaching, trivial
+from senter_proxy.answers.answer import Answer, Question
+from senter_proxy.decision import Decision, Route
+from senter_proxy.policy.rulebook import Rulebook
+from senter_proxy.turn import Turn
+
+
+async def answer(decision: Decision, question: Question) -> Answer | None:
+    turn = question.turn
+    if decision.route is Route.RECALL:
+        answerer = {"remember": teaching.remember, "forget": teaching.forget}
+        return await answerer.get(decision.intent, recall.answer)(question)
+    if decision.route is Route.PLUGIN:
+        text = calculator.answer(turn.words)
+    else:
+        now = datetime.fromtimestamp(turn.inbound.received_at).astimezone()
+        text = trivial.answer(question.settings.rules.intents[decision.intent], turn.words, now)
+    return Answer(text) if text else None
+
+
+def suits(answer: Answer, turn: Turn) -> bool:
+    """The client's limits on a reply hold for ours too."""
+    stops = turn.body.get("stop") or ()
+    stopped = any(stop in answer.text for stop in ([stops] if isinstance(stops, str) else stops))
+    return not stopped and (turn.max_tokens is None or len(answer.text) <= 3 * turn.max_tokens)
+
+
+def follows_our_answer(turn: Turn, rules: Rulebook) -> bool:
+    """Known by its wording, so it needs no notebook and holds across restarts."""
+    previous = turn.history[-1] if turn.history else None
+    if previous is None or previous.role != "assistant" or len(previous.words) > 4000:
+        return False
+    text = previous.words
+    return (
+        trivial.could_have_written(text, rules)
+        or calculator.could_have_written(text)
+        or recall.could_have_written(text)
+        or teaching.could_have_written(text)
+    )

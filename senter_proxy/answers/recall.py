@@ -1,0 +1,100 @@
+"""Answering a question about what was said or decided, by quoting the source with its date."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+from sqlalchemy import Connection
+
+from senter_proxy.answers.answer import Answer, Question
+from senter_proxy.answers.evidence import Asked, Said, read_question, settle
+from senter_proxy.notebook.facts import current_facts, fact_rows
+from senter_proxy.notebook.forgetting import Scrubber, forgotten_by
+from senter_proxy.notebook.masking import masked
+from senter_proxy.notebook.outcomes import decisions_seen, said_from
+from senter_proxy.notebook.records import Origin, Passage
+from senter_proxy.notebook.search import Query
+from senter_proxy.notebook.sessions import Place
+from senter_proxy.phrasing import normalise, stems
+
+MOST_SOURCES = 20
+MOST_LISTED = 50
+ABOUT_YOU = "Here is what my notebook holds about you:"
+NOTHING_ABOUT_YOU = "My notebook holds no facts about you yet."
+_ABOUT_ME = re.compile(
+    r"(\w+ )?what ((facts )?do you (know|remember) about me|have i told you about (me|myself))( please)?"
+)
+_OUR_QUOTE = re.compile(r"On \d+ \w+ \d{4} (you said|it was decided|I noted): “.+”", re.DOTALL)
+
+
+async def answer(question: Question) -> Answer | None:
+    turn, notebook, history = question.turn, question.notebook, question.history
+    lists_facts = _ABOUT_ME.fullmatch(normalise(turn.words))
+    asked = read_question(turn.words, history.time)
+    if not (lists_facts or asked) or notebook.problem or not await notebook.written():
+        return None
+    place = await notebook.locate(history)
+    if lists_facts:
+        return await _list_facts(question, place)
+    assert asked is not None
+    if place.owner_id is None:
+        source = settle(asked, _in_request(question, str), set())
+    else:
+        # Quoting needs the question's own words in the source, so the word index is enough.
+        found = await notebook.search(place, Query(asked.subject, history.time))
+        source = await notebook.store.read(_best_source, question, place, asked, found)
+    if source is None:
+        return None
+    day = date.fromtimestamp(source.time)
+    return Answer(f"On {day.day} {day:%B %Y} {source.voice}: “{source.text}”")
+
+
+def could_have_written(text: str) -> bool:
+    return text.startswith((ABOUT_YOU, NOTHING_ABOUT_YOU)) or bool(_OUR_QUOTE.fullmatch(text))
+
+
+async def _list_facts(question: Question, place: Place) -> Answer | None:
+    facts = await question.notebook.store.read(current_facts, place) if place.owner_id else []
+    if not facts:
+        # With a history, the upstream may well know something that is not a stored fact.
+        return None if len(question.turn.history) > 2 else Answer(NOTHING_ABOUT_YOU)
+    lines = [f"- {fact.text}" for fact in facts[-MOST_LISTED:]]
+    if len(facts) > MOST_LISTED:
+        lines.append(f"…and {len(facts) - MOST_LISTED} older ones: `senter-proxy notebook facts`")
+    return Answer("\n".join([ABOUT_YOU, *lines]))
+
+
+def _in_request(question: Question, scrub: Scrubber) -> list[Said]:
+    own = [scrub(masked(m.words[:4000])) for m in question.turn.history[-400:] if m.role == "user"]
+    return [Said(text, question.history.time, tuple(own[i + 1 :])) for i, text in enumerate(own)]
+
+
+def _best_source(
+    db: Connection, question: Question, place: Place, asked: Asked, found: list[Passage]
+) -> Said | None:
+    resent = _in_request(question, forgotten_by(db, place.owner_id))
+    by_text = {said.text: said for said in resent}
+    relevant = (p for p in found if p.origin == Origin.PERSON and asked.terms & stems(p.text))
+    sources = []
+    for passage in list({p.moment_id: p for p in relevant}.values())[:MOST_SOURCES]:
+        assert passage.session_id is not None and passage.moment_id is not None
+        text, *later = said_from(db, passage.session_id, passage.moment_id)
+        if text in by_text:  # the store knows when it was said; the request, what followed
+            sources.append(replace(by_text.pop(text), time=passage.time))
+        else:
+            sources.append(Said(text, passage.time, tuple(later)))
+    facts = fact_rows(db, place)
+    sources += [
+        Said(row.text, row.created_at, voice="I noted")
+        for row in facts
+        if row.replaced_by is None and (row.moment_id is None or row.origin == "upstream")
+    ]
+    if asked.about_a_decision:
+        sources += [
+            Said(each.result, each.time, voice="it was decided", about=each.what)
+            for each in decisions_seen(db, place)
+        ]
+    current = {row.text for row in facts if row.replaced_by is None}
+    outdated = {row.text for row in facts} - current
+    in_order = sorted([*sources, *by_text.values()], key=lambda said: said.time)
+    return settle(asked, in_order, outdated)

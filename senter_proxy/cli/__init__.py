@@ -1,0 +1,16 @@
+"""The senter-proxy command. Commands import what they need as they run, to keep --help quick."""
+
+import typer
+
+from senter_proxy.cli import explain, home, notebook, replay, serve
+
+app = typer.Typer(
+    help="A transparent proxy that answers what needs no big model, and hands the rest on.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, home.init, explain.explain, home.mode, replay.replay, replay.report):
+    app.command()(command)
+app.add_typer(notebook.app, name="notebook")
+app.command()(home.purge)

@@ -1,0 +1,103 @@
+"""Commands that set up, switch and remove the home folder."""
+
+import shutil
+import sys
+from typing import Annotated
+
+import typer
+
+from senter_proxy.cli.options import HomeOption, PoliciesOption, reports_mistakes, sources_from
+from senter_proxy.failure import Quotable
+from senter_proxy.policy.modes import Mode
+
+YesOption = Annotated[bool, typer.Option("--yes", "-y", "--acknowledge", help="Do not ask.")]
+
+_OWN_RULES = """\
+# Your own rules, added to the shipped ones. Saved edits apply to the next request.
+# To mend a misroute, put the message under the intent that it should have had.
+intents:
+  other:                # only the upstream can answer
+    examples:
+      # - good morning vietnam
+  thanks:
+    examples:
+      # - you're a gem
+  # An intent of your own needs examples and a reply:
+  # office-wifi:
+  #   examples: [what's the wifi password]
+  #   replies: [It is on the card by the door.]
+"""
+
+
+@reports_mistakes
+def init(home: HomeOption = None) -> None:
+    """Put a commented policies.yaml and a rules file in the home folder, to edit."""
+    from senter_proxy.policy.loading import DEFAULTS
+
+    folder = sources_from(home, None).home
+    folder.create()
+    folder.rules.mkdir(mode=0o700, exist_ok=True)
+    shipped = (DEFAULTS / "policies.yaml").read_text(encoding="utf-8")
+    for path, text in ((folder.policies, shipped), (folder.rules / "mine.yaml", _OWN_RULES)):
+        if path.exists():
+            typer.echo(f"kept    {path}")
+        else:
+            path.touch(mode=0o600)
+            path.write_text(text, encoding="utf-8")
+            typer.echo(f"created {path}")
+
+
+@reports_mistakes
+def mode(
+    new: Annotated[Mode | None, typer.Argument(metavar="[MODE]", case_sensitive=False)] = None,
+    yes: YesOption = False,
+    policies: PoliciesOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Show the mode, or set it: off, shadow, canary or active. A running proxy follows at once."""
+    from senter_proxy.cli.running import ask_proxy
+    from senter_proxy.policy.editing import write_mode
+
+    sources = sources_from(home, policies)
+    if new is not None:
+        already = sources.user_policy.exists() or policies is None
+        if new.acts and not yes and not (already and sources.load_policy().running_mode.acts):
+            _confirm(
+                f"In {new}, the proxy answers in the upstream's place and stores conversations."
+            )
+        sources.home.create()
+        write_mode(sources.user_policy, new)
+    policy = sources.load_policy()
+    unacknowledged = f" ({policy.mode} is not acknowledged)" * (policy.mode != policy.running_mode)
+    typer.echo(f"{policy.running_mode}{unacknowledged}")
+    health = ask_proxy(sources.home, "/health")
+    if health and health["mode"] != policy.running_mode:
+        cause = health["problems"].get("policy", "it was started with --mode or other --policies")
+        typer.echo(f"The running proxy is in {health['mode']}: {cause}", err=True)
+
+
+@reports_mistakes
+def purge(yes: YesOption = False, home: HomeOption = None) -> None:
+    """Delete the notebook, its index and the decision log. Your policy and rules stay."""
+    folder = sources_from(home, None).home
+    if folder.running_proxy():
+        raise Quotable(f"a proxy is serving from {folder.path}; stop it first")
+    state = folder.state_files()
+    if state and not yes:
+        _confirm(f"This deletes {', '.join(path.name for path in state)} from {folder.path}.")
+    for path in state:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+        typer.echo(f"removed {path}")
+    if not state:
+        typer.echo(f"nothing to remove in {folder.path}")
+
+
+def _confirm(consequence: str) -> None:
+    try:
+        typer.confirm(f"{consequence} Go on?", abort=True, err=True)
+    except typer.Abort:
+        hint = "" if sys.stdin.isatty() else "; pass --yes to go on without being asked"
+        raise Quotable(f"nothing was changed{hint}") from None

@@ -1,0 +1,207 @@
+"""`senter-proxy notebook`. It works on the store itself, whether or not the proxy is running."""
+
+import json
+import os
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from senter_proxy.cli.options import (
+    HomeOption,
+    JsonOption,
+    PoliciesOption,
+    reports_mistakes,
+    sources_from,
+)
+from senter_proxy.phrasing import excerpt, printable
+
+if TYPE_CHECKING:
+    from senter_proxy.notebook.desk import Desk
+
+app = typer.Typer(help="Search, teach, prune and move the notebook.", no_args_is_help=True)
+
+OwnerOption = Annotated[
+    str | None, typer.Option("--owner", help="An id or user from `notebook owners`.")
+]
+
+
+def _desk(home: Path | None, may_create: bool = False) -> "Desk":
+    from senter_proxy.notebook.desk import Desk
+
+    return Desk(sources_from(home, None).home, may_create)
+
+
+def _default_key() -> str | None:
+    from senter_proxy.wire.chat import owner_key
+
+    key = os.environ.get("OPENAI_API_KEY")
+    return owner_key(key) if key else None
+
+
+def _when(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
+
+
+def _print(rows: list[dict[str, Any]], lines: list[str], as_json: bool, empty: str) -> None:
+    typer.echo(json.dumps(rows, indent=2) if as_json else printable("\n".join(lines)) or empty)
+
+
+@app.command()
+@reports_mistakes
+def search(
+    query: str,
+    limit: Annotated[int, typer.Option(min=1, help="Most results.")] = 10,
+    owner: OwnerOption = None,
+    as_json: JsonOption = False,
+    policies: PoliciesOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Find moments by words, meaning and date ("the lease, in March")."""
+    desk, encoder = _desk(home), sources_from(home, policies).load_policy().senter.encoder
+    found = desk.search(desk.owner(owner), query, encoder)[:limit]
+    rows = [
+        {
+            "id": f"m_{p.moment_id}",
+            "session": p.session_id,
+            "time": p.time,
+            "role": p.role,
+            "text": p.text,
+        }
+        for p in found
+    ]
+    lines = [f"m_{p.moment_id}  {_when(p.time)}  {p.role}: {excerpt(p.text, 500)}" for p in found]
+    _print(rows, lines, as_json, "nothing found")
+
+
+@app.command()
+@reports_mistakes
+def show(
+    item: Annotated[str | None, typer.Argument(help="A session (s_3) or a moment (m_41).")] = None,
+    owner: OwnerOption = None,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """List the sessions, or show one session or moment in full."""
+    from senter_proxy.wire import yaml_text
+
+    desk = _desk(home)
+    if item is not None:
+        shown = desk.show(item, desk.owner(owner) if owner else None)
+        typer.echo(json.dumps(shown, indent=2) if as_json else yaml_text.dump(shown).rstrip())
+        return
+    rows = desk.sessions(desk.owner(owner))
+    lines = [
+        f"s_{r['id']}  {_when(r['last_touched'])}  {r['task_status']:11}  {r['task']}" for r in rows
+    ]
+    _print(rows, lines, as_json, "no sessions")
+
+
+@app.command()
+@reports_mistakes
+def facts(
+    history: Annotated[bool, typer.Option("--history", help="Include replaced facts.")] = False,
+    owner: OwnerOption = None,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """List what the notebook holds about an owner."""
+    desk = _desk(home)
+    rows = [row for row in desk.facts(desk.owner(owner)) if history or not row["replaced_by"]]
+    lines = [
+        f"f_{row['id']}  {_when(row['created_at'])}  {row['kind']}, {row['origin']}: {row['text']}"
+        + (f"  (replaced by f_{row['replaced_by']})" if row["replaced_by"] else "")
+        for row in rows
+    ]
+    _print(rows, lines, as_json, "no facts")
+
+
+@app.command()
+@reports_mistakes
+def remember(
+    fact: str,
+    kind: Annotated[str | None, typer.Option(help="contact, preference or note.")] = None,
+    owner: OwnerOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Teach a fact. In an empty notebook it goes to the owner of OPENAI_API_KEY."""
+    desk = _desk(home, may_create=True)
+    typer.echo(f"remembered: {desk.remember(desk.owner(owner, _default_key()), fact, kind)}")
+
+
+@app.command()
+@reports_mistakes
+def forget(
+    what: Annotated[
+        str, typer.Argument(help="A fact (f_2), moment (m_41), session (s_3), or words.")
+    ],
+    owner: OwnerOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Erase something from the store, both indexes and every summary."""
+    desk = _desk(home)
+    typer.echo(f"forgot {desk.forget(desk.owner(owner), what)}")
+
+
+@app.command()
+@reports_mistakes
+def compact(policies: PoliciesOption = None, home: HomeOption = None) -> None:
+    """Fold old moments into summaries now, for every owner."""
+    retention = sources_from(home, policies).load_policy().notebook.retention_days
+    done = _desk(home).compact(retention)
+    typer.echo(
+        f"folded {done.folded} moments into {done.summaries} summaries; erased {done.erased}"
+    )
+
+
+@app.command()
+@reports_mistakes
+def owners(as_json: JsonOption = False, home: HomeOption = None) -> None:
+    """List the owners: one for each credential and user name."""
+    rows = _desk(home).owners()
+    lines = [
+        f"{r['id']}  {r['user'] or '(no user name)'}  since {_when(r['created_at'])}  "
+        f"{r['keys']} keys, {r['moments']} moments, {r['facts']} facts"
+        for r in rows
+    ]
+    _print(rows, lines, as_json, "no owners")
+
+
+@app.command()
+@reports_mistakes
+def merge(source: str, target: str, home: HomeOption = None) -> None:
+    """Give TARGET the notebook and credentials of SOURCE, as after rotating a key."""
+    desk = _desk(home)
+    desk.merge(desk.owner(source), desk.owner(target))
+    typer.echo(f"merged owner {source} into {target}")
+
+
+@app.command()
+@reports_mistakes
+def export(
+    file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None,
+    owner: OwnerOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Write the notebook as YAML: every owner's, or one's."""
+    desk = _desk(home)
+    text = desk.export(desk.owner(owner) if owner else None).encode()
+    if file is None or str(file) == "-":
+        sys.stdout.buffer.write(text)
+    else:
+        file.touch(mode=0o600)
+        file.write_bytes(text)
+
+
+@app.command("import")
+@reports_mistakes
+def import_(file: Path, home: HomeOption = None) -> None:
+    """Add an export to this notebook. What is already there is skipped."""
+    from senter_proxy.notebook.archive import read_archive
+
+    archive = read_archive(file)
+    added = _desk(home, may_create=True).import_(archive)
+    kinds = ("owners", "sessions", "moments", "decisions", "escalations", "facts")
+    typer.echo("added " + ", ".join(f"{added[kind]} {kind}" for kind in kinds))

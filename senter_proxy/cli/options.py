@@ -1,0 +1,51 @@
+"""What the commands share: options, and how a mistake is reported."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ParamSpec
+
+import typer
+
+from senter_proxy.failure import Quotable
+
+if TYPE_CHECKING:
+    from senter_proxy.policy.loading import Sources
+
+P = ParamSpec("P")
+
+HomeOption = Annotated[
+    Path | None, typer.Option("--home", help="Folder for state. Default: SENTER_HOME or ~/.senter.")
+]
+PoliciesOption = Annotated[
+    Path | None,
+    typer.Option("--policies", help="Laid over the defaults. Default: policies.yaml in the home."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def sources_from(home: Path | None, policies: Path | None, **flags: str | None) -> "Sources":
+    from senter_proxy.policy.home import Home
+    from senter_proxy.policy.loading import Sources
+
+    named = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
+    return Sources(Home.find(home), policies and policies.expanduser(), named)
+
+
+def reports_mistakes(command: Callable[P, None]) -> Callable[P, None]:
+    """One line and status 2, in place of a traceback."""
+
+    @wraps(command)
+    def run(*args: P.args, **named: P.kwargs) -> None:
+        try:
+            command(*args, **named)
+        except BrokenPipeError:
+            raise
+        except (Quotable, OSError) as error:
+            message = str(error)
+            if isinstance(error, OSError) and error.filename:
+                message = f"{error.filename}: {error.strerror}"
+            typer.echo(f"senter-proxy: {message}", err=True)
+            raise typer.Exit(2) from None
+
+    return run

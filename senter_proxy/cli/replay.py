@@ -1,0 +1,142 @@
+"""What the proxy saves: on recorded sessions, or on what it has seen."""
+
+import json
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from senter_proxy.cli.options import (
+    HomeOption,
+    JsonOption,
+    PoliciesOption,
+    reports_mistakes,
+    sources_from,
+)
+from senter_proxy.failure import Quotable
+from senter_proxy.turn import Json
+
+if TYPE_CHECKING:
+    from senter_proxy.policy.loading import Settings
+    from senter_proxy.replay.readers import Reading
+    from senter_proxy.replay.report import Thresholds
+
+HtmlOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")]
+MaxCostOption = Annotated[
+    float | None, typer.Option(help="Exit 1 if the bill is above this share of no proxy's.")
+]
+MinLocalOption = Annotated[
+    float | None, typer.Option(help="Exit 1 if less than this share is answered locally.")
+]
+
+
+@reports_mistakes
+def replay(
+    sessions: Annotated[Path, typer.Argument(metavar="FILE_OR_FOLDER")],
+    as_json: JsonOption = False,
+    html: HtmlOption = None,
+    compare: Annotated[
+        Path | None, typer.Option(metavar="POLICIES", help="Show what this policy would change.")
+    ] = None,
+    live: Annotated[
+        bool,
+        typer.Option("--live", help="Send both forms of each rewrite upstream. This is billed."),
+    ] = False,
+    upstream: Annotated[
+        str | None, typer.Option(metavar="URL", help="For --live and prices.")
+    ] = None,
+    max_cost_ratio: MaxCostOption = None,
+    max_session_ratio: Annotated[
+        float | None, typer.Option(help="The same, for any session.")
+    ] = None,
+    min_local_share: MinLocalOption = None,
+    max_changes: Annotated[
+        int | None, typer.Option(help="Exit 1 if --compare changes more turns.")
+    ] = None,
+    policies: PoliciesOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Run recorded sessions through the pipeline, with no upstream, and report the saving."""
+    import asyncio
+    import logging
+
+    from senter_proxy.replay.readers import read_sessions
+    from senter_proxy.replay.report import Thresholds, compared
+    from senter_proxy.server.request_log import configure_logging
+
+    if max_changes is not None and compare is None:
+        raise Quotable("--max-changes needs --compare")
+    configure_logging(logging.WARNING)
+    settings = sources_from(home, policies, upstream=upstream).load()
+    other = compare and sources_from(home, compare, upstream=upstream).load()
+    reading = read_sessions(sessions)
+    for problem in reading.problems:
+        typer.echo(f"skipped {problem}", err=True)
+    if not reading.requests:
+        raise Quotable(f"{sessions} holds no session that can be read")
+    result = asyncio.run(_replayed(reading, settings, live))
+    if other:
+        changed = asyncio.run(_replayed(reading, other, live=False))
+        result["comparison"] = compared(result, changed, str(compare))
+    thresholds = Thresholds(max_cost_ratio, max_session_ratio, min_local_share, max_changes)
+    _show(result, as_json, html, thresholds)
+
+
+@reports_mistakes
+def report(
+    days: Annotated[float | None, typer.Option(min=0, help="Only the last so many days.")] = None,
+    as_json: JsonOption = False,
+    html: HtmlOption = None,
+    max_cost_ratio: MaxCostOption = None,
+    min_local_share: MinLocalOption = None,
+    home: HomeOption = None,
+) -> None:
+    """Report what the proxy has saved, or in shadow would have, from its decision log."""
+    from senter_proxy.replay.report import Thresholds, of_log
+
+    folder = sources_from(home, None).home
+    result = of_log(folder, since=0 if days is None else time.time() - days * 86_400)
+    for problem in result["problems"]:
+        typer.echo(f"skipped {problem}", err=True)
+    if not result["requests"]:
+        raise Quotable(f"no requests are logged in {folder.path}; serve in any mode but off first")
+    _show(result, as_json, html, Thresholds(max_cost_ratio, min_local_share=min_local_share))
+
+
+async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Json:
+    from dataclasses import replace
+
+    from rich.console import Console
+    from rich.progress import track
+
+    from senter_proxy.replay.live import both_answers
+    from senter_proxy.replay.replayer import replaying
+    from senter_proxy.replay.report import of_replay
+
+    steps, answers = [], {}
+    async with replaying(settings) as replayer:
+        for request in track(reading.requests, "replaying", console=Console(stderr=True)):
+            step = await replayer.step(request)
+            if live and step.rewritten:
+                upstream = settings.policy.upstream
+                answers[len(steps)] = await both_answers(upstream, request.body, step.rewritten)
+            steps.append(replace(step, rewritten=None))
+    result = of_replay(steps, reading.problems)
+    if live:
+        result["live"] = [result["turns"][index] | both for index, both in answers.items()]
+    return result
+
+
+def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Thresholds") -> None:
+    from senter_proxy.replay.views import print_report, write_page
+
+    if as_json:
+        typer.echo(json.dumps(result, indent=2))
+    else:
+        print_report(result)
+    if html:
+        write_page(result, html)
+    if broken := thresholds.broken_by(result):
+        typer.echo("\n".join(broken), err=True)
+        raise typer.Exit(1)

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from senter_proxy.cli.options import HomeOption, PoliciesOption, reports_mistakes, sources_from
+
+
+@reports_mistakes
+def serve(
+    upstream: Annotated[
+        str | None, typer.Option(metavar="URL", help="Base URL, such as http://127.0.0.1:8080/v1.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="Address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on.")] = 11500,
+    policies: PoliciesOption = None,
+    home: HomeOption = None,
+    mode: Annotated[
+        str | None,
+        typer.Option(metavar="MODE", help="off, shadow, canary or active, for this run."),
+    ] = None,
+    senter_model: Annotated[
+        str | None, typer.Option(metavar="GGUF|REPO|URL", help="A local LLM.")
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append each chat exchange, for replay.")
+    ] = None,
+) -> None:
+    """Run the proxy."""
+    import asyncio
+
+    from senter_proxy.policy.reload import LiveSettings
+    from senter_proxy.server import serving
+    from senter_proxy.server.request_log import configure_logging
+
+    os.umask(0o077)
+    configure_logging()
+    sources = sources_from(home, policies, upstream=upstream, mode=mode, senter_model=senter_model)
+    asyncio.run(serving.serve(LiveSettings(sources), host, port, record))

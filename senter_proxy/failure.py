@@ -1,0 +1,21 @@
+"""Describing a failure without quoting anyone."""
+
+import traceback
+from pathlib import Path
+
+
+class Quotable(Exception):
+    """Its message is ours, holds no conversation text, and may be logged."""
+
+
+class Unavailable(Quotable):
+    """A local part cannot serve now."""
+
+
+def describe(error: BaseException) -> str:
+    """Type and place only: a library's message may repeat the text that it was given."""
+    if isinstance(error, Quotable):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + place

@@ -1,0 +1,175 @@
+"""Where a history may be cut, and what the handoff must keep of the part before the cut."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sqlalchemy import Connection
+
+from senter_proxy.handoff import document
+from senter_proxy.models.heads import load_heads
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.notebook import gist
+from senter_proxy.notebook.facts import current_facts
+from senter_proxy.notebook.forgetting import forgotten_by
+from senter_proxy.notebook.history import History
+from senter_proxy.notebook.masking import masked
+from senter_proxy.notebook.outcomes import decisions_seen
+from senter_proxy.notebook.search import passages_of
+from senter_proxy.notebook.sessions import Place
+from senter_proxy.phrasing import is_question, sentences
+from senter_proxy.turn import Json, Message
+
+DECISION_TOKENS = 2000
+FACT_TOKENS = 300
+SUMMARY_SHARE = 0.03  # of the text that it stands for
+SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
+PIECES_OF_WORK = 3
+
+_INSTRUCTS = re.compile(
+    r"\b(from now on|going forward|from here on|in (all|every|each|any) (of )?(your )?(repl|answer|response)"
+    r"|(every|each) (reply|answer|response)|throughout|rest of (this|the|our)|rules?:|requirements?:|constraints?:)"
+    r"|^(please |and |also,? |but )*(always|never|(do not|don['’]t) (ever )?(use|mention|include|add|change|suggest|write|call|touch)"
+    r"|avoid|only (use|answer|reply)|make sure|stick (to|with)|keep (it|all|every|your|the|answers|replies)"
+    r"|(answer|reply|respond|write|speak) (only )?in|use|call me|no \w+( \w+)?,? please|remember (to|that))\b"
+    r"|\b(you|it|they|answers?|replies|code|everything) (must|should (always|never|not)|has to|have to)\b",
+    re.I,
+)
+_ASKS_FOR_WORK = re.compile(
+    r"\b(write|draft|rewrite|revise|edit|compose|create|make|generate|shorten|expand|translate"
+    r"|update|change|add|fix|outline|plan)\b",
+    re.I,
+)
+
+
+def last_exchange_start(messages: Sequence[Message]) -> int:
+    """From the previous question on, nothing is ever cut: that covers an open tool loop too."""
+    questions = [index for index, message in enumerate(messages) if message.role == "user"]
+    return questions[-2] if len(questions) > 1 else 0
+
+
+def cut_point(messages: Sequence[Message], tail_tokens: int, counter: TokenCounter) -> int:
+    """An assistant message to resume at, or 0.
+
+    The handoff takes the user's turn before it, so roles still alternate, and tool results are
+    never parted from their call.
+    """
+    latest = last_exchange_start(messages)
+    kept = sum(map(counter.of_message, messages[latest:]))
+    cut = 0
+    for index in reversed(range(1, latest)):
+        kept += counter.of_message(messages[index])
+        if cut and kept > tail_tokens:
+            break
+        if messages[index].role == "assistant":
+            cut = index
+    return cut
+
+
+def must_survive(messages: Sequence[Message], cut: int) -> list[int]:
+    """Standing instructions, and the thing being worked on, among the messages before the cut."""
+    asked = [index for index, message in enumerate(messages) if message.role == "user"]
+    opening = next((i for i in asked if gist.is_substantial(messages[i].words)), cut)
+    instructions = [index for index in asked if _gives_instruction(messages[index].words)]
+    code = [i for i, m in enumerate(messages) if m.role != "tool" and "```" in m.as_record]
+    pastes = [index for index in asked if len(messages[index].as_record) > SHORT_MESSAGE]
+    drafts = [
+        index + 1
+        for index in asked[:-1]
+        if _ASKS_FOR_WORK.search(messages[index].words[:SHORT_MESSAGE])
+        and len(messages[index + 1].words) > SHORT_MESSAGE / 3
+    ]
+    work = [*code[-PIECES_OF_WORK:], *pastes[-1:], *drafts[-2:]]
+    return sorted({index for index in (opening, *instructions, *work) if index < cut})
+
+
+@lru_cache(maxsize=8192)
+def _gives_instruction(words: str) -> bool:
+    head = load_heads().earlier_words
+    edges = (
+        words
+        if len(words) <= SHORT_MESSAGE * 2
+        else f"{words[:SHORT_MESSAGE]}\n{words[-SHORT_MESSAGE:]}"
+    )
+    return any(
+        _INSTRUCTS.search(each)
+        or (not is_question(each) and head.probabilities(each)["binding"] > 0.9)
+        for each in sentences(edges)
+    )
+
+
+def frozen_fields(
+    db: Connection | None, place: Place, history: History, cut: int, counter: TokenCounter
+) -> Json:
+    """The handoff for everything before the cut."""
+    before = history.messages[:cut]
+    first_pieces = {p.message_index: p for p in reversed(passages_of(db, place, history, cut))}
+
+    def entries(indexes: Sequence[int], dated: bool) -> list[Json]:
+        return [
+            document.entry_for(first_pieces[index], dated) | {"index": index}
+            for index in indexes
+            if index in first_pieces
+        ]
+
+    # The kept tail is the most recent of all, so of what is cut only the last message is added:
+    # the one that the tail answers.
+    recent = [cut - 1] if counter.of_message(before[-1]) < SHORT_MESSAGE else []
+    lasting = [index for index in must_survive(history.messages, cut) if index not in recent]
+    rest = [(m.role, m.words) for i, m in enumerate(before) if i not in lasting and i not in recent]
+    length = min(2000, int(sum(len(text) for _, text in rest) * SUMMARY_SHARE))
+    fields: Json = {
+        "task": gist.task_of(before),
+        "session_summary": _written_summary(place) or gist.summary_of(rest, length),
+    }
+    scrub = forgotten_by(db, place.owner_id) if db is not None else str
+    fields = {name: scrub(masked(text)) for name, text in fields.items()}
+    if db is not None:
+        decided = [each.result for each in decisions_seen(db, place) if each.own]
+        known = [fact.text for fact in current_facts(db, place) if fact.own]
+        fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
+        fields["facts"] = newest_within(known, FACT_TOKENS, counter)
+    return fields | {
+        "recent_moments": entries(recent, False),
+        "relevant_moments": entries(lasting, True),
+    }
+
+
+def newest_within(texts: Sequence[str], budget: int, counter: TokenCounter) -> list[str]:
+    kept: list[str] = []
+    for text in reversed(texts):
+        budget -= counter.count(text) + document.PER_LINE
+        if budget < 0:
+            break
+        kept.insert(0, text)
+    return kept
+
+
+def _written_summary(place: Place) -> str:
+    """The local LLM's, unless it covers turns that this branch does not have."""
+    session = place.session
+    written = session and session.summarised_to
+    return session.summary if session and written and place.on_branch(session.id, written) else ""
+
+
+def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter) -> Json | None:
+    """Within the budget, at the cost of whatever matters least. None if nothing would fit."""
+    fields = dict(fields)
+
+    def excess() -> int:
+        return counter.count(document.render(fields, history.messages)) - budget
+
+    for name in ("past_escalations", "session_summary", "facts", "decisions_summary"):
+        if excess() > 0:
+            fields.pop(name, None)
+    for name in ("relevant_moments", "recent_moments"):
+        while fields.get(name) and (over := excess()) > 0:
+            by_size = sorted(fields[name], key=lambda entry: -len(_text_of(entry, history)))
+            while by_size and over > 0:
+                over -= counter.count(_text_of(by_size.pop(0), history)) + document.PER_ENTRY
+            fields[name] = [entry for entry in fields[name] if entry in by_size]
+    return fields if excess() <= 0 else None
+
+
+def _text_of(entry: Json, history: History) -> str:
+    return str(entry.get("text") or history.messages[entry["index"]].as_record)

@@ -1,0 +1,228 @@
+"""Preparing an escalation, serving its tools, and settling its account afterwards."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.handoff import decision_reply, document, memory, served_tools
+from senter_proxy.handoff.account import Account, Bill
+from senter_proxy.handoff.layout import Layout
+from senter_proxy.handoff.ledger import Ledger, Ledgers, Note
+from senter_proxy.handoff.need import Need
+from senter_proxy.handoff.planner import LEAST_CUT, Choice, Planner
+from senter_proxy.handoff.slicing import Slicer
+from senter_proxy.handoff.upstreams import SMALLEST_CACHED, Profile, Upstreams
+from senter_proxy.models.roster import Models
+from senter_proxy.notebook import statements
+from senter_proxy.notebook.facts import KINDS
+from senter_proxy.notebook.history import History
+from senter_proxy.notebook.notebook import Notebook
+from senter_proxy.notebook.search import Query
+from senter_proxy.notebook.sessions import Place
+from senter_proxy.notebook.statements import Statement
+from senter_proxy.phrasing import well_formed
+from senter_proxy.policy.schema import Policy
+from senter_proxy.turn import Json, ToolCall, Turn
+from senter_proxy.wire.coding import Unreadable, parse_object
+
+SEARCH_RESULT_TOKENS = 2000
+
+
+@dataclass
+class Handoff:
+    """One request's way upstream. Tool rounds and fallbacks change it as they happen."""
+
+    history: History
+    policy: Policy
+    account: Account
+    ledger: Ledger
+    bill: Bill
+    layout: Layout | None = None  # None: the original, or nothing at all
+    asks_decision: bool = False
+    saved_facts: list[Statement] = field(default_factory=list)
+    calls: int = 1
+    _added_tokens: int = 0
+
+    @property
+    def tool_names(self) -> set[str]:
+        return {tool["function"]["name"] for tool in self.layout.tools} if self.layout else set()
+
+    @property
+    def size(self) -> int:
+        return sum(len(text.encode()) for text in self.layout.documents) if self.layout else 0
+
+    def body(self) -> Json | None:
+        if self.layout is None:
+            return None
+        schema = {"name": "hermes_response", "schema": decision_reply.JSON_SCHEMA, "strict": True}
+        constrained = self.asks_decision and self.policy.upstream.json_schema
+        form = {"response_format": {"type": "json_schema", "json_schema": schema}}
+        return self.layout.body() | (form if constrained else {})
+
+    def become(self, other: "Handoff") -> None:
+        self.layout, self.asks_decision = other.layout, other.asks_decision
+        self.bill, self.ledger = other.bill, other.ledger
+
+    def give_up(self, billed: bool) -> None:
+        """The original goes instead. `billed`: the rewrite was answered, and so is paid for too."""
+        wasted, original = self.bill, self.account.original
+        self.layout, self.asks_decision = None, False
+        self.bill = self.account.bill(original)
+        self.ledger = self.account.after(original).model_copy(update={"went_whole": True})
+        if billed:
+            self._charge(wasted.sent, wasted.sent_cached)
+
+    def charge_round(self, added: list[Json]) -> None:
+        """A tool round sends the last prompt again, from the cache if it is long enough."""
+        assert self.layout
+        before = self.layout.prompt.tokens + self._added_tokens
+        new = self.layout.counter.count(json.dumps(added, ensure_ascii=False))
+        self._added_tokens += new
+        self._charge(before + new, before if before >= SMALLEST_CACHED else 0)
+
+    def _charge(self, tokens: int, cached: int) -> None:
+        bill = self.bill
+        self.calls += 1
+        self.bill = replace(bill, sent=bill.sent + tokens, sent_cached=bill.sent_cached + cached)
+        credit = self.ledger.credit - bill.price.of_prompt(tokens, cached)
+        self.ledger = self.ledger.model_copy(update={"credit": credit})
+
+
+class Escalations:
+    def __init__(self, notebook: Notebook, models: Models) -> None:
+        self.ledgers = Ledgers(notebook)
+        self.upstreams = Upstreams()
+        self._notebook, self._models = notebook, models
+
+    def profile(self, policy: Policy, model: str) -> Profile:
+        return self.upstreams.profile(policy.upstream.url, policy.upstream.model or model)
+
+    async def untouched(
+        self, turn: Turn, history: History, policy: Policy, shadow: bool, sent: bool
+    ) -> Handoff:
+        """The account for a request that goes as it came, or that is answered here."""
+        profile = self.profile(policy, turn.model)
+        layout = Layout(turn, self._models.tokens)
+        is_large = len(turn.inbound.raw) > 200_000
+        original = await asyncio.to_thread(lambda: layout.prompt) if is_large else layout.prompt
+        account = Account(
+            await self.ledgers.find(history, shadow),
+            profile.price(policy, policy.upstream.model or turn.model),
+            history.time,
+            profile.cache_seconds(policy),
+            original,
+        )
+        prompt = original if sent else None
+        return Handoff(history, policy, account, account.after(prompt), account.bill(prompt))
+
+    async def rewrite(
+        self,
+        turn: Turn,
+        plain: Handoff,
+        wants_decision: bool,
+        is_ordinary_chat: Callable[[], Awaitable[bool]],
+    ) -> Handoff:
+        policy, history, notebook = plain.policy, plain.history, self._notebook
+        if policy.handoff.when == "never":
+            return plain
+        place = await notebook.locate(history)
+        note = await self._memory(turn, plain, place)
+        if (note.memory or wants_decision) and not await is_ordinary_chat():
+            note, wants_decision = Note(), False
+        ledger, profile = plain.account.ledger, self.profile(policy, turn.model)
+        may_cut = plain.bill.original > min(
+            LEAST_CUT[False], (profile.window(policy) or 10**9) // 2
+        )
+        is_due = policy.handoff.when == "always" or policy.upstream.tools is True
+        if not (may_cut or is_due or wants_decision or note.memory or ledger.notes):
+            return plain
+        asked = may_cut and turn.latest.role == "user"
+        query = await notebook.query(turn.words, history.time) if asked else Query("", history.time)
+        planner = Planner(
+            *(turn, history, policy, profile, plain.account, self._models.tokens),
+            *(place, query, note, wants_decision),
+        )
+        choice: Choice = await (
+            notebook.store.read(planner.choose)
+            if place.owner_id
+            else asyncio.to_thread(planner.choose, None)
+        )
+        return replace(
+            plain,
+            layout=None if choice.layout.is_original else choice.layout,
+            ledger=choice.ledger,
+            bill=choice.bill,
+            asks_decision=choice.asks_decision,
+        )
+
+    def settle(self, turn: Turn, handoff: Handoff, usage: Json | None, shadow: bool) -> None:
+        """Keep the ledger of a request that was answered, and learn from what it really cost."""
+        self.ledgers.keep(handoff.history, shadow, handoff.ledger)
+        bill, last = handoff.bill, handoff.account.ledger.time
+        sent = (bill.original, bill.original_cached) if shadow else (bill.sent, bill.sent_cached)
+        if usage and sent[0] and handoff.calls == 1:
+            idle_s = last and handoff.history.time - last
+            self.profile(handoff.policy, turn.model).learn_from_usage(usage, *sent, idle_s)
+
+    async def run_tool(self, handoff: Handoff, call: ToolCall) -> str:
+        try:
+            arguments = parse_object(call.arguments)
+        except Unreadable:
+            arguments = {}
+        name = "fact" if call.name == served_tools.REMEMBER else "query"
+        text = arguments.get(name)
+        if not isinstance(text, str) or not text.strip() or len(text) > statements.LONGEST_FACT:
+            return f"Error: `{name}` must be text of 1 to {statements.LONGEST_FACT} characters."
+        text = well_formed(text)
+        try:
+            if call.name == served_tools.SEARCH:
+                return await self._search(handoff, text)
+            if self._notebook.problem:
+                raise Unavailable
+        except Unavailable:
+            return "Error: the notebook is unavailable."
+        kind = arguments.get("kind")
+        handoff.saved_facts.append(statements.taught(text, kind if kind in KINDS else None))
+        return "Saved."
+
+    async def _search(self, handoff: Handoff, text: str) -> str:
+        notebook, history, layout = self._notebook, handoff.history, handoff.layout
+        assert layout is not None
+        place, query = await notebook.locate(history), await notebook.query(text, history.time)
+        own = await notebook.store.read(
+            lambda db: Slicer(db, place, history, query, layout.counter, 0).retrieved(
+                layout, Need.SEARCH, SEARCH_RESULT_TOKENS
+            )
+        )
+        note = await memory.recollect(
+            *(notebook, place, history, text),
+            asked=True,
+            has_tools=False,
+            already_sent="".join(layout.documents),
+            budget=handoff.policy.notebook.memory_tokens - handoff.bill.memory,
+            counter=layout.counter,
+        )
+        fields = document.merged(note.memory, own)
+        handoff.bill = replace(handoff.bill, memory=handoff.bill.memory + note.memory_tokens)
+        return document.render(fields) if fields else "Nothing found."
+
+    async def _memory(self, turn: Turn, plain: Handoff, place: Place) -> Note:
+        notes, policy = plain.account.ledger.notes, plain.policy
+        is_new_question = turn.latest.role == "user" and len(turn.spoken) - 1 not in notes
+        if not is_new_question or turn.demand or not turn.words:
+            return Note()
+        has_tools = bool(turn.tool_names)
+        budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
+        try:
+            return await memory.recollect(
+                *(self._notebook, place, plain.history, turn.words),
+                asked=memory.asks_about_the_past(turn.words, has_tools),
+                has_tools=has_tools,
+                already_sent=str([note.memory for note in notes.values()]),
+                budget=budget - sum(note.memory_tokens for note in notes.values()),
+                counter=self._models.tokens,
+            )
+        except Unavailable:
+            return Note()

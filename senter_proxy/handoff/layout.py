@@ -1,0 +1,83 @@
+"""One way to send a turn: which messages go, with which handoff documents and tools."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from senter_proxy.handoff import document
+from senter_proxy.handoff.ledger import Checkpoint
+from senter_proxy.handoff.prompt_cache import Prompt
+from senter_proxy.models.tokens import PER_MESSAGE, TokenCounter
+from senter_proxy.turn import Json, Message, Turn
+from senter_proxy.wire.chat import with_text_before
+
+LONGEST_QUESTION = 2000  # characters; a longer one follows the document instead of joining it
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The client's own set-up, then the checkpoint, then the turns since, each with its note."""
+
+    turn: Turn
+    counter: TokenCounter
+    checkpoint: Checkpoint | None = None
+    notes: Mapping[int, Json] = field(default_factory=dict)  # by spoken message
+    tools: tuple[Json, ...] = ()
+
+    @property
+    def is_original(self) -> bool:
+        return not (self.checkpoint or self.notes or self.tools)
+
+    @property
+    def cut(self) -> int:
+        return self.checkpoint.cut if self.checkpoint else 0
+
+    def body(self) -> Json:
+        tools = {"tools": [*(self.turn.body.get("tools") or ()), *self.tools]} if self.tools else {}
+        return self.turn.body | {"messages": [item for item, _, _ in self._pieces]} | tools
+
+    @property
+    def documents(self) -> list[str]:
+        return [text for _, text, _ in self._pieces if text]
+
+    @cached_property
+    def prompt(self) -> Prompt:
+        offered = [*(self.turn.body.get("tools") or ()), *self.tools]
+        tools = json.dumps(offered) if offered else ""
+        pieces = [(self.turn.model + tools, self.counter.count(tools))]
+        for _, text, message in self._pieces:
+            own = self.counter.of_message(message) if message else PER_MESSAGE
+            identity = f"{text}\0{message.text}\0{message.tool_calls}" if message else text
+            pieces.append((identity, own + self.counter.count(text)))
+        return Prompt.of(pieces)
+
+    @cached_property
+    def _pieces(self) -> list[tuple[Json, str, Message | None]]:
+        """Each item to send, the document in it, and the message that it carries besides."""
+        return list(self._arrange())
+
+    def _arrange(self) -> Iterator[tuple[Json, str, Message | None]]:
+        spoken, index = self.turn.spoken, -1
+        for item, message in zip(self.turn.body["messages"], self.turn.messages, strict=True):
+            if not message.is_spoken:
+                yield item, "", message
+                continue
+            index += 1
+            if self.checkpoint and index == self.cut and self.checkpoint.fields:
+                text = document.render(self.checkpoint.fields, spoken)
+                yield {"role": "user", "content": text}, text, None
+            if index < self.cut:
+                continue
+            if index not in self.notes:
+                yield item, "", message
+            elif self._joins_document(item, message):
+                text = document.render(self.notes[index] | {"question": message.text}, spoken)
+                yield item | {"content": text}, text, None
+            else:
+                text = document.render(self.notes[index], spoken, before_message=True)
+                yield with_text_before(item, text), text, message
+
+    def _joins_document(self, item: Json, message: Message) -> bool:
+        plain = isinstance(item.get("content"), str) and message.text.strip() == message.words
+        return plain and len(message.text) <= LONGEST_QUESTION and not self.turn.demand

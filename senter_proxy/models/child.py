@@ -1,0 +1,146 @@
+"""A supervised child process, so that native code can crash or hang without the relay.
+
+The child builds one worker object and runs its methods, one at a time. A caller that gives up
+leaves the call running; a call that stalls has the child killed and started again.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import pickle
+import sys
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import structlog
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.child_main import FRAME_LENGTH, frame
+
+log = structlog.get_logger()
+
+FIRST_RESTART_S = 0.2
+FIRST_RELOAD_S = 30.0  # a worker that could not load, perhaps for want of a network
+LONGEST_PAUSE_S = 600.0
+HEALTHY_AFTER_S = 10.0
+
+
+@dataclass(order=True)
+class _Call:
+    background: bool
+    number: int
+    request: bytes = field(compare=False)
+    result: asyncio.Future[Any] = field(compare=False)
+
+
+class Child:
+    def __init__(self, name: str, worker: str, *arguments: Any, stall_s: float) -> None:
+        """`worker` is `module:Class`, named as text so that only the child imports it."""
+        self.name = name
+        self.problem: str | None = None
+        self.starts = 0
+        self._setup = frame((worker, arguments))
+        self._stall_s = stall_s
+        self._ready = False
+        self._settled = asyncio.Event()
+        self._calls: asyncio.PriorityQueue[_Call] = asyncio.PriorityQueue()
+        self._numbers = itertools.count()
+        self._supervisor = asyncio.create_task(self._supervise())
+
+    @property
+    def ready(self) -> bool:
+        return self._ready
+
+    async def settled(self) -> None:
+        """Wait until the first attempt to load has ended, well or badly."""
+        await self._settled.wait()
+
+    async def call(self, method: str, *arguments: Any, background: bool = False) -> Any:
+        if not self._ready:
+            raise Unavailable(f"the {self.name} is not loaded")
+        result = asyncio.get_running_loop().create_future()
+        request = frame((method, arguments))
+        self._calls.put_nowait(_Call(background, next(self._numbers), request, result))
+        return await result
+
+    async def close(self) -> None:
+        self._supervisor.cancel()
+        await asyncio.wait([self._supervisor])
+
+    async def _supervise(self) -> None:
+        pause = 0.0
+        while True:
+            started = time.monotonic()
+            try:
+                await self._run_process()
+            except (Unavailable, OSError) as error:
+                problem, first_pause = str(error), FIRST_RELOAD_S
+            else:
+                problem, first_pause = "its process ended or stalled", FIRST_RESTART_S
+                if self.problem is None and time.monotonic() - started > HEALTHY_AFTER_S:
+                    pause = 0.0
+            if problem != self.problem:
+                log.warning(f"the {self.name} is unavailable; going on without it", cause=problem)
+            self.problem = problem
+            self._settled.set()
+            pause = min(max(first_pause, pause * 1.5), LONGEST_PAUSE_S)
+            await asyncio.sleep(pause)
+
+    async def _run_process(self) -> None:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "senter_proxy.models.child_main"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+        )
+        serving = asyncio.create_task(self._serve(process))
+        ending = asyncio.create_task(process.wait())
+        try:
+            await asyncio.wait([serving, ending], return_when=asyncio.FIRST_COMPLETED)
+            if serving.done():
+                serving.result()
+        finally:
+            self._ready = False
+            serving.cancel()
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            while not self._calls.empty():
+                self._fail(self._calls.get_nowait(), "stopped")
+            await ending
+
+    async def _serve(self, process: asyncio.subprocess.Process) -> None:
+        with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError, TimeoutError):
+            loaded, cause = await _exchange(process, self._setup)
+            if not loaded:
+                raise Unavailable(cause)
+            self._ready, self.problem = True, None
+            self.starts += 1
+            self._settled.set()
+            log.info(f"the {self.name} is ready", pid=process.pid)
+            while True:
+                await self._run_call(process, await self._calls.get())
+
+    async def _run_call(self, process: asyncio.subprocess.Process, call: _Call) -> None:
+        if call.result.done():
+            return
+        try:
+            async with asyncio.timeout(self._stall_s):
+                succeeded, value = await _exchange(process, call.request)
+            if not succeeded:
+                self._fail(call, f"failed: {value}")
+            elif not call.result.done():
+                call.result.set_result(value)
+        finally:
+            self._fail(call, "stopped")
+
+    def _fail(self, call: _Call, what_happened: str) -> None:
+        if not call.result.done():
+            call.result.set_exception(Unavailable(f"the {self.name} {what_happened}"))
+
+
+async def _exchange(process: asyncio.subprocess.Process, request: bytes) -> Any:
+    assert process.stdin and process.stdout
+    process.stdin.write(request)
+    await process.stdin.drain()
+    (length,) = FRAME_LENGTH.unpack(await process.stdout.readexactly(FRAME_LENGTH.size))
+    return pickle.loads(await process.stdout.readexactly(length))

@@ -1,0 +1,72 @@
+"""Small trained classifiers over a sentence's vector and its words. training/ makes them."""
+
+import re
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from senter_proxy.models.vectors import Vector
+
+WEIGHTS = Path(__file__).with_name("heads.npz")
+PROBE = "Thanks, that is all for today. What time is it?"
+WORD_BUCKETS = 2**13
+_TOKEN = re.compile(r"\w+|[?:]")
+_DIGITS = re.compile(r"\d+")
+
+
+def word_features(text: str) -> list[int]:
+    """Hashed words and word pairs, which keep the "not" and "every" that a vector blurs."""
+    words = _TOKEN.findall(_DIGITS.sub("0", text.lower().replace("'", "").replace("’", "")))
+    terms = [*words, *map(" ".join, pairwise(["^", *words, "$"]))]
+    return sorted({zlib.crc32(term.encode()) % WORD_BUCKETS for term in terms})
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """Multinomial logistic regression, with its calibration folded into the weights."""
+
+    labels: tuple[str, ...]
+    vector_weights: Vector  # empty for a head that reads words alone
+    word_weights: Vector
+    bias: Vector
+
+    def probabilities(self, text: str, vector: Vector | None = None) -> dict[str, float]:
+        features = word_features(text)
+        logits = self.bias + self.word_weights[features].sum(axis=0) / len(features) ** 0.5
+        if vector is not None:
+            logits = logits + vector @ self.vector_weights
+        odds = np.exp(logits - logits.max())
+        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Heads:
+    probe: Vector  # the encoder's vector for PROBE at training time
+    intent: Head
+    reply: Head  # a sentence of the previous reply: waiting, open or finished
+    system: Head  # a sentence of the system prompt: binding or harmless
+    earlier: Head  # a sentence that the person wrote earlier: binding or harmless
+    # The last three by words alone, to choose the sentences of a long text that are worth encoding.
+    reply_words: Head
+    system_words: Head
+    earlier_words: Head
+
+
+@cache
+def load_heads() -> Heads:
+    with np.load(WEIGHTS) as stored:
+        heads = {
+            name: Head(
+                tuple(stored[f"{name}.labels"].tolist()),
+                *(
+                    stored[f"{name}.{part}"].astype(np.float32)
+                    for part in ("vector", "word", "bias")
+                ),
+            )
+            for name in {key.split(".")[0] for key in stored if "." in key}
+        }
+        return Heads(probe=stored["probe"], **heads)

@@ -1,0 +1,52 @@
+"""The sentence encoder itself. Native code: for child processes and training only."""
+
+import numpy as np
+import onnxruntime
+import tokenizers
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.heads import PROBE, load_heads
+from senter_proxy.models.hub import model_file
+from senter_proxy.models.vectors import Vector
+
+MAX_TOKENS = 192
+
+
+class OnnxEncoder:
+    def __init__(self, source: str) -> None:
+        weights = model_file(source, "onnx/model_quantized.onnx")
+        vocabulary = model_file(source, "tokenizer.json")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the other cores are the relay's and the upstream's
+        options.log_severity_level = 4
+        onnxruntime.disable_telemetry_events()
+        tokenizers.set_max_threads(1)
+        try:
+            self._session = onnxruntime.InferenceSession(
+                weights, options, providers=["CPUExecutionProvider"]
+            )
+            tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+        except Exception:
+            raise Unavailable(
+                f"the model in {vocabulary.parent} is damaged; delete that folder to fetch it again"
+            ) from None
+        tokenizer.padding = None
+        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+
+    def embed(self, text: str) -> Vector:
+        """One text at a time: in a batch, quantisation makes a vector depend on its neighbours."""
+        ids = np.array([self._tokenizer.encode(text[: MAX_TOKENS * 8]).ids], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return (mean / np.linalg.norm(mean)).astype(np.float32)
+
+
+class CheckedEncoder(OnnxEncoder):
+    """Refuses weights that the heads were not trained on, whose verdicts would be noise."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        vector, expected = self.embed(PROBE), load_heads().probe
+        if vector.shape != expected.shape or not vector @ expected > 0.95:
+            raise Unavailable(f"{source} is not all-MiniLM-L6-v2; check senter.encoder")

@@ -1,0 +1,72 @@
+"""The models that the current policy asks for."""
+
+import asyncio
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.encoder import Encoder
+from senter_proxy.models.endpoint import EndpointLLM
+from senter_proxy.models.gguf import GgufLLM
+from senter_proxy.models.llm import LocalLLM
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.models.vectors import Vector
+from senter_proxy.policy.schema import Policy
+
+
+class Models:
+    tokens: TokenCounter
+
+    def __init__(self) -> None:
+        self.encoder: Encoder | None = None
+        self.llm: LocalLLM | None = None
+        self._loaded_for: dict[str, object] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def follow(self, policy: Policy) -> None:
+        """Start what is newly needed, and replace what the policy has changed."""
+        senter = policy.senter
+        if self._changed("tokens", policy.tokens.encoding):
+            self.tokens = TokenCounter(policy.tokens.encoding)
+        if self._changed("encoder", senter.encoder):
+            self._retire(self.encoder)
+            self.encoder = Encoder(senter.encoder)
+        if self._changed("llm", (senter.llm, senter.gguf, senter.endpoint, senter.llm_timeout_s)):
+            self._retire(self.llm)
+            back_end = EndpointLLM if "://" in (senter.llm or "") else GgufLLM
+            self.llm = back_end(senter) if senter.llm else None
+
+    async def embed(self, text: str, background: bool = False) -> Vector:
+        if self.encoder is None:
+            raise Unavailable("the encoder is not loaded")
+        return await self.encoder.embed(text, background)
+
+    @property
+    def ready(self) -> bool:
+        """The encoder is loaded, and the optional LLM has loaded or failed to."""
+        llm_settled = self.llm is None or self.llm.ready or self.llm.problem is not None
+        return self.encoder is not None and self.encoder.ready and llm_settled
+
+    @property
+    def problems(self) -> dict[str, str | None]:
+        if self.encoder is None:
+            return {}
+        llm = self.llm.problem if self.llm else None
+        return {"encoder": self.encoder.problem, "llm": llm, "tokens": self.tokens.problem}
+
+    async def settled(self) -> None:
+        await asyncio.gather(*(each.settled() for each in (self.encoder, self.llm) if each))
+        await asyncio.to_thread(self.tokens.wait, 2)
+
+    async def close(self) -> None:
+        self._retire(self.encoder)
+        self._retire(self.llm)
+        await asyncio.gather(*self._closing)
+
+    def _changed(self, part: str, settings: object) -> bool:
+        before, self._loaded_for[part] = self._loaded_for.get(part), settings
+        return before != settings
+
+    def _retire(self, model: Encoder | LocalLLM | None) -> None:
+        if model:
+            closing = asyncio.create_task(model.close())
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)

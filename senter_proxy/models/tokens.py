@@ -1,0 +1,63 @@
+"""Token counts, estimated until tiktoken has its vocabulary."""
+
+import json
+import threading
+
+import structlog
+import tiktoken
+
+from senter_proxy.turn import Message, Turn
+
+log = structlog.get_logger()
+
+PIECE = 2000  # tiktoken is quadratic on a long run of one character, and panics on a huge one
+MAX_COUNTED = 200_000  # characters of one text; the rest is taken to be like them
+CACHED_COUNTS = 50_000
+PER_MESSAGE = 4
+PER_ATTACHMENT = 800
+
+
+class TokenCounter:
+    def __init__(self, encoding: str) -> None:
+        self.problem: str | None = None
+        self._encoding: tiktoken.Encoding | None = None
+        self._counts: dict[int, int] = {}
+        # A daemon, because tiktoken downloads with no timeout.
+        self._loading = threading.Thread(target=self._load, args=[encoding], daemon=True)
+        self._loading.start()
+
+    def wait(self, seconds: float) -> None:
+        self._loading.join(seconds)
+
+    def count(self, text: str) -> int:
+        if self._encoding is None:
+            # High for prose, so that a budget holds.
+            return -(-len(text.encode(errors="replace")) // 3)
+        count = self._counts.get(hash(text))
+        if count is None:
+            sample = text[:MAX_COUNTED]
+            pieces = (sample[start : start + PIECE] for start in range(0, len(sample), PIECE))
+            count = sum(len(self._encoding.encode_ordinary(piece)) for piece in pieces)
+            count = count * len(text) // max(1, len(sample))
+            if len(self._counts) >= CACHED_COUNTS:
+                self._counts.clear()
+            self._counts[hash(text)] = count
+        return count
+
+    def of_message(self, message: Message) -> int:
+        calls = sum(self.count(call.name + call.arguments) for call in message.tool_calls)
+        attached = sum(PER_ATTACHMENT for each in message.attachments if each.part)
+        return PER_MESSAGE + self.count(message.text) + calls + attached
+
+    def of_prompt(self, turn: Turn) -> int:
+        tools = self.count(json.dumps(turn.body["tools"])) if turn.body.get("tools") else 0
+        return tools + sum(map(self.of_message, turn.messages))
+
+    def _load(self, name: str) -> None:
+        try:
+            self._encoding = tiktoken.get_encoding(name)
+        except Exception as error:
+            known = name in tiktoken.list_encoding_names()
+            cause = f"could not be downloaded ({type(error).__name__})" if known else "is unknown"
+            self.problem = f"tokens.encoding {name} {cause}"
+            log.warning("token counts are estimates", cause=self.problem)

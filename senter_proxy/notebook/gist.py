@@ -1,0 +1,77 @@
+"""What a message or a conversation is about, without an LLM."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from senter_proxy.phrasing import content_words, excerpt, is_question, sentences, stems
+from senter_proxy.turn import Message
+
+READ = 2000  # characters of a message
+MOST_CONCEPTS = 6
+_SMALL_TALK = stems(
+    "hi hello hey thanks thank bye goodbye good morning great sure cool noted welcome"
+)
+_SETTLES = re.compile(
+    r"\b(decided?|agreed?|chose|go(ing)? with|settled|deadline|remember|important|must|never|always)\b",
+    re.I,
+)
+_PERSONAL = re.compile(r"\b(my|our|i am|i.m|i have|i.ve)\b", re.I)
+_SPECIFIC = re.compile(r"\d|(?<=[a-z,] )[A-Z][a-z]")
+_STUCK = re.compile(r"\b(blocked|stuck|waiting (for|on)|still (fails|failing|broken))\b", re.I)
+
+
+def concepts(text: str) -> list[str]:
+    counts = Counter(word for word in content_words(text[:READ]) if len(word) > 2)
+    return sorted(counts, key=lambda word: (-counts[word], -len(word)))[:MOST_CONCEPTS]
+
+
+def is_substantial(text: str) -> bool:
+    return len(stems(text[:READ]) - _SMALL_TALK) >= 2
+
+
+@lru_cache(maxsize=8192)
+def importance(role: str, text: str) -> float:
+    text = text[:READ]
+    if role == "tool" or not is_substantial(text):
+        return 0.1
+    score = 0.3 if role == "user" else 0.2
+    score += 0.3 * bool(_SETTLES.search(text)) + 0.15 * bool(_SPECIFIC.search(text))
+    score += 0.15 * (role == "user" and bool(_PERSONAL.search(text))) + 0.1 * (len(text) > 400)
+    return round(score, 2)
+
+
+def task_of(messages: Iterable[Message]) -> str:
+    asked = (m.words for m in messages if m.role == "user" and is_substantial(m.words))
+    return excerpt(next(asked, ""), 120)
+
+
+def status_of(messages: tuple[Message, ...], closed: bool) -> str:
+    if closed:
+        return "done"
+    last_said = next((m.words for m in reversed(messages) if m.role == "user"), "")
+    if _STUCK.search(last_said[:READ]):
+        return "blocked"
+    return "in_progress" if messages[-1].role == "assistant" else "pending"
+
+
+def open_threads(messages: tuple[Message, ...]) -> list[str]:
+    """Questions in the last message, which nobody has answered yet."""
+    return [excerpt(s, 200) for s in sentences(messages[-1].words[-READ:]) if is_question(s)][-3:]
+
+
+def summary_of(said: Iterable[tuple[str, str]], length: int) -> str:
+    """The weightiest sentence of the weightiest messages (role and text), in their order."""
+    weighed = [
+        (importance(role, text), order, role, text) for order, (role, text) in enumerate(said)
+    ]
+    lines: dict[int, str] = {}
+    for _, order, role, text in sorted(weighed, reverse=True)[:100]:
+        prose = sentences(text[:READ])
+        best = max(prose, key=lambda sentence: importance(role, sentence), default="")
+        line = f"{role}: {excerpt(best, 200)}"
+        if is_substantial(best) and len(line) < length and line not in lines.values():
+            lines[order] = line
+            length -= len(line) + 1
+    return "\n".join(lines[order] for order in sorted(lines))

@@ -1,0 +1,45 @@
+"""Reading back decisions, escalations and what came after a moment."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, select
+
+from senter_proxy.notebook.records import Decided, Escalated, Origin
+from senter_proxy.notebook.sessions import Place
+from senter_proxy.notebook.tables import decisions, escalations, moments, sessions
+
+NEWEST = 500
+
+
+def _visible(db: Connection, place: Place, table: Table, own_only: bool) -> list[Row[Any]]:
+    query = (
+        select(table, moments.c.time, moments.c.session_id, sessions.c.family_id, sessions.c.apart)
+        .join(moments, moments.c.id == table.c.moment_id)
+        .join(sessions, sessions.c.id == moments.c.session_id)
+        .where(table.c.owner_id == place.owner_id)
+    )
+    if own_only:
+        query = query.where(sessions.c.id.in_(list(place.branch)))
+    newest = db.execute(query.order_by(table.c.id.desc()).limit(NEWEST)).all()
+    return [row for row in reversed(newest) if place.sees(row)]
+
+
+def decisions_seen(db: Connection, place: Place) -> list[Decided]:
+    return [
+        Decided(r.what, r.result, r.time, r.moment_id, place.on_branch(r.session_id, r.moment_id))
+        for r in _visible(db, place, decisions, own_only=False)
+    ]
+
+
+def own_escalations(db: Connection, place: Place) -> list[Escalated]:
+    return [
+        Escalated(row.reason, row.topics, row.response_summary, row.moment_id)
+        for row in _visible(db, place, escalations, own_only=True)
+    ]
+
+
+def said_from(db: Connection, session_id: int, moment_id: int) -> list[str]:
+    """That moment's text, and what the person said after it in the same session."""
+    later = (moments.c.session_id == session_id, moments.c.id >= moment_id)
+    query = select(moments.c.text).where(*later, moments.c.origin == Origin.PERSON)
+    return list(db.scalars(query.order_by(moments.c.id).limit(NEWEST)))

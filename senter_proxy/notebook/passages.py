@@ -1,0 +1,74 @@
+"""Moments cut into pieces that a search can return and the encoder can read whole."""
+
+import re
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+
+from senter_proxy.notebook.records import Origin, Passage
+from senter_proxy.notebook.tables import moments, passages, sessions
+
+LONGEST = 500  # characters
+MOST_PER_TOOL_RESULT = 8  # file dumps and logs would crowd out what people said
+MOST_PER_MOMENT = 400
+_BREAKS = [re.compile(each) for each in (r"\n\s*\n", r"(?<=[.!?。])\s+|\n", r"\s+")]
+
+TEXT = func.substr(moments.c.text, passages.c.start + 1, passages.c.length)
+
+
+def split(text: str) -> list[tuple[int, int]]:
+    """The start and length of each piece. Together they are the whole text."""
+    spans, start = [], 0
+    while len(text) - start > LONGEST:
+        window = (start + LONGEST // 4, start + LONGEST)
+        ends = ([found.end() for found in each.finditer(text, *window)] for each in _BREAKS)
+        end = next(filter(None, ends), [window[1]])[-1]
+        spans.append((start, end - start))
+        start = end
+    return [*spans, (start, len(text) - start)] if text[start:].strip() else spans
+
+
+def add_passages(
+    db: Connection, owner_id: int, session_id: int | None, moment_id: int, origin: str, text: str
+) -> None:
+    most = MOST_PER_TOOL_RESULT if origin == Origin.TOOL else MOST_PER_MOMENT
+    spans = split(text[: most * LONGEST])[:most]
+    if origin == Origin.LOCAL or not spans:
+        return
+    end = len(spans)
+    if session_id is not None:
+        counted = update(sessions).values(passage_count=sessions.c.passage_count + len(spans))
+        counted = counted.where(sessions.c.id == session_id)
+        end = db.execute(counted.returning(sessions.c.passage_count)).scalar_one()
+    shared = {"owner_id": owner_id, "session_id": session_id, "moment_id": moment_id}
+    rows = [
+        shared | {"position": position, "start": start, "length": length, "indexed": False}
+        for position, (start, length) in enumerate(spans, end - len(spans))
+    ]
+    db.execute(insert(passages), rows)
+
+
+def remove_passages(db: Connection, moment_id: int) -> None:
+    """Call it before the moment's text changes: the word index is told what to take out."""
+    db.execute(delete(passages).where(passages.c.moment_id == moment_id))
+
+
+def select_passages() -> Select[Any]:
+    return select(
+        *(passages.c[name] for name in ("id", "owner_id", "moment_id", "session_id", "position")),
+        *(moments.c[name] for name in ("time", "role", "origin", "multimodal_summary")),
+        TEXT.label("text"),
+        sessions.c.family_id,
+        sessions.c.apart,
+    ).select_from(
+        passages.join(moments, moments.c.id == passages.c.moment_id).outerjoin(
+            sessions, sessions.c.id == passages.c.session_id
+        )
+    )
+
+
+def as_passage(row: Row[Any], score: float = 0.0, similarity: float = 0.0) -> Passage:
+    return Passage(
+        *(row.moment_id, row.session_id, row.position, row.time, row.role, row.origin, row.text),
+        *(row.multimodal_summary, None, score, similarity),
+    )

@@ -1,0 +1,174 @@
+"""The notebook's tables. A change here needs a migration; a test compares the two."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+def _table(name: str, *columns: Column[Any] | Index) -> Table:
+    """Ids are never reused, so that an old citation or index entry cannot name something new."""
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        *columns,
+        sqlite_autoincrement=True,
+    )
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _time(name: str) -> Column[Any]:
+    return Column(name, Float, nullable=False, info={"time": True})
+
+
+def _reference(name: str, table: str, nullable: bool = False) -> Column[Any]:
+    return Column(name, Integer, nullable=nullable, info={"refers_to": table})
+
+
+def _owner() -> Column[Any]:
+    return _reference("owner_id", "owners")
+
+
+owners = _table("owners", _time("created_at"), _required("user", Text))
+
+owner_keys = _table(
+    "owner_keys",
+    _owner(),
+    _required("key", Text),
+    Index("owner_keys_by_key", "key", unique=True),
+)
+
+sessions = _table(
+    "sessions",
+    _owner(),
+    # Sessions that are branches of one conversation share a family: the first one's id.
+    _reference("family_id", "sessions", nullable=True),
+    _reference("forked_at", "moments", nullable=True),
+    _required("apart", Boolean),  # hidden from the owner's other conversations
+    _time("created_at"),
+    _time("last_touched"),
+    _required("task", Text),
+    _required("task_status", Text),
+    _required("pending", JSON),
+    _required("summary", Text),
+    _reference("summarised_to", "moments", nullable=True),  # set when the local LLM wrote it
+    _reference("head_id", "moments", nullable=True),
+    _required("head_depth", Integer),
+    _required("head_pair", Text),  # a hash of the last two messages, which outlast a compaction
+    _required("passage_count", Integer),
+    Index("sessions_by_head_pair", "owner_id", "head_pair"),
+    Index("sessions_by_family", "family_id"),
+)
+
+moments = _table(
+    "moments",
+    _owner(),
+    _reference("session_id", "sessions", nullable=True),  # a week's summary has none
+    _reference("parent_id", "moments", nullable=True),
+    _time("time"),
+    _required("role", Text),
+    _required("origin", Text),
+    _required("text", Text),
+    _required("content_hash", Text),
+    _required("multimodal_summary", Text),
+    _required("concepts", JSON),
+    _required("importance", Float),
+    _reference("folded_into", "moments", nullable=True),
+    Index("moments_by_session", "session_id"),
+    Index("moments_by_time", "owner_id", "time"),
+    Index("moments_by_content", "content_hash"),
+)
+
+# A history's digest leads to its last moment. After a client's compaction, several do.
+links = _table(
+    "links",
+    _owner(),
+    _required("digest", Text),
+    _reference("moment_id", "moments"),
+    Index("links_by_digest", "owner_id", "digest"),
+)
+
+decisions = _table(
+    "decisions",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _required("turn", Integer),
+    _required("what", Text),
+    _required("result", Text),
+    Index("decisions_by_owner", "owner_id"),
+)
+
+escalations = _table(
+    "escalations",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _time("when"),
+    _required("to", Text),
+    _required("reason", Text),
+    _required("topics", JSON),
+    _required("notebook_at_handoff_kb", Float),
+    _required("response_summary", Text),
+    Index("escalations_by_owner", "owner_id"),
+)
+
+facts = _table(
+    "facts",
+    _owner(),
+    _time("created_at"),
+    _required("text", Text),
+    _required("kind", Text),
+    _required("origin", Text),
+    _required("subject", Text),  # a new fact with the same subject replaces the old
+    _reference("moment_id", "moments", nullable=True),
+    _reference("replaced_by", "facts", nullable=True),
+    Column("vector", LargeBinary, info={"derived": True}),
+    Index("facts_by_owner", "owner_id"),
+)
+
+# What was forgotten, as hashes of its words, to know it again in a resent history.
+forgotten = _table("forgotten", _owner(), _required("word_hashes", JSON))
+
+# The rest is derived or can be rebuilt, and is not exported.
+
+passages = _table(
+    "passages",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _reference("session_id", "sessions", nullable=True),
+    _required("position", Integer),  # in its session, to find its neighbours
+    _required("start", Integer),
+    _required("length", Integer),
+    _required("indexed", Boolean),
+    Column("vector", LargeBinary),
+    Index("passages_by_moment", "moment_id"),
+    Index("passages_by_position", "session_id", "position"),
+    Index("passages_to_index", "indexed"),
+    Index("passages_by_owner", "owner_id"),
+)
+
+removed_passages = _table("removed_passages", _owner(), _required("passage_id", Integer))
+
+ledgers = _table(
+    "ledgers",
+    _owner(),
+    _required("digest", Text),
+    _time("time"),
+    _required("ledger", Text),
+    Index("ledgers_by_digest", "owner_id", "digest"),
+)

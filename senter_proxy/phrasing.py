@@ -1,0 +1,77 @@
+"""Cutting and tidying what people write."""
+
+import re
+from functools import lru_cache
+
+import Stemmer
+
+# Marks inside a number ("1,250", "0.5", "9:30") carry meaning, so they stay.
+_PUNCTUATION = re.compile(
+    r"(?<!\d)[.,:]|[.,:](?!\d)|[!?;…¡¿。、，！？।،؟~]|(?<=[a-z])-(?=[a-z])|[–—]"
+)
+_SMILES = re.compile(
+    r"[:;]-?[)d](?!\w)|<3(?!\d)|[🙂😊😀😃😄😁☺🙏👋👍🎉❤♥\ufe0f\U0001f3fb-\U0001f3ff]"
+)
+_APOSTROPHES = re.compile(r"['’]")
+_CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\d\.)\s+|(?<=[。！？])|\n")
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_STEMMER = Stemmer.Stemmer("english")
+_COMMON = """a about after again all also am an and any are as at be been before being but by can
+cant could did didnt do does doesnt doing dont for from had has have having he her here hers him
+his how i id if ill im in into is isnt it its ive just let lets me more most much my no not now of
+off oh ok okay on once one or our ours out over please really s she should so some such than that
+thats the their them then there theres these they this those to too up us very was wasnt we were
+weve what whats when whens where wheres which while who whom whos whose why will with wont would
+yes you your youre youve"""
+COMMON_WORDS = frozenset(_COMMON.split())
+
+
+def normalise(text: str) -> str:
+    """The form that intent patterns see: lower case, no punctuation, apostrophes or smileys."""
+    text = _APOSTROPHES.sub("", _SMILES.sub(" ", text.lower()))
+    return " ".join(_PUNCTUATION.sub(" ", text).split())
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences and list items of a text's prose, without its code blocks."""
+    pieces = _SENTENCE_END.split(_CODE_BLOCK.sub("", text))
+    trimmed = (piece.strip(" \t\r-*#>•_") for piece in pieces)
+    return [piece for piece in trimmed if any(map(str.isalpha, piece))]
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip(" \"')*_”").endswith(("?", "？", "؟"))
+
+
+def excerpt(text: str, length: int) -> str:
+    """The start of a text on one line, in at most `length` characters."""
+    line = " ".join(text[: length * 2].split())
+    if len(line) <= length and len(text) <= length * 2:
+        return line
+    return line[: length - 1].rsplit(" ", 1)[0] + "…"
+
+
+def well_formed(text: str) -> str:
+    """JSON may hold half a surrogate pair, which no hash, store or tokenizer accepts."""
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a text is about, in lower case and in order."""
+    words = (word.replace("’", "'") for word in _WORD.findall(text.lower()))
+    return [word.removesuffix("'s") for word in words if word.replace("'", "") not in COMMON_WORDS]
+
+
+@lru_cache(maxsize=8192)
+def stems(text: str) -> frozenset[str]:
+    return frozenset(_STEMMER.stemWords(content_words(text)))
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

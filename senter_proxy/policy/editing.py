@@ -1,0 +1,39 @@
+"""Changing the mode in a user's policy file, and nothing else in it."""
+
+import shutil
+from pathlib import Path
+
+import yaml
+
+from senter_proxy.policy.documents import parse_document, read_text
+from senter_proxy.policy.loading import over_defaults
+from senter_proxy.policy.modes import Mode
+
+
+def write_mode(path: Path, mode: Mode) -> None:
+    """Entering canary or active records the acknowledgement, and leaving them revokes it."""
+    path = path.resolve()
+    text = read_text(path) if path.exists() else ""
+    for key, value in (("acknowledged", str(mode.acts).lower()), ("mode", mode.value)):
+        text = _with_key(str(path), text, key, value)
+    over_defaults(parse_document(str(path), text))
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_bytes(text.encode())
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
+
+
+def _with_key(name: str, text: str, key: str, value: str) -> str:
+    root = parse_document(name, text).root
+    newline = "\r\n" if "\r\n" in text else "\n"
+    entry = f"{key}: {value}"
+    if not isinstance(root, yaml.MappingNode):
+        return text + (newline if text and not text.endswith("\n") else "") + entry + newline
+    for old_key, old_value in root.value:
+        if old_key.value == key:
+            return text[: old_key.start_mark.index] + entry + text[old_value.end_mark.index :]
+    start = root.start_mark.index
+    if root.flow_style:
+        return f"{text[: start + 1]}{entry}, {text[start + 1 :]}"
+    return text[:start] + entry + newline + " " * root.start_mark.column + text[start:]

@@ -1,0 +1,72 @@
+"""The folder that holds one installation's state."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls, given: Path | None = None) -> Self:
+        chosen = given or Path(os.environ.get("SENTER_HOME") or "~/.senter")
+        return cls(chosen.expanduser().absolute())
+
+    @property
+    def policies(self) -> Path:
+        return self.path / "policies.yaml"
+
+    @property
+    def rules(self) -> Path:
+        return self.path / "rules"
+
+    @property
+    def notebook(self) -> Path:
+        return self.path / "notebook.db"
+
+    @property
+    def index(self) -> Path:
+        return self.path / "notebook.index"
+
+    @property
+    def decision_log(self) -> Path:
+        return self.path / "decisions.jsonl"
+
+    @property
+    def address(self) -> Path:
+        """Where the proxy that holds the lock listens."""
+        return self.path / "serve.address"
+
+    def state_files(self) -> list[Path]:
+        """What the proxy made here. The policy, the rules and all else are the user's."""
+        ours = re.compile(
+            r"notebook\.db(-wal|-shm|-journal)?|notebook\.suspect|decisions\.jsonl(\.\d)?|serve\.lock"
+        )
+        present = sorted(self.path.iterdir()) if self.path.is_dir() else []
+        return [
+            path
+            for path in present
+            if ours.fullmatch(path.name) or path in (self.address, self.index)
+        ]
+
+    def lock(self) -> FileLock:
+        return FileLock(self.path / "serve.lock", blocking=False, mode=0o600)
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def running_proxy(self) -> str | None:
+        """The URL of the proxy that serves from this home, if one does."""
+        if not self.address.exists():
+            return None
+        try:
+            with self.lock():
+                return None
+        except Timeout:
+            return self.address.read_text()

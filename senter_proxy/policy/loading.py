@@ -1,0 +1,122 @@
+"""Laying defaults, the user's files, the environment and flags over one another."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from senter_proxy.policy.documents import Document, PolicyError, read_document
+from senter_proxy.policy.home import Home
+from senter_proxy.policy.rulebook import Rulebook
+from senter_proxy.policy.schema import Policy
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the defaults inside the package; a checkout has them at its root.
+DEFAULTS = _PACKAGE / "defaults" if (_PACKAGE / "defaults").is_dir() else _PACKAGE.parent
+
+# Later ones win. OPENAI_BASE_URL is absent on purpose: it points at the proxy.
+VARIABLES = {
+    "INFERENCE_BASE_URL": "upstream.url",
+    "SENTER_UPSTREAM": "upstream.url",
+    "INFERENCE_MODEL": "upstream.model",
+    "HERMES_TOOLS": "upstream.tools",
+}
+FLAGS = {"--upstream": "upstream.url", "--mode": "mode", "--senter-model": "senter.llm"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that one request is handled by, from start to end."""
+
+    policy: Policy
+    rules: Rulebook
+
+
+@dataclass(frozen=True)
+class Sources:
+    home: Home
+    policies: Path | None = None
+    flags: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def user_policy(self) -> Path:
+        return self.policies or self.home.policies
+
+    def rule_files(self) -> list[Path]:
+        folders = [
+            DEFAULTS / "rules",
+            self.home.rules,
+            self.user_policy.absolute().parent / "rules",
+        ]
+        return [
+            Path(parent, name)
+            for folder in dict.fromkeys(folders)
+            for parent, _, names in sorted(os.walk(folder))
+            for name in sorted(names)
+            if name.endswith((".yaml", ".yml")) and not name.startswith(".")
+        ]
+
+    def files(self) -> list[Path]:
+        return [DEFAULTS / "policies.yaml", self.user_policy, *self.rule_files()]
+
+    def load(self) -> Settings:
+        return Settings(self.load_policy(), self._load_rules())
+
+    def load_policy(self) -> Policy:
+        layers = []
+        if self.policies or self.user_policy.exists():
+            layers.append(read_document(self.user_policy))
+        given = [(name, key, os.environ.get(name)) for name, key in VARIABLES.items()]
+        given += [(flag, FLAGS[flag], value) for flag, value in self.flags.items()]
+        layers += [Document(name, _nested(key, value)) for name, key, value in given if value]
+        policy = over_defaults(*layers)
+        for variable in (policy.upstream.api_key_env, policy.senter.endpoint.api_key_env):
+            if variable and not os.environ.get(variable):
+                raise PolicyError(f"{self.user_policy}: api_key_env: {variable} is not set")
+        return policy
+
+    def _load_rules(self) -> Rulebook:
+        merged: dict[str, Any] = {}
+        for document in map(read_document, self.rule_files()):
+            data = _without_blanks(document.data)
+            document.validate(Rulebook, data)
+            merged = _extend(merged, data)
+        return Rulebook.model_validate(merged)
+
+
+def over_defaults(*layers: Document) -> Policy:
+    merged: dict[str, Any] = {}
+    for layer in (read_document(DEFAULTS / "policies.yaml"), *layers):
+        merged = _overlay(merged, layer.data)
+        policy = layer.validate(Policy, merged)
+    return policy
+
+
+def _nested(dotted_key: str, value: Any) -> dict[str, Any]:
+    first, _, rest = dotted_key.partition(".")
+    return {first: _nested(rest, value) if rest else value}
+
+
+def _overlay(under: Any, over: Any) -> Any:
+    """Mappings merge and the rest replaces. A blank section is unchanged; a blank list, empty."""
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _overlay(under.get(key), value) for key, value in over.items()}
+    if over is None and isinstance(under, dict | list):
+        return under if isinstance(under, dict) else []
+    return over
+
+
+def _extend(under: Any, over: Any) -> Any:
+    """Rule files add to one another. Later entries go first, so that a user's reply wins."""
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _extend(under.get(key), value) for key, value in over.items()}
+    return over + under if isinstance(under, list) else over
+
+
+def _without_blanks(data: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_blanks(value) if isinstance(value, dict) else value
+        for key, value in data.items()
+        if value is not None
+    }

@@ -1,0 +1,74 @@
+"""Users' regular expressions, which run on the event loop and so are bounded in time."""
+
+import math
+from typing import Any, Self
+
+import regex
+from pydantic_core import core_schema
+
+from senter_proxy.failure import Quotable
+
+TIMEOUT_S = 0.025
+# The engine unrolls counted repeats while it compiles, where no timeout applies.
+MAX_REPEATS = 100_000
+
+
+class PatternTimeout(Quotable):
+    pass
+
+
+class Pattern:
+    def __init__(self, source: str) -> None:
+        if "\b" in source:
+            raise ValueError("in double quotes YAML reads \\b as a backspace; use 'single quotes'")
+        counts = regex.findall(r"\{(\d+)", source)
+        if math.prod(max(1, int(count)) for count in counts) > MAX_REPEATS:
+            raise ValueError(f"its counted repeats multiply to more than {MAX_REPEATS:,}")
+        try:
+            self._compiled = regex.compile(source, regex.IGNORECASE)
+        except (regex.error, RecursionError) as error:
+            raise ValueError(f"not a valid pattern: {error}") from None
+        self.source = source
+
+    def found_in(self, text: str) -> bool:
+        return self._run(self._compiled.search, text) is not None
+
+    def matches_whole(self, text: str) -> bool:
+        return self._run(self._compiled.fullmatch, text) is not None
+
+    def length_at(self, text: str, position: int) -> int:
+        """How many characters it matches from `position`; 0 for no match."""
+        match = self._run(self._compiled.match, text, position)
+        return len(match.group()) if match else 0
+
+    def _run(self, method: Any, *arguments: str | int) -> "regex.Match[str] | None":
+        try:
+            match: regex.Match[str] | None = method(*arguments, timeout=TIMEOUT_S)
+        except TimeoutError:
+            raise PatternTimeout(
+                f"the pattern '{self.source[:80]}' ran for over {TIMEOUT_S * 1000:.0f} ms"
+            ) from None
+        return match
+
+    @classmethod
+    def _validated(cls, source: str) -> Self:
+        return cls(source)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        return core_schema.no_info_after_validator_function(
+            cls._validated, core_schema.str_schema(min_length=1)
+        )
+
+
+class Phrase(Pattern):
+    """A pattern that must end where a word ends."""
+
+    @classmethod
+    def _validated(cls, source: str) -> Self:
+        Pattern(source)  # so that an error points into what the user wrote
+        return cls(f"(?:{source})(?!\\S)")
+
+
+def any_found(patterns: tuple[Pattern, ...], text: str) -> bool:
+    return any(pattern.found_in(text) for pattern in patterns)

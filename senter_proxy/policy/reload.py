@@ -1,0 +1,72 @@
+"""Settings that follow their files."""
+
+import time
+from pathlib import Path
+
+import structlog
+
+from senter_proxy.policy.documents import PolicyError
+from senter_proxy.policy.loading import Settings, Sources
+
+log = structlog.get_logger()
+
+# Editors empty or remove a file for a moment while they save. That is not a wish for defaults.
+SAVE_GRACE_S = 1.0
+
+Stamps = dict[Path, tuple[int, int, int]]
+
+
+class LiveSettings:
+    """Looks at the files on each use. A watcher's delay would let a request slip past an edit."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.problem: str | None = None
+        self._stamps = self._read_stamps()
+        self._settings = sources.load()
+        self._vanished_at: float | None = None
+        self._warn_if_unacknowledged()
+
+    def current(self) -> Settings:
+        stamps = self._read_stamps()
+        if not self._is_mid_save(stamps) and stamps != self._stamps:
+            self._stamps = stamps
+            self._reload()
+        return self._settings
+
+    def _reload(self) -> None:
+        try:
+            self._settings = self.sources.load()
+        except PolicyError as error:
+            self.problem = str(error)
+            log.error("policy refused; the last good one stays", problem=self.problem)
+        else:
+            self.problem = None
+            log.info("policy reloaded", mode=self._settings.policy.running_mode.value)
+            self._warn_if_unacknowledged()
+
+    def _warn_if_unacknowledged(self) -> None:
+        policy = self._settings.policy
+        if policy.running_mode is not policy.mode:
+            log.warning(
+                f"{policy.mode} is not acknowledged, so the proxy runs as shadow",
+                mend=f"senter-proxy mode {policy.mode}",
+            )
+
+    def _is_mid_save(self, stamps: Stamps) -> bool:
+        if self._stamps.keys() <= stamps.keys():
+            self._vanished_at = None
+            return False
+        self._vanished_at = self._vanished_at or time.monotonic()
+        return time.monotonic() - self._vanished_at < SAVE_GRACE_S
+
+    def _read_stamps(self) -> Stamps:
+        stamps = {}
+        for path in self.sources.files():
+            try:
+                status = path.stat()
+            except OSError:
+                continue
+            if status.st_size:
+                stamps[path] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+        return stamps

@@ -1,0 +1,81 @@
+"""The keys of the files under rules/, and matching against them."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from senter_proxy.phrasing import normalise
+from senter_proxy.policy.patterns import Pattern, Phrase
+from senter_proxy.policy.schema import Name, Section
+
+Text = Annotated[str, Field(min_length=1)]
+
+
+def _plain_text_is_a_reply(reply: Any) -> Any:
+    return {"say": reply} if isinstance(reply, str) else reply
+
+
+class CannedReply(Section):
+    say: Text
+    when: Pattern | None = None
+
+
+class Translation(Section):
+    match: Pattern
+    say: Text
+
+
+class Intent(Section):
+    patterns: tuple[Pattern, ...] = ()
+    examples: tuple[Annotated[Text, Field(max_length=300)], ...] = ()
+    vocabulary: tuple[Phrase, ...] = ()
+    replies: tuple[Annotated[CannedReply, BeforeValidator(_plain_text_is_a_reply)], ...] = ()
+    languages: dict[str, Translation] = Field(default_factory=dict)
+    client_tools: tuple[Pattern, ...] = ()
+    unsafe_after: tuple[Pattern, ...] = ()
+
+    def translation_for(self, normalised: str) -> Translation | None:
+        known = self.languages.values()
+        return next((each for each in known if each.match.matches_whole(normalised)), None)
+
+
+class Context(Section):
+    declines: tuple[Pattern, ...] = ()
+    open_invitations: tuple[Pattern, ...] = ()
+    proposals: tuple[Pattern, ...] = ()
+    harmless_instructions: tuple[Pattern, ...] = ()
+    binding_instructions: tuple[Pattern, ...] = ()
+    dictates_form: tuple[Pattern, ...] = ()
+    simple_questions: tuple[Pattern, ...] = ()
+    never_simple: tuple[Pattern, ...] = ()
+
+
+class Wrapper(Section):
+    opens: Text
+    closes: Text | None = None  # None: to the end of the message
+    is_attachment: bool = False
+
+
+class Clients(Section):
+    conversation_headers: tuple[Name, ...] = ()
+    wrappers: tuple[Wrapper, ...] = ()
+    injected: tuple[Text, ...] = ()
+    housekeeping: tuple[Pattern, ...] = ()
+
+
+class Rulebook(Section):
+    intents: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Intent] = Field(default_factory=dict)
+    padding: tuple[Phrase, ...] = ()
+    context: Context = Context()
+    clients: Clients = Clients()
+
+    @cached_property
+    def examples(self) -> dict[str, tuple[str, str]]:
+        """Intent and wording by normalised text. `other` wins a tie, as escalating is safe."""
+        names = sorted(self.intents, key=lambda name: name == "other")
+        return {
+            normalise(example): (name, example)
+            for name in names
+            for example in self.intents[name].examples
+        }

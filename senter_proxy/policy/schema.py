@@ -1,0 +1,159 @@
+"""The keys of policies.yaml. Their defaults and descriptions live in that file alone."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+from yarl import URL
+
+from senter_proxy.policy.modes import Mode
+from senter_proxy.policy.patterns import Pattern
+
+
+def _base_url(text: str) -> str:
+    url = URL(text.strip())
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ValueError("must be a base URL such as http://127.0.0.1:8080/v1")
+    if url.user or url.query_string or url.fragment:
+        raise ValueError("must hold no credentials, query or fragment; for a key, see api_key_env")
+    if url.path.rstrip("/").endswith("/chat/completions"):
+        raise ValueError("must be the base URL: leave out /chat/completions")
+    return str(url).rstrip("/")
+
+
+def _llm_source(text: str) -> str:
+    return _base_url(text) if "://" in text else text
+
+
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Share = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Canary(Section):
+    share: Share
+
+
+class Upstream(Section):
+    url: Annotated[str, AfterValidator(_base_url)]
+    model: Name | None
+    api_key_env: Variable | None
+    tools: Annotated[Literal["auto"] | bool, AnyCase]
+    json_schema: bool
+    context_tokens: PositiveInt | None
+    cache_seconds: NonNegativeFloat
+    connect_timeout_s: PositiveFloat
+    idle_timeout_s: PositiveFloat
+
+
+class Gguf(Section):
+    threads: PositiveInt | None
+    context_tokens: Annotated[int, Field(ge=1024)]
+    gpu_layers: Annotated[int, Field(ge=-1)]
+
+
+class Endpoint(Section):
+    model: Name
+    api_key_env: Variable | None
+    media: tuple[Literal["image", "audio"], ...]
+
+
+class Senter(Section):
+    timeout_ms: PositiveInt
+    confidence: Annotated[float, Field(ge=0.5, le=1)]
+    encoder: Annotated[str, Field(min_length=1)]
+    llm: Annotated[str, Field(min_length=1), AfterValidator(_llm_source)] | None
+    aliases: tuple[Name, ...]
+    direct: bool
+    summaries: bool
+    llm_timeout_s: PositiveFloat
+    gguf: Gguf
+    endpoint: Endpoint
+
+
+class Notebook(Section):
+    memory_tokens: NonNegativeInt
+    scope: Annotated[Literal["auto", "owner", "conversation"], AnyCase]
+    compact_every_hours: PositiveFloat | None
+    retention_days: PositiveFloat | None
+
+
+class EscalationRule(Section):
+    name: Name
+    match: Pattern | None = None
+    min_steps: PositiveInt | None = None
+    reply: Annotated[Literal["prose", "decision"], AnyCase] = "prose"
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if self.match is None and self.min_steps is None:
+            raise ValueError("a rule needs `match` or `min_steps`")
+        return self
+
+
+class Escalation(Section):
+    rules: tuple[EscalationRule, ...]
+
+
+class Handoff(Section):
+    when: Annotated[Literal["auto", "always", "never"], AnyCase]
+    max_tokens: PositiveInt
+
+
+class Price(Section):
+    input: NonNegativeFloat
+    cached_input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_write: NonNegativeFloat | None = None
+
+    def of_prompt(self, tokens: int, cached: int) -> float:
+        fresh = self.input if self.cache_write is None else self.cache_write
+        return ((tokens - cached) * fresh + cached * self.cached_input) / 1e6
+
+    def of_reply(self, tokens: int) -> float:
+        return tokens * self.output / 1e6
+
+
+class Tokens(Section):
+    encoding: Name
+
+
+class Limits(Section):
+    max_body_mb: PositiveFloat
+
+    @property
+    def max_body_bytes(self) -> int:
+        return int(self.max_body_mb * 2**20)
+
+
+class Policy(Section):
+    mode: Annotated[Mode, AnyCase]
+    acknowledged: bool
+    canary: Canary
+    upstream: Upstream
+    senter: Senter
+    notebook: Notebook
+    escalation: Escalation
+    handoff: Handoff
+    prices: dict[str, Price]
+    tokens: Tokens
+    limits: Limits
+
+    @property
+    def running_mode(self) -> Mode:
+        return Mode.SHADOW if self.mode.acts and not self.acknowledged else self.mode

@@ -1,0 +1,115 @@
+"""The figures of a report, from a replay or from the decision log alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from pydantic import BaseModel
+
+from senter_proxy.decision import Route
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.pipeline import Plan
+from senter_proxy.policy.schema import Price
+from senter_proxy.turn import Json, Reply
+
+WRITE_PREMIUM = 1.25
+
+
+class Side(BaseModel):
+    prompt: int = 0
+    cached: int = 0
+    output: int = 0
+
+
+class Spend(BaseModel):
+    """One request's tokens, with no proxy and through it."""
+
+    price: Price
+    original: Side
+    proxied: Side
+    memory: int = 0  # of the proxied prompt, from other conversations
+
+    @classmethod
+    def of(
+        cls, plan: Plan, reply: Reply | None, counter: TokenCounter, wasted_output: int = 0
+    ) -> "Spend | None":
+        """None for a request that failed, or that the proxy had no part in."""
+        if plan.handoff is None or reply is None:
+            return None
+        bill, reported = plan.handoff.bill, (reply.usage or {}).get("completion_tokens")
+        output = (
+            reported if isinstance(reported, int) else counter.count(reply.as_message().as_record)
+        )
+        upstream_output = 0 if plan.decision.route.is_local else output + wasted_output
+        return cls(
+            price=bill.price,
+            original=Side(prompt=bill.original, cached=bill.original_cached, output=output),
+            proxied=Side(prompt=bill.sent, cached=bill.sent_cached, output=upstream_output),
+            memory=bill.memory,
+        )
+
+
+class Outcome(BaseModel):
+    route: Route
+    intent: str
+    reason: str
+    ms: float
+    handoff_bytes: int = 0
+    spend: Spend | None = None
+
+
+def summarise(outcomes: Sequence[Outcome]) -> Json:
+    spends = [outcome.spend for outcome in outcomes if outcome.spend]
+    times = defaultdict(list)
+    for outcome in outcomes:
+        times[outcome.route.value].append(outcome.ms)
+    tokens = {
+        name: _compared(
+            sum(getattr(each.original, field) for each in spends),
+            sum(getattr(each.proxied, field) for each in spends),
+        )
+        for name, field in (("input", "prompt"), ("cached_input", "cached"), ("output", "output"))
+    }
+    return {
+        "requests": len(outcomes),
+        "routes": dict(Counter(outcome.route.value for outcome in outcomes).most_common()),
+        "upstream_calls_avoided": sum(outcome.route.is_local for outcome in outcomes),
+        "handoffs": sum(outcome.handoff_bytes > 0 for outcome in outcomes),
+        "tokens": tokens,
+        "cost": {billing: costs(spends, billing) for billing in BILLINGS},
+        "input_cost": {billing: costs(spends, billing, with_output=False) for billing in BILLINGS},
+        "memory": {
+            "tokens": sum(each.memory for each in spends),
+            "cost": round(sum(each.price.of_prompt(each.memory, 0) for each in spends), 6),
+        },
+        "latency_ms": {
+            route: {"median": round(median(ms), 2), "p95": sorted(ms)[int(len(ms) * 0.95)]}
+            for route, ms in times.items()
+        },
+    }
+
+
+BILLINGS = {
+    "with_cache": "with the cache discount",
+    "with_cache_writes": f"with cache writes at {WRITE_PREMIUM}",
+    "without_cache": "with no discount",
+}
+
+
+def costs(spends: Iterable[Spend], billing: str = "with_cache", with_output: bool = True) -> Json:
+    totals = [0.0, 0.0]
+    for spend in spends:
+        price = spend.price
+        if billing == "with_cache_writes":
+            price = price.model_copy(update={"cache_write": price.input * WRITE_PREMIUM})
+        elif billing == "without_cache":
+            price = Price(input=price.input, cached_input=price.input, output=price.output)
+        for index, side in enumerate((spend.original, spend.proxied)):
+            totals[index] += price.of_prompt(side.prompt, side.cached)
+            totals[index] += price.of_reply(side.output) * with_output
+    return _compared(*totals)
+
+
+def _compared(original: float, proxied: float) -> Json:
+    ratio = round(proxied / original, 4) if original else None
+    return {"no_proxy": round(original, 6), "proxy": round(proxied, 6), "ratio": ratio}

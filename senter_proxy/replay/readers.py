@@ -1,0 +1,199 @@
+"""Reading sessions: our recordings, JSONL of messages, ShareGPT files and ChatGPT's export."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from senter_proxy.failure import Quotable
+from senter_proxy.replay.recorder import VERSION
+from senter_proxy.turn import Json
+
+SECONDS_BETWEEN_TURNS = 30.0
+UNDATED_START = 1_767_258_000.0  # 1 January 2026, 09:00 UTC
+MAX_FILE_BYTES = 2**31
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "chatgpt": "assistant", "bard": "assistant"}
+_REQUEST_FIELDS = ("model", "tools")
+
+
+@dataclass(frozen=True)
+class Request:
+    session: str
+    owner: str
+    time: float
+    body: Json
+    reply: Json | None = None  # the recorded assistant message
+    usage: Json | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    upstream: str | None = None
+    failed: bool = False
+
+
+@dataclass
+class Reading:
+    requests: list[Request] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def read_sessions(path: Path) -> Reading:
+    """A file, or every .json and .jsonl under a folder. What cannot be read is listed, not fatal."""
+    is_folder = path.is_dir()
+    files = (
+        sorted(p for p in path.rglob("*") if p.suffix in (".json", ".jsonl"))
+        if is_folder
+        else [path]
+    )
+    reading = Reading()
+    for file in files:
+        label = str(file.relative_to(path)) if is_folder else file.name
+        for place, item in _items(file, reading.problems):
+            try:
+                reading.requests += list(_requests(item, label, f"{label}:{place}"))
+            except Quotable as error:
+                reading.problems.append(f"{file}:{place}: {error}")
+            except (AttributeError, KeyError, TypeError, ValueError):
+                reading.problems.append(f"{file}:{place}: not a session in any known form")
+    # An owner's conversations run in the order of their clock, since they share a memory.
+    first_seen = {
+        owner: n for n, owner in enumerate(dict.fromkeys(r.owner for r in reading.requests))
+    }
+    reading.requests.sort(key=lambda request: (first_seen[request.owner], request.time))
+    return reading
+
+
+def _items(file: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
+    """Each value, with its line or its place in the file's one list."""
+    if file.stat().st_size > MAX_FILE_BYTES:
+        problems.append(f"{file}: larger than the limit of 2 GB; split it")
+        return
+    raw = file.read_bytes()
+    try:
+        whole = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        if (
+            isinstance(error, json.JSONDecodeError)
+            and error.doc.lstrip()[:1] == "["
+            and error.msg != "Extra data"
+        ):
+            problems.append(f"{file}:{error.lineno}: not JSON: {error.msg}")
+            return
+    else:
+        items = whole if isinstance(whole, list) else [whole]
+        yield from (
+            (f"item {n}" if items is whole else "1", item) for n, item in enumerate(items, 1)
+        )
+        return
+    if b"\0" in raw[:4]:
+        problems.append(f"{file}:1: not UTF-8 text; save the file as UTF-8")
+        return
+    for number, line in enumerate(raw.splitlines(), 1):
+        try:
+            if line.strip():
+                yield str(number), json.loads(line)
+        except (ValueError, RecursionError) as error:
+            problems.append(f"{file}:{number}: not JSON: {getattr(error, 'msg', 'not UTF-8 text')}")
+
+
+def _requests(item: Json, file: str, place: str) -> Iterator[Request]:
+    if "senter_recording" in item:
+        yield _recorded(item, file)
+    elif "mapping" in item:
+        yield from _turns(*_chatgpt(item), f"{place} {item.get('title') or ''}".strip(), file, {})
+    elif "body" in item:
+        yield Request(
+            place,
+            place,
+            UNDATED_START,
+            item["body"] | {"messages": _checked(item["body"]["messages"])},
+        )
+    else:
+        messages = (
+            item["messages"] if "messages" in item else list(map(_sharegpt, item["conversations"]))
+        )
+        times = [None] * len(messages)
+        fields = {
+            name: item[name] for name in _REQUEST_FIELDS if isinstance(item.get(name), str | list)
+        }
+        yield from _turns(
+            _checked(messages), times, f"{place} {item.get('id') or ''}".strip(), place, fields
+        )
+
+
+def _recorded(line: Json, file: str) -> Request:
+    if line["senter_recording"] != VERSION:
+        raise Quotable("recorded by a newer senter-proxy; upgrade this one")
+    headers = {str(name): str(value) for name, value in line["headers"].items()}
+    opening = next(m for m in _checked(line["request"]["messages"]) if m["role"] == "user")
+    conversation = headers.get("x-senter-session") or str(opening.get("content"))[:40]
+    return Request(
+        session=f"{file} {line['owner'][:6]} {conversation}",
+        owner=str(line["owner"]),
+        time=_time(line["time"]),
+        body=line["request"],
+        reply=line["reply"] and _checked([line["reply"]], needs_user=False)[0],
+        usage=line["usage"] and dict(line["usage"]),
+        headers=headers,
+        upstream=str(line["upstream"]),
+        failed=line["reply"] is None,
+    )
+
+
+def _checked(messages: list[Json], needs_user: bool = True) -> list[Json]:
+    for message in messages:
+        if not isinstance(message["role"], str) or not isinstance(
+            message.get("content") or "", str | list
+        ):
+            raise Quotable("a message needs a `role`, and text or parts as its `content`")
+    if needs_user and not any(message["role"] == "user" for message in messages):
+        raise Quotable("it has no user message")
+    return messages
+
+
+def _time(value: Any) -> float:
+    if not 0 <= float(value) < 2**33:
+        raise Quotable("a time must be in seconds since 1970")
+    return float(value)
+
+
+def _sharegpt(entry: Json) -> Json:
+    speaker = entry.get("from") or entry["role"]
+    return {
+        "role": _SHAREGPT_ROLES.get(speaker, speaker),
+        "content": entry.get("value", entry.get("content")),
+    }
+
+
+def _chatgpt(conversation: Json) -> tuple[list[Json], list[float | None]]:
+    """The branch that was on screen: from the current node up to the root."""
+    nodes, node_id = dict(conversation["mapping"]), conversation["current_node"]
+    messages: list[Json] = []
+    times: list[float | None] = []
+    while node := nodes.pop(node_id, None):
+        node_id, message = node.get("parent"), node.get("message") or {}
+        parts = (message.get("content") or {}).get("parts") or ()
+        text = "\n".join(part for part in parts if isinstance(part, str))
+        role = (message.get("author") or {}).get("role")
+        if (
+            text
+            and role in ("system", "user", "assistant")
+            and message.get("recipient", "all") == "all"
+        ):
+            messages.insert(0, {"role": role, "content": text})
+            stamp = message.get("create_time") or conversation.get("create_time")
+            times.insert(0, stamp and _time(stamp))
+    return messages, times
+
+
+def _turns(
+    messages: list[Json], times: list[Any], session: str, owner: str, fields: Json
+) -> Iterator[Request]:
+    """The requests that a client would have made: one before each reply, and one for a last word."""
+    now = UNDATED_START
+    roles = [message["role"] for message in messages]
+    for end in range(1, len(messages) + 1):
+        answered = roles[end : end + 1] in (["assistant"], [])
+        if answered and roles[end - 1] != "assistant" and "user" in roles[:end]:
+            now = times[end - 1] or now + SECONDS_BETWEEN_TURNS
+            body = {"model": "default"} | fields | {"messages": messages[:end]}
+            yield Request(session, owner, now, body, messages[end] if end < len(messages) else None)

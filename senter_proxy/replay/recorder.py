@@ -1,0 +1,81 @@
+"""`serve --record`: each chat request with its reply, as one line of JSON, without credentials."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from senter_proxy.decision import Decision
+from senter_proxy.notebook.history import digest
+from senter_proxy.notebook.masking import masked
+from senter_proxy.policy.loading import Settings
+from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.wire.chat import read_turn
+from senter_proxy.wire.chat_reply import message_of
+from senter_proxy.wire.coding import Unreadable, serialise
+
+log = structlog.get_logger()
+
+VERSION = 1
+_KEPT_HEADERS = ("x-senter-route", "origin")
+_KEY_FIELDS = ("api_key", "apikey", "authorization", "x-api-key", "access_token")
+
+
+class Recorder:
+    def __init__(self, path: Path) -> None:
+        self._file = os.fdopen(
+            os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab", 0
+        )
+        self._failing = False
+
+    def write(
+        self,
+        inbound: Inbound,
+        settings: Settings,
+        decision: Decision,
+        status: int,
+        reply: Reply | None,
+        took_s: float,
+    ) -> None:
+        try:
+            turn = read_turn(inbound, settings)
+        except Unreadable:
+            return
+        headers = {name: inbound.headers[name] for name in _KEPT_HEADERS if name in inbound.headers}
+        if turn.conversation_id:
+            headers["x-senter-session"] = turn.conversation_id
+        line: Json = {
+            "senter_recording": VERSION,
+            "time": round(inbound.received_at, 3),
+            "owner": digest(turn.owner_key)[:12],
+            "upstream": settings.policy.upstream.url,
+            "headers": headers,
+            "request": _without_secrets(turn.body),
+            "route": decision.route,
+            "status": status,
+            "reply": _without_secrets(message_of(reply)) if reply and reply.finish_reason else None,
+            "usage": reply and reply.usage,
+            "ms": round(took_s * 1000, 1),
+        }
+        try:
+            self._file.write(serialise(line) + b"\n")
+        except OSError as error:
+            if not self._failing:
+                log.error("the recording cannot be written", cause=error.strerror)
+            self._failing = True
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: _without_secrets(item)
+            for key, item in value.items()
+            if key.lower() not in _KEY_FIELDS or not isinstance(item, str)
+        }
+    if isinstance(value, list):
+        return list(map(_without_secrets, value))
+    return masked(value) if isinstance(value, str) and not value.startswith("data:") else value

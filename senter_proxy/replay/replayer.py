@@ -1,0 +1,125 @@
+"""Running recorded requests through the live pipeline, in a scratch notebook and with no upstream."""
+
+import contextlib
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from senter_proxy.answers.direct import Generation
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.llm import collect
+from senter_proxy.pipeline import Pipeline, Plan
+from senter_proxy.policy.home import Home
+from senter_proxy.policy.loading import Settings
+from senter_proxy.policy.modes import Mode
+from senter_proxy.replay.figures import Outcome, Spend
+from senter_proxy.replay.readers import Request
+from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.wire.chat_reply import assemble
+from senter_proxy.wire.coding import Unreadable, serialise
+
+PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
+
+
+@dataclass(frozen=True)
+class Step:
+    request: Request
+    outcome: Outcome
+    words: str
+    answer: str | None  # ours
+    recorded: str | None
+    rewritten: Json | None
+
+
+class Replayer:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        policy = settings.policy
+        changes = {
+            # A replay shows what the policy does when it acts, whatever mode it is in now.
+            "mode": policy.mode if policy.mode.acts else Mode.ACTIVE,
+            "acknowledged": True,
+            "senter": policy.senter.model_copy(update={"timeout_ms": PATIENT_MS}),
+        }
+        self.settings = replace(settings, policy=policy.model_copy(update=changes))
+        self._now = 0.0
+        self.pipeline = Pipeline(home, clock=lambda: self._now)
+
+    async def step(self, request: Request, dry: bool = False) -> Step:
+        """`dry`: look at what would happen, and leave the notebook and the cache as they are."""
+        self._now, pipeline = request.time, self.pipeline
+        settings = await self._settings_for(request)
+        headers = request.headers | {"authorization": request.owner}
+        inbound = Inbound(serialise(request.body), headers, request.time)
+        acting, started = pipeline.acts_on(inbound, settings), time.perf_counter()
+        if not acting:
+            inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
+        plan = await pipeline.plan(inbound, settings, dry=dry)
+        ours = await _local_reply(plan)
+        took_ms = round((time.perf_counter() - started) * 1000, 2)
+        recorded = _recorded_reply(request)
+        counted = None if request.failed else recorded or ours or Reply("")
+        outcome = Outcome(
+            route=plan.decision.route,
+            intent=plan.decision.intent,
+            reason=plan.decision.reason if acting else "outside-canary",
+            ms=took_ms,
+            handoff_bytes=plan.handoff.size if plan.handoff else 0,
+            spend=Spend.of(plan, counted, pipeline.models.tokens),
+        )
+        if not dry:
+            # The next request's history holds the recorded reply, so the notebook gets that one.
+            pipeline.conclude(plan, counted and replace(counted, usage=None))
+            await pipeline.notebook.caught_up()
+        return Step(
+            request,
+            outcome,
+            words=plan.turn.words if plan.turn else "",
+            answer=ours and ours.text,
+            recorded=recorded and recorded.as_message().as_record,
+            rewritten=plan.handoff and plan.handoff.body(),
+        )
+
+    async def _settings_for(self, request: Request) -> Settings:
+        """A recording names its upstream, by which its prices are looked up."""
+        policy = self.settings.policy
+        upstream = policy.upstream.model_copy(
+            update={"url": request.upstream or policy.upstream.url}
+        )
+        policy = policy.model_copy(update={"upstream": upstream})
+        self.pipeline.escalations.profile(policy, str(request.body.get("model") or ""))
+        await self.pipeline.escalations.upstreams.settled()
+        return replace(self.settings, policy=policy)
+
+
+@contextlib.asynccontextmanager
+async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
+    with tempfile.TemporaryDirectory(prefix="senter-replay-") as scratch:
+        replayer = Replayer(Home(Path(scratch)), settings)
+        try:
+            replayer.pipeline.follow(replayer.settings)
+            await replayer.pipeline.settled()
+            yield replayer
+        finally:
+            await replayer.pipeline.close()
+
+
+async def _local_reply(plan: Plan) -> Reply | None:
+    if isinstance(plan.generated, Generation):
+        with contextlib.suppress(Unavailable):
+            return await collect(plan.generated.chunks())
+        return None
+    return plan.generated or (plan.answer and Reply(plan.answer.text))
+
+
+def _recorded_reply(request: Request) -> Reply | None:
+    if request.reply is None:
+        return None
+    message, content = request.reply, request.reply.get("content")
+    if isinstance(content, list):
+        texts = (str(part.get("text", "")) for part in content if isinstance(part, dict))
+        message = message | {"content": "\n".join(texts)}
+    with contextlib.suppress(Unreadable):
+        return assemble([{"choices": [{"message": message}], "usage": request.usage}], ended=True)
+    return None

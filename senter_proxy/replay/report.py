@@ -1,0 +1,115 @@
+"""A report as data: from replayed steps, or from the decision log."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from pydantic import ValidationError
+
+from senter_proxy.phrasing import excerpt
+from senter_proxy.policy.home import Home
+from senter_proxy.replay.figures import Outcome, costs, summarise
+from senter_proxy.replay.replayer import Step
+from senter_proxy.turn import Json
+from senter_proxy.wire.coding import Unreadable, parse_object
+
+CURVE_POINTS = 200
+
+
+def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
+    by_session = defaultdict(list)
+    turns = []
+    for step in steps:
+        earlier = by_session[step.request.session]
+        earlier.append(step.outcome)
+        turns.append(
+            {
+                "session": step.request.session,
+                "turn": len(earlier),
+                "said": excerpt(step.words, 200),
+            }
+            | step.outcome.model_dump(mode="json", exclude={"spend"})
+            | {"cost": costs([step.outcome.spend] if step.outcome.spend else [])}
+        )
+    return _figures([step.outcome for step in steps], problems) | {
+        "sessions": [
+            {"session": name, "requests": len(outcomes)}
+            | {"cost": costs(each.spend for each in outcomes if each.spend)}
+            for name, outcomes in by_session.items()
+        ],
+        "local_answers": [
+            {key: turn[key] for key in ("session", "turn", "said", "intent")}
+            | {"answer": step.answer, "recorded": step.recorded}
+            for step, turn in zip(steps, turns, strict=True)
+            if step.answer is not None
+        ],
+        "turns": turns,
+    }
+
+
+def compared(report: Json, other: Json, name: str) -> Json:
+    """What another policy changes: in all, and turn by turn."""
+
+    def way(turn: Json) -> str:
+        handoff = f", handoff of {turn['handoff_bytes']:,} bytes" * bool(turn["handoff_bytes"])
+        return f"{turn['route']} ({turn['reason']}{handoff})"
+
+    changes = [
+        {key: before[key] for key in ("session", "turn", "said")}
+        | {"before": way(before), "after": way(after)}
+        | {"cost_change": round(after["cost"]["proxy"] - before["cost"]["proxy"], 6)}
+        for before, after in zip(report["turns"], other["turns"], strict=True)
+        if way(before) != way(after)
+    ]
+    figures = {key: other[key] for key in ("routes", "upstream_calls_avoided", "cost")}
+    return {"policy": name, **figures, "changes": changes}
+
+
+def of_log(home: Home, since: float) -> Json:
+    """Requests decided in shadow count as what would have been done."""
+    outcomes, problems, in_shadow = [], [], 0
+    for file in sorted(home.path.glob(f"{home.decision_log.name}*"), reverse=True):
+        for number, line in enumerate(file.read_bytes().splitlines(), 1):
+            try:
+                record = parse_object(line)
+                if record["time"] >= since:
+                    outcomes.append(Outcome.model_validate(record | record.get("shadow", {})))
+                    in_shadow += "shadow" in record
+            except (Unreadable, ValidationError, KeyError, TypeError):
+                problems.append(f"{file}:{number}: not a decision record")
+    return _figures(outcomes, problems) | {"in_shadow": in_shadow}
+
+
+def _figures(outcomes: Sequence[Outcome], problems: list[str]) -> Json:
+    each = [costs([outcome.spend] if outcome.spend else []) for outcome in outcomes]
+    step = max(1, len(each) // CURVE_POINTS)
+    totals = {side: [0.0, *accumulate(c[side] for c in each)] for side in ("no_proxy", "proxy")}
+    curve = {
+        side: [round(x, 6) for x in [*so_far[:-1:step], so_far[-1]]]
+        for side, so_far in totals.items()
+    }
+    return summarise(outcomes) | {"cost_so_far": curve, "problems": problems}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    max_cost_ratio: float | None = None
+    max_session_ratio: float | None = None
+    min_local_share: float | None = None
+    max_changes: int | None = None
+
+    def broken_by(self, report: Json) -> list[str]:
+        ratios = [session["cost"]["ratio"] or 0 for session in report.get("sessions", ())]
+        measured = {
+            "max_cost_ratio": report["cost"]["with_cache"]["ratio"] or 0,
+            "max_session_ratio": max(ratios, default=0),
+            "min_local_share": report["upstream_calls_avoided"] / max(1, report["requests"]),
+            "max_changes": len(report.get("comparison", {}).get("changes", ())),
+        }
+        return [
+            f"--{name.replace('_', '-')} is {limit:g}, and the result is {measured[name]:.4g}"
+            for name, limit in vars(self).items()
+            if limit is not None
+            and (measured[name] < limit if name.startswith("min") else measured[name] > limit)
+        ]

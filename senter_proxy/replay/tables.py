@@ -1,0 +1,77 @@
+"""A report as tables of text, which the terminal and the HTML page both show."""
+
+from dataclasses import dataclass
+
+from senter_proxy.replay.figures import BILLINGS
+from senter_proxy.turn import Json
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    numeric: bool = True  # all columns but the first
+
+
+def headline(report: Json) -> str:
+    verb = "would have been" if report.get("in_shadow") else "were"
+    cost = report["cost"]["with_cache"]
+    return (
+        f"{report['upstream_calls_avoided']:,} of {report['requests']:,} requests {verb} answered "
+        f"locally, and {report['handoffs']:,} handed off. "
+        f"The bill against no proxy, with the cache discount: {change(cost)}."
+    )
+
+
+def change(compared: Json) -> str:
+    return "no change" if compared["ratio"] in (None, 1) else f"{compared['ratio'] - 1:+.1%}"
+
+
+def tables_of(report: Json) -> list[Table]:
+    against = ("no proxy", "proxy", "change")
+    bill = [(label, *_money(report["cost"][name])) for name, label in BILLINGS.items()]
+    if (memory := report["memory"])["tokens"]:
+        label = f"of which memory from other conversations ({memory['tokens']:,} tokens)"
+        bill.append((label, "", f"{memory['cost']:.4f}", ""))
+    tokens = [
+        (name.replace("_", " "), f"{each['no_proxy']:,.0f}", f"{each['proxy']:,.0f}", change(each))
+        for name, each in report["tokens"].items()
+    ]
+    routes = [
+        (route, f"{count:,}", *(f"{ms:.1f}" for ms in report["latency_ms"][route].values()))
+        for route, count in report["routes"].items()
+    ]
+    sessions = [
+        (s["session"], str(s["requests"]), *_money(s["cost"])) for s in report.get("sessions", ())
+    ]
+    tables = [
+        Table("Routes", ("route", "requests", "median ms", "p95 ms"), routes),
+        Table("Tokens", ("", *against), tokens),
+        Table("Cost, output included", ("", *against), bill),
+        Table("Sessions", ("session", "requests", *against), sessions),
+        _turn_table("Local answers", report.get("local_answers", []), "answer", "recorded"),
+        _turn_table("Live answers", report.get("live", []), "original", "rewritten"),
+    ]
+    if other := report.get("comparison"):
+        tables += [
+            Table(
+                f"Cost with {other['policy']}, which changes {len(other['changes'])} turns",
+                ("", *against),
+                [(label, *_money(other["cost"][name])) for name, label in BILLINGS.items()],
+            ),
+            _turn_table("Changed turns", other["changes"], "before", "after"),
+        ]
+    return [table for table in tables if table.rows]
+
+
+def _turn_table(title: str, turns: list[Json], *sides: str) -> Table:
+    rows = [
+        (f"{t['session']} #{t['turn']}", t["said"], *(t[side] or "" for side in sides))
+        for t in turns
+    ]
+    return Table(title, ("turn", "said", *sides), rows, numeric=False)
+
+
+def _money(compared: Json) -> tuple[str, str, str]:
+    return f"{compared['no_proxy']:.4f}", f"{compared['proxy']:.4f}", change(compared)

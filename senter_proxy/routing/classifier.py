@@ -1,0 +1,88 @@
+"""The Senter model: what a short message asks for. Patterns, then encoder, then local LLM."""
+
+from dataclasses import dataclass
+
+from senter_proxy.decision import OTHER, Source
+from senter_proxy.models.heads import load_heads
+from senter_proxy.models.roster import Models
+from senter_proxy.models.vectors import Vector
+from senter_proxy.phrasing import normalise
+from senter_proxy.policy.loading import Settings
+from senter_proxy.policy.rulebook import Rulebook
+from senter_proxy.routing import labels
+from senter_proxy.routing.patterns import accounts_for, certain_intent
+
+CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits both
+NEAR_AN_EXAMPLE = 0.8  # cosine
+WORTH_ASKING = 0.3  # below this probability, the local LLM's word alone would carry the answer
+# Words that a rewording of an example may add.
+_CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
+need to know do for of our my again"""
+_CONNECTING = frozenset(_CONNECTING_WORDS.split())
+
+
+@dataclass(frozen=True)
+class Reading:
+    intent: str
+    reason: str
+    source: Source
+    confidence: float = 1.0
+    whole: bool = True  # no word of the message is left unexplained
+
+
+async def read_intent(words: str, settings: Settings, models: Models) -> Reading:
+    text, rules = normalise(words), settings.rules
+    if not text:
+        return Reading(OTHER, "no-words", Source.GUARD)
+    if certain := certain_intent(text, rules):
+        return Reading(certain, "example" if text in rules.examples else "pattern", Source.RULE)
+
+    if not (models.encoder and models.encoder.ready):
+        return Reading(OTHER, "model-unavailable", Source.GUARD)
+    vector = await models.embed(text)
+    if near := await _near_example(text, vector, rules, models):
+        return near
+    intent, confidence = _likeliest(text, vector)
+    whole = _is_whole(text, intent, rules)
+    if confidence >= settings.policy.senter.confidence:
+        return Reading(intent, "encoder", Source.MODEL, confidence, whole)
+    if confidence < WORTH_ASKING:
+        return Reading(OTHER, "needs-upstream", Source.MODEL, 1 - confidence)
+    # The LLM can confirm the encoder's guess but not replace it, which bounds a poor model's harm.
+    label = await labels.intent_of(words, models.llm) if whole else None
+    if label == intent or (label in CLOSINGS and intent in CLOSINGS):
+        return Reading(intent, "local-llm", Source.MODEL, confidence)
+    return Reading(OTHER, "unsure", Source.MODEL, 1 - confidence)
+
+
+def _likeliest(text: str, vector: Vector) -> tuple[str, float]:
+    """The likeliest intent besides `other`."""
+    odds = load_heads().intent.probabilities(text, vector)
+    del odds[OTHER]
+    intent = max(odds, key=odds.__getitem__)
+    return intent, sum(odds[name] for name in CLOSINGS) if intent in CLOSINGS else odds[intent]
+
+
+async def _near_example(
+    text: str, vector: Vector, rules: Rulebook, models: Models
+) -> Reading | None:
+    # Only examples with a word in common are encoded, so a long list costs little after a reload.
+    own_words = set(text.split()) - _CONNECTING
+    nearness = {
+        example: float(vector @ await models.embed(example))
+        for example in rules.examples
+        if not own_words.isdisjoint(example.split())
+    }
+    example = max(nearness, key=nearness.__getitem__, default=None)
+    if example is None or nearness[example] < NEAR_AN_EXAMPLE:
+        return None
+    intent = rules.examples[example][0]
+    whole = _is_whole(text, intent, rules, _CONNECTING.union(example.split()))
+    return Reading(intent, "near-example", Source.MODEL, min(1.0, nearness[example]), whole)
+
+
+def _is_whole(text: str, intent: str, rules: Rulebook, known: frozenset[str] = frozenset()) -> bool:
+    described = rules.intents.get(intent)
+    if described is None or not described.replies:
+        return True  # whatever answers such an intent reads the message for itself
+    return accounts_for(text, rules.padding + described.vocabulary, known)

@@ -1,0 +1,126 @@
+"""Reading the conversation around a message: is anything pending, and do instructions bind it?"""
+
+import asyncio
+from collections.abc import Iterable
+from enum import Enum
+from functools import lru_cache
+
+from senter_proxy.models.heads import Head, load_heads
+from senter_proxy.models.roster import Models
+from senter_proxy.phrasing import is_question, normalise, sentences
+from senter_proxy.policy.patterns import any_found
+from senter_proxy.policy.rulebook import Context, Rulebook
+from senter_proxy.routing.patterns import certain_intent
+from senter_proxy.turn import Turn
+
+# Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
+WAITING = 0.35
+OPEN = 0.6
+BINDING = 0.4
+BINDING_EARLIER = 0.35
+# Among the many rules of an agent's prompt, a few always look a little binding.
+BINDING_IN_A_LONG_PROMPT = 0.9
+SURELY_BINDING = 0.85
+
+SHORT_PROMPT = 12  # sentences
+MOST_ENCODED = 16  # sentences of one text or history, at about 4 ms each
+SENTENCE = 240  # characters judged of each
+MESSAGE_EDGE = 1500  # characters read at each end of a chat message
+PROMPT_EDGE = 40_000
+
+
+class Stance(Enum):
+    FINISHED = "finished"
+    OPEN = "open"  # "Anything else?"
+    WAITING = "waiting"
+
+
+async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
+    """What the assistant's previous reply expects of the person."""
+    said = _sentences(reply, MESSAGE_EDGE * 2)
+    questions = [sentence for sentence in said if is_question(sentence)]
+    if reply.count("```") % 2 or len(questions) > MOST_ENCODED:
+        return Stance.WAITING
+    if any(any_found(rules.proposals, sentence) for sentence in said):
+        return Stance.WAITING
+    heads = load_heads()
+    doubtful = _most_suspect(said, heads.reply_words, "waiting", 4)
+    stance = Stance.FINISHED
+    for sentence in dict.fromkeys([*said[-2:], *questions, *doubtful]):
+        if any(each.matches_whole(normalise(sentence)) for each in rules.open_invitations):
+            stance = Stance.OPEN
+            continue
+        odds = heads.reply.probabilities(sentence, await models.embed(sentence))
+        if odds["open"] >= OPEN:
+            stance = Stance.OPEN
+        elif is_question(sentence) or odds["waiting"] >= WAITING:
+            return Stance.WAITING
+    return stance
+
+
+async def instructions_bind(
+    turn: Turn, rules: Rulebook, models: Models, surely: bool = False
+) -> bool:
+    """Whether the system prompt, or anything said earlier, gives this message another meaning."""
+    in_prompt, in_chat = (SURELY_BINDING,) * 2 if surely else (BINDING, BINDING_EARLIER)
+    if await _prompt_binds(turn, in_prompt, rules.context, models):
+        return True
+    return await _chat_binds(turn, in_chat, rules, models)
+
+
+async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Models) -> bool:
+    heads = load_heads()
+    prompt = _sentences(turn.instructions, PROMPT_EDGE)
+    # The opening says what the assistant is. A prompt for some other purpose shows it there.
+    strict = prompt if len(prompt) <= SHORT_PROMPT else prompt[:2]
+    rest = [*prompt[len(strict) :], *_sentences(turn.latest.client_notes, PROMPT_EDGE)]
+    doubtful = _most_suspect(rest, heads.system_words, "binding", MOST_ENCODED)
+    return await _any_binds(strict, heads.system, threshold, rules, models) or await _any_binds(
+        [*doubtful, *rest[-2:]], heads.system, BINDING_IN_A_LONG_PROMPT, rules, models
+    )
+
+
+async def _chat_binds(turn: Turn, threshold: float, rules: Rulebook, models: Models) -> bool:
+    heads = load_heads()
+    said: list[str] = []
+    for message in turn.history:
+        if message.role == "user":
+            said += _sentences(message.words, MESSAGE_EDGE)
+            await asyncio.sleep(0)  # a long history must not hold up other requests
+    doubtful = [
+        sentence
+        for sentence in _most_suspect(said, heads.earlier_words, "binding", MOST_ENCODED)
+        if certain_intent(normalise(sentence), rules) in (None, "other")
+    ]
+    return await _any_binds(doubtful, heads.earlier, threshold, rules.context, models)
+
+
+async def _any_binds(
+    said: Iterable[str], head: Head, threshold: float, rules: Context, models: Models
+) -> bool:
+    for sentence in said:
+        if any(each.matches_whole(normalise(sentence)) for each in rules.harmless_instructions):
+            continue
+        if any_found(rules.binding_instructions, sentence):
+            return True
+        if head.probabilities(sentence, await models.embed(sentence))["binding"] >= threshold:
+            return True
+    return False
+
+
+def _sentences(text: str, edge: int) -> tuple[str, ...]:
+    return _split(text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}")
+
+
+@lru_cache(maxsize=1024)
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(sentence[:SENTENCE] for sentence in sentences(text))
+
+
+def _most_suspect(said: Iterable[str], head: Head, label: str, count: int) -> list[str]:
+    return sorted(dict.fromkeys(said), key=lambda each: -_suspicion(each, head, label))[:count]
+
+
+@lru_cache(maxsize=20_000)
+def _suspicion(sentence: str, head: Head, label: str) -> float:
+    return head.probabilities(sentence)[label]

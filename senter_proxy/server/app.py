@@ -1,0 +1,136 @@
+"""The aiohttp application: a few routes of our own, and a relay for every other."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+import structlog
+from aiohttp import web
+
+from senter_proxy import __version__
+from senter_proxy.decision import Decision, Route
+from senter_proxy.failure import describe
+from senter_proxy.pipeline import Pipeline
+from senter_proxy.policy.loading import Settings
+from senter_proxy.policy.reload import LiveSettings
+from senter_proxy.replay.recorder import Recorder
+from senter_proxy.server.chat import ChatRoute, read_inbound
+from senter_proxy.server.delivery import CLIENT_LEFT, decision_headers
+from senter_proxy.server.explain import explain
+from senter_proxy.server.model_list import list_models
+from senter_proxy.server.relay import Relay, RelayError, pass_on
+from senter_proxy.server.request_log import RequestLog
+from senter_proxy.wire.coding import serialise
+
+log = structlog.get_logger()
+
+CHAT_PATHS = ("/v1/chat/completions", "/chat/completions")
+POLICY_POLL_S = 1.0
+NOT_CHAT = Decision(Route.PASS, "not-chat")
+
+
+class Proxy:
+    def __init__(self, live: LiveSettings, exposed: bool, recorder: Recorder | None = None) -> None:
+        self._live, self._exposed = live, exposed
+        self.pipeline = Pipeline(live.sources.home)
+        self._relay = Relay()
+        self._log = RequestLog(live.sources.home, self.pipeline.models)
+        self._chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
+
+    def application(self) -> web.Application:
+        app = web.Application()
+        app.router.add_get("/health", self._health)
+        app.router.add_route("*", r"/{path:(?s:.*)}", self._handle)
+        app.cleanup_ctx.append(self._running)
+        return app
+
+    async def _running(self, _: web.Application) -> AsyncIterator[None]:
+        async def poll() -> None:
+            """So that a bad edit is reported, and models load, with no request to prompt it."""
+            while True:
+                self._settings()
+                await asyncio.sleep(POLICY_POLL_S)
+
+        polling = asyncio.create_task(poll())
+        yield
+        polling.cancel()
+        await self._chat.close()
+        await self._relay.close()
+        await self.pipeline.close()
+        self._log.close()
+
+    def _settings(self) -> Settings:
+        settings = self._live.current()
+        self.pipeline.follow(settings)
+        return settings
+
+    async def _health(self, _: web.Request) -> web.Response:
+        policy, pipeline = self._settings().policy, self.pipeline
+        index = pipeline.notebook.index
+        problems = pipeline.models.problems | {
+            "policy": self._live.problem,
+            "notebook": pipeline.notebook.problem,
+            "index": index and index.child.problem,
+        }
+        loaded = pipeline.models.ready and pipeline.notebook.ready
+        return web.json_response(
+            {
+                "service": "ok",
+                "version": __version__,
+                "mode": policy.running_mode,
+                "configured_mode": policy.mode,
+                "ready": loaded or not policy.running_mode.decides,
+                "backlog": await pipeline.notebook.backlog(),
+                "problems": {part: problem for part, problem in problems.items() if problem},
+            }
+        )
+
+    async def _handle(self, request: web.Request) -> web.StreamResponse:
+        settings, started = self._settings(), time.perf_counter()
+
+        def record(decision: Decision, status: int) -> None:
+            took = time.perf_counter() - started
+            self._log.relayed(request.method, request.path, decision, status, took)
+
+        try:
+            self._relay.check_for_loop(request)
+            if "websocket" in request.headers.get("Upgrade", "").lower():
+                raise RelayError(426, "websocket_unsupported", "senter-proxy relays HTTP only.")
+            if request.path.startswith("/senter/"):
+                return await self._own_route(request, settings)
+            if request.method == "POST" and request.path.rstrip("/") in CHAT_PATHS:
+                inbound = await read_inbound(request, settings, self._exposed)
+                return await self._chat.handle(request, inbound, settings)
+            try:
+                response = await self._relay_other(request, settings)
+            except asyncio.CancelledError:
+                record(NOT_CHAT, CLIENT_LEFT)
+                raise
+        except RelayError as error:
+            refused = Decision(Route.PASS, error.code.replace("_", "-"))
+            record(refused, error.status)
+            return error.response(decision_headers(refused))
+        except Exception as error:
+            log.error("a request failed inside the proxy", cause=describe(error))
+            raise
+        record(NOT_CHAT, response.status)
+        return response
+
+    async def _own_route(self, request: web.Request, settings: Settings) -> web.Response:
+        if (request.method, request.path) != ("POST", "/senter/explain"):
+            raise RelayError(404, "not_found", "The one route here is POST /senter/explain.")
+        inbound = await read_inbound(request, settings, self._exposed)
+        explained = await explain(self.pipeline, inbound, settings)
+        return web.Response(body=serialise(explained), content_type="application/json")
+
+    async def _relay_other(self, request: web.Request, settings: Settings) -> web.StreamResponse:
+        policy, headers = settings.policy, decision_headers(NOT_CHAT)
+        has_aliases = self.pipeline.models.llm is not None and policy.running_mode.acts
+        if has_aliases and request.method == "GET" and request.path.startswith("/v1/models"):
+            listed = await list_models(request, self._relay, policy, headers)
+            if listed is not None:
+                return listed
+        body = request.content if request.body_exists else None
+        return await pass_on(
+            request, await self._relay.send(request, policy.upstream, body), headers
+        )

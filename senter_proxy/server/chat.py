@@ -1,0 +1,106 @@
+"""POST /v1/chat/completions."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from senter_proxy.decision import Decision, Route
+from senter_proxy.pipeline import Pipeline, Plan
+from senter_proxy.policy.loading import Settings
+from senter_proxy.policy.modes import Mode
+from senter_proxy.replay.recorder import Recorder
+from senter_proxy.server import local_reply
+from senter_proxy.server.delivery import Delivery, decision_headers
+from senter_proxy.server.forwarding import Forwarding
+from senter_proxy.server.relay import Relay, RelayError
+from senter_proxy.server.request_log import RequestLog
+from senter_proxy.turn import Inbound
+
+_NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
+_UNDECIDED = Decision(Route.PASS, "client-left")
+
+
+def not_acting(settings: Settings) -> Decision:
+    policy = settings.policy
+    unacknowledged = policy.running_mode is not policy.mode
+    return Decision(Route.PASS, "not-acknowledged" if unacknowledged else _NOT_ACTING[policy.mode])
+
+
+async def read_inbound(request: web.Request, settings: Settings, exposed: bool) -> Inbound:
+    limits = settings.policy.limits
+    message = (
+        f"The request is over {limits.max_body_mb:g} MB. Raise limits.max_body_mb in policies.yaml."
+    )
+    too_large = RelayError(413, "request_too_large", message)
+    if (request.content_length or 0) > limits.max_body_bytes:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.content.iter_any():
+        body += chunk
+        if len(body) > limits.max_body_bytes:
+            raise too_large
+    headers: Mapping[str, str] = {name.lower(): value for name, value in request.headers.items()}
+    return Inbound(bytes(body), headers, time.time(), exposed)
+
+
+@dataclass
+class ChatRoute:
+    pipeline: Pipeline
+    relay: Relay
+    log: RequestLog
+    recorder: Recorder | None
+    _shadowing: set[asyncio.Task[Plan]] = field(default_factory=set)
+
+    async def handle(
+        self, request: web.Request, inbound: Inbound, settings: Settings
+    ) -> web.StreamResponse:
+        pipeline, started = self.pipeline, time.perf_counter()
+        acting = pipeline.acts_on(inbound, settings)
+        plan, beside = Plan(not_acting(settings) if not acting else _UNDECIDED, settings), None
+        if not acting and settings.policy.running_mode.decides:
+            beside = asyncio.create_task(pipeline.plan(inbound, settings, shadow=True))
+            self._shadowing.add(beside)
+            beside.add_done_callback(self._shadowing.discard)
+        decided = started
+
+        def ended(delivery: Delivery) -> None:
+            timings = (decided - started, time.perf_counter() - started)
+            if self.recorder:
+                self.recorder.write(
+                    inbound, settings, plan.decision, delivery.status, delivery.reply, timings[1]
+                )
+            if beside is None:
+                self._conclude(plan, plan, delivery, timings)
+            else:
+                beside.add_done_callback(
+                    lambda task: self._conclude(plan, task.result(), delivery, timings)
+                )
+
+        delivery = Delivery(ended)
+        try:
+            if acting:
+                plan = await pipeline.plan(inbound, settings)
+                decided = time.perf_counter()
+            if plan.decision.route.is_local:
+                return await local_reply.respond(request, plan, pipeline.models.tokens, delivery)
+            return await Forwarding(
+                request, inbound, plan, self.relay, pipeline, delivery, acting
+            ).run()
+        except RelayError as error:
+            delivery.status = error.status
+            return error.response(decision_headers(plan.decision))
+        finally:
+            delivery.end()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._shadowing)
+
+    def _conclude(
+        self, done: Plan, decided: Plan, delivery: Delivery, timings: tuple[float, float]
+    ) -> None:
+        """In shadow, what was `done` and what was `decided` differ."""
+        self.log.chat(done, decided, delivery, *timings)
+        self.pipeline.conclude(decided, delivery.reply, delivery.shown)

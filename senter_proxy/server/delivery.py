@@ -1,0 +1,56 @@
+"""What one chat request's client was given, gathered as it happens."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from senter_proxy.decision import Decision
+from senter_proxy.handoff.decision_reply import Shown
+from senter_proxy.server.relay import MOST_HELD, UpstreamReply
+from senter_proxy.turn import Reply
+from senter_proxy.wire.chat_reply import read_reply
+from senter_proxy.wire.coding import Unreadable
+
+CLIENT_LEFT = 499
+
+
+def decision_headers(decision: Decision) -> dict[str, str]:
+    # Users name rules and intents, in any script.
+    named = {"Route": decision.route, "Intent": decision.intent, "Reason": decision.reason}
+    return {f"X-Senter-{name}": quote(value, safe=" :,/()'") for name, value in named.items()}
+
+
+@dataclass
+class Delivery:
+    on_end: Callable[["Delivery"], None]
+    status: int = CLIENT_LEFT
+    reply: Reply | None = None
+    shown: Shown | None = None
+    fallback: str | None = None  # why the original went in place of a rewrite
+    wasted_output: int = 0  # tokens of a reply that the person could not be shown
+    _source: UpstreamReply | None = None
+    _seen: bytearray = field(default_factory=bytearray)
+    _ended: bool = False
+
+    def watch(self, source: UpstreamReply) -> Callable[[bytes], None]:
+        """A tap for a reply that is only passed on. It is read once it has all been seen."""
+        self._source = source
+        return self._see
+
+    def end(self) -> None:
+        if self._ended:
+            return
+        self._ended = True
+        source = self._source
+        if source and source.status == 200 and len(self._seen) <= MOST_HELD:
+            with contextlib.suppress(Unreadable):
+                self.reply = read_reply(source.decoded(bytes(self._seen)) or b"", source.is_stream)
+        self.on_end(self)
+
+    def _see(self, chunk: bytes) -> None:
+        if len(self._seen) <= MOST_HELD:
+            self._seen += chunk
+        # SDKs stop reading here, and may send their next request before the upstream closes.
+        if self._seen[-20:].rstrip().endswith((b"\ndata: [DONE]", b"\ndata:[DONE]")):
+            self.end()

@@ -1,0 +1,39 @@
+"""GET /v1/models, with the local LLM's aliases added."""
+
+from collections.abc import Mapping
+
+from aiohttp import web
+
+from senter_proxy.policy.schema import Policy
+from senter_proxy.server.relay import Relay, RelayError, pass_on
+from senter_proxy.wire.coding import Unreadable, parse_object
+
+
+async def list_models(
+    request: web.Request, relay: Relay, policy: Policy, headers: Mapping[str, str]
+) -> web.StreamResponse | None:
+    """None for a model that is the upstream's to describe."""
+    ours = {
+        alias: {"id": alias, "object": "model", "created": 0, "owned_by": "senter-proxy"}
+        for alias in policy.senter.aliases
+    }
+    if name := request.path.removeprefix("/v1/models").strip("/"):
+        return web.json_response(ours[name], headers=headers) if name in ours else None
+    try:
+        reply = await relay.send(request, policy.upstream, None)
+    except RelayError:
+        # The local LLM can serve while the upstream is down.
+        return web.json_response({"object": "list", "data": list(ours.values())}, headers=headers)
+    try:
+        listing = parse_object(await reply.whole() or b"") if reply.status == 200 else {}
+    except Unreadable:
+        listing = {}
+    if not isinstance(listing.get("data"), list):
+        return await pass_on(request, reply, headers)
+    reply.close()
+    theirs = [
+        each for each in listing["data"] if isinstance(each, dict) and each.get("id") not in ours
+    ]
+    merged = reply.headers_for_another_body()
+    merged.update(headers)
+    return web.json_response(listing | {"data": [*theirs, *ours.values()]}, headers=merged)

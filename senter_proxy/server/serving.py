@@ -1,0 +1,91 @@
+"""Running the proxy until it is told to stop."""
+
+import asyncio
+import contextlib
+import ipaddress
+import os
+import signal
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import structlog
+from aiohttp import web
+from filelock import Timeout
+from yarl import URL
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.policy.reload import LiveSettings
+from senter_proxy.replay.recorder import Recorder
+from senter_proxy.server.app import Proxy
+from senter_proxy.server.relay import LONGEST_HEADER
+
+log = structlog.get_logger()
+
+DRAIN_S = 30
+
+
+@contextlib.asynccontextmanager
+async def listening(
+    live: LiveSettings, host: str, port: int, record: Path | None = None
+) -> AsyncIterator[tuple[Proxy, str]]:
+    """The proxy and its URL, for as long as the context lasts."""
+    home = live.sources.home
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            home.create()
+            stack.enter_context(home.lock())
+            recorder = stack.enter_context(contextlib.closing(Recorder(record))) if record else None
+        except Timeout:
+            raise Unavailable(
+                f"another senter-proxy is serving from {home.path}; see --home"
+            ) from None
+        except OSError as error:
+            raise Unavailable(f"cannot write to {error.filename}: {error.strerror}") from None
+        proxy = Proxy(live, exposed=not _is_loopback(host), recorder=recorder)
+        runner = web.AppRunner(
+            proxy.application(),
+            access_log=None,
+            auto_decompress=False,
+            handler_cancellation=True,  # a client that hangs up must stop the upstream's work
+            shutdown_timeout=DRAIN_S,
+            max_line_size=LONGEST_HEADER,
+            max_field_size=LONGEST_HEADER,
+        )
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        try:
+            await web.TCPSite(runner, host, port, backlog=1024).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise Unavailable(
+                f"cannot listen on {host}:{port}: {cause}; see --host and --port"
+            ) from None
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = str(URL.build(scheme="http", host=reachable, port=runner.addresses[0][1]))
+        with contextlib.suppress(OSError):  # a full disk must not keep the relay from starting
+            home.address.write_text(url)
+            stack.callback(home.address.unlink, missing_ok=True)
+        yield proxy, url
+
+
+async def serve(live: LiveSettings, host: str, port: int, record: Path | None) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with listening(live, host, port, record) as (_, url):
+        policy = live.current().policy
+        log.info(
+            f"listening; set OPENAI_BASE_URL={url}/v1",
+            upstream=policy.upstream.url,
+            mode=policy.running_mode.value,
+        )
+        if not _is_loopback(host):
+            log.warning("listening beyond loopback: the proxy checks no keys of its own")
+        await stop.wait()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

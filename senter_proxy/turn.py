@@ -1,0 +1,109 @@
+"""One request and its reply, whatever wire format they came in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    kind: str  # image, audio, file, or the client's own name for it
+    size: int  # in bytes; 0 for a link
+    part: Json  # as the client sent it; empty for a file that it pasted into the text
+
+    def __str__(self) -> str:
+        return f"{self.kind}, {max(1, round(self.size / 1024))} KB" if self.size else self.kind
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str  # system, user, assistant or tool
+    text: str
+    words: str  # the text without what the client wrapped around it
+    client_notes: str = ""  # what it wrapped around it
+    attachments: tuple[Attachment, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    injected: bool = False  # made up by the client, to carry files or its own rules
+
+    @property
+    def is_spoken(self) -> bool:
+        """Part of the conversation, as opposed to the client's set-up."""
+        return self.role != "system" and not self.injected
+
+    @property
+    def as_record(self) -> str:
+        """What was said or done, as text."""
+        calls = (f"[called {call.name}: {call.arguments}]" for call in self.tool_calls)
+        has_files = any(not attachment.part for attachment in self.attachments)
+        return "\n".join(filter(None, [self.text if has_files else self.words, *calls]))
+
+
+@dataclass(frozen=True)
+class Inbound:
+    """A request before it is read."""
+
+    raw: bytes
+    headers: Mapping[str, str]  # names in lower case
+    received_at: float
+    exposed: bool = False  # the proxy listens beyond loopback
+
+
+@dataclass(frozen=True)
+class Turn:
+    inbound: Inbound
+    body: Json
+    messages: tuple[Message, ...]  # one for each of the body's, in order
+    model: str
+    owner_key: str  # a hash of the credential and the user's name
+    user: str
+    conversation_id: str | None
+    stream: bool
+    wants_usage: bool
+    tool_names: tuple[str, ...]
+    max_tokens: int | None
+    demand: str | None  # something asked of the reply that only the upstream can give
+
+    @cached_property
+    def spoken(self) -> tuple[Message, ...]:
+        return tuple(message for message in self.messages if message.is_spoken)
+
+    @property
+    def latest(self) -> Message:
+        return self.spoken[-1]
+
+    @property
+    def history(self) -> tuple[Message, ...]:
+        return self.spoken[:-1]
+
+    @cached_property
+    def words(self) -> str:
+        """What the person last said. In a tool loop, that is the request that began it."""
+        return next((said.words for said in reversed(self.spoken) if said.role == "user"), "")
+
+    @cached_property
+    def instructions(self) -> str:
+        return "\n".join(message.text for message in self.messages if message.role == "system")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish_reason: str | None = "stop"  # None when it was cut off on the way
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    usage: Json | None = None
+    id: str | None = None
+    model: str | None = None
+
+    def as_message(self) -> Message:
+        return Message("assistant", self.text, self.text.strip(), tool_calls=self.tool_calls)
