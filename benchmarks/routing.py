@@ -30,7 +30,7 @@ class Router:
         inbound = Inbound(json.dumps(body).encode(), headers or {}, time.time())
         started = time.perf_counter()
         plan = await self.pipeline.plan(inbound, self.settings, dry=True)
-        took = (time.perf_counter() - started) * 1000
+        took = (plan.decided_at - started) * 1000
         history = "with history" if len(body["messages"]) > 1 else "first turn"
         self.timings[f"{plan.decision.source}, {history}"].append(took)
         return plan

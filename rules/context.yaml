@@ -9,6 +9,8 @@ context:
   # Sentences of the previous reply that wait for nothing in particular. (Whole, normalised.)
   open_invitations:
     - '((is|will) there (be )?|do you need |need |can i (help( you)?( with)?|do) )?(any|some)thing else( (that )?(i can|you need|youd like|you would like)( me to)?( (help|assist|do))?( you)?( with| for you)?)?( today)?'
+    - '(shall|should|can|could|may) i (help|assist)( you)?( out)? with (any|some)thing (else|more)( today)?'
+    - '(is there )?anything else you (want|need|would like) me to do'
     - '(how|what)( else)? (can|may) i (help|assist|do for)( you)?( with)?( today)?'
 
   # Sentences of the previous reply that wait for an answer, with or without a question mark.
@@ -24,6 +26,8 @@ context:
   # Sentences that give later input another meaning. (Found anywhere in the sentence.)
   binding_instructions:
     - '\b(never break|stay in|remain in) character\b|\brole-?play as\b|^from now on\b'
+    - '^(what(ever)?|anything|everything|each (line|message)( that)?) (the user|users|i) (types?|writes?|sends?|says?) (is|are)\b'
+    - '\b(when|whenever|if|once) (the user|a user|someone|they|i) (thanks?|greets?|says? \W?(hi|hello|thank|(good)?bye))'
 
   # A system prompt or question that sets the form of the answer is never asked for a decision.
   dictates_form:

@@ -12,7 +12,7 @@ It does no HTTP of its own, so the server, `explain` and replay all run the same
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import structlog
 
@@ -49,6 +49,7 @@ class Plan:
     generated: Reply | direct.Generation | None = None
     handoff: Handoff | None = None
     shadow: bool = False  # only what would have been done
+    decided_at: float = field(default_factory=time.perf_counter)
 
 
 class Pipeline:
@@ -127,6 +128,7 @@ class Pipeline:
                 Question(turn, history, settings, self.notebook)
             )
 
+        plan = Plan(decision, settings, turn, answer)
         escalates = decision.route is Route.ESCALATE
         handoff = await self.escalations.untouched(turn, history, policy, shadow, sent=escalates)
         # Canary rewrites a turn only on a rule's say-so, and the choice to shorten is not a rule's.
@@ -138,7 +140,7 @@ class Pipeline:
                 wants_decision=asks and objections.leaves_form_open(turn, settings.rules),
                 is_ordinary_chat=lambda: self._is_ordinary_chat(turn, settings),
             )
-        return Plan(decision, settings, turn, answer, handoff=handoff)
+        return replace(plan, handoff=handoff)
 
     def _addressed(self, turn: Turn, settings: Settings) -> Decision | None:
         """The client has said who should answer: by header, or by a model name of ours."""
@@ -155,18 +157,14 @@ class Pipeline:
     async def _ask_senter(self, question: Question) -> tuple[Decision, Answer | None]:
         turn, settings = question.turn, question.settings
         decision = await cascade.propose(turn, settings, self.models)
-        if not decision.route.is_local:
-            return decision, None
-        answer = None
-        if decision.route is not Route.DIRECT:
-            answer = await local.answer(decision, question)
-            if answer is None or not local.suits(answer, turn):
-                is_guess = decision.intent == OTHER
-                return decision.escalated(
-                    decision.reason if is_guess else "not-accounted-for"
-                ), None
-        if decision.route is Route.RECALL and decision.intent == OTHER:
+        answer = await local.answer(decision, question) if decision.route.is_local else None
+        if answer and decision.intent == OTHER:
             decision = replace(decision, intent="recall", reason="in-notebook", confidence=1.0)
+        elif await cascade.suits_local_llm(turn, decision, settings, self.models):
+            decision = replace(decision, route=Route.DIRECT, reason="simple-question")
+        elif answer is None:
+            declined = decision.route.is_local and decision.intent != OTHER
+            return decision.escalated("not-accounted-for" if declined else decision.reason), None
         if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
             return decision.escalated("canary-rules-only"), None
         after_ours = local.follows_our_answer(turn, settings.rules)

@@ -17,7 +17,14 @@ from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from senter_proxy.models.heads import PROBE, WEIGHTS, WORD_BUCKETS, word_features
+from senter_proxy.models.heads import (
+    ANCHOR_SCALE,
+    PROBE,
+    WEIGHTS,
+    WORD_BUCKETS,
+    nearness,
+    word_features,
+)
 from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.phrasing import is_question, normalise, sentences
 from senter_proxy.policy.loading import over_defaults
@@ -27,6 +34,9 @@ from senter_proxy.routing.context import SENTENCE
 HERE = Path(__file__).parent
 INVERSE_REGULARISATION = 20
 ORDINARY_REQUESTS = 1500
+PLAIN_STATEMENTS = 400
+ANCHORS = 2000
+KERNEL_WEIGHT = 1.5  # against the words
 
 
 def written(folder):
@@ -52,7 +62,14 @@ def intent_examples(rows):
 
 def reply_examples(rows):
     """A dialogue that the person then closed ended on a statement, or on "anything else?"."""
-    examples = written("reply")
+    # Word problems are full of statements that address nobody.
+    narrated = [
+        sentence
+        for row in rows
+        if row["source"] == "gsm8k"
+        for sentence in sentences(row["messages"][-1]["content"])[:-1]
+    ]
+    examples = written("reply") + [(each, "finished") for each in narrated[:PLAIN_STATEMENTS]]
     for row in rows:
         if len(row["messages"]) < 2:
             continue
@@ -102,11 +119,20 @@ def calibration_error(probabilities, truth):
     return sum(abs((confidence - right)[bins == each].sum()) for each in range(10)) / len(truth)
 
 
-def train(name, examples, encoder):
+def train(name, examples, encoder, kernel=False):
     """Fit one head. Its temperature is chosen on predictions for rows that it had not seen."""
     texts, names = zip(*dict.fromkeys((text[:SENTENCE], y) for text, y in examples), strict=True)
     labels, truth = np.unique(names, return_inverse=True)
     vectors = np.array([encoder.embed(text) if encoder else [] for text in texts])
+    anchors, whitening = np.zeros((0, 0), np.int8), np.eye(vectors.shape[1])
+    if kernel:
+        # Nystroem's method: whitened nearness to a sample stands in for the whole kernel.
+        sample = np.random.default_rng(0).permutation(vectors)[:ANCHORS]
+        anchors = np.round(sample * ANCHOR_SCALE).clip(-127, 127).astype(np.int8)
+        sample = anchors / ANCHOR_SCALE
+        values, axes = np.linalg.eigh(nearness(sample, sample))
+        whitening = KERNEL_WEIGHT * axes / np.sqrt(np.maximum(values, 0.01))
+        vectors = nearness(vectors, sample) @ whitening
     features = sparse.hstack([word_matrix(texts), vectors]).tocsr()
     model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=1000)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -124,11 +150,12 @@ def train(name, examples, encoder):
     print(f"{name:14} {len(texts):6} rows  accuracy {accuracy:.3f}  calibration error {error:.4f}")
 
     model.fit(features, truth)
-    weights = (two_columns(model.coef_.T) * scale).astype(np.float16)
+    weights = two_columns(model.coef_.T) * scale
     return {
         f"{name}.labels": labels,
-        f"{name}.word": weights[:WORD_BUCKETS],
-        f"{name}.vector": weights[WORD_BUCKETS:],
+        f"{name}.word": weights[:WORD_BUCKETS].astype(np.float16),
+        f"{name}.anchors": anchors,
+        f"{name}.vector": (whitening @ weights[WORD_BUCKETS:]).astype(np.float32),
         f"{name}.bias": two_columns(model.intercept_[None])[0] * scale,
     }
 
@@ -148,7 +175,9 @@ def main():
         ("system", written("system")),
         ("earlier", earlier_examples(rows)),
     ):
-        stored |= train(name, examples, encoder) | train(f"{name}_words", examples, None)
+        stored |= train(name, examples, encoder, kernel=True) | train(
+            f"{name}_words", examples, None
+        )
     np.savez_compressed(arguments.out, **stored)
 
 

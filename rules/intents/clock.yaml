@@ -11,6 +11,7 @@ intents:
     client_tools: ['(\b|_)(get_?)?(current_?)?(date)?time(\b|_)|clock']
     # The conversation has set another clock, or has a time of its own in view.
     unsafe_after: &another_clock
+      - '\b(today( is|.s date)|current (date|time)|the (date|time|year) is)\b[^\n]{0,30}\d'
       - '\btime ?zones?\b|\b(utc|gmt|[ecmp][sd]t|cest?|cet|bst|ist|jst)\b|\blocal time\b|\bjet ?lag'
       - '\b(i.?m|i am|we.?re|we are|lives?|living|based|located|landed|staying|arrived?|moved|fly\w*|flew|travel\w*|trip|visiting)\b[^.\n]{0,20}\b(in|to|from) (?-i:\p{Lu})'
       - '\b(in|to) (?-i:\p{Lu}\p{Ll}+)[^.\n]{0,20}\b(right now|now|today|tonight|this week)\b'
@@ -20,7 +21,7 @@ intents:
       - '(((can|could|would) you (please )?)?(tell|give) me|do you (know|have)|i (need|want|would like) to know|whats|what is) (todays date|the (current date|(date|day)( of the week)? today))'
       - '(((can|could|would) you (please )?)?tell me|do you know|i (need|want|would like) to know) what (todays date is|the date is today|(day|date) it is( today)?|day today is)'
       - 'what (day( of the (week|month))?|date|month|year) is (it( today| now)?|today)'
-      - '(whats|what is) (the date|today)|todays date|(the )?current date'
+      - '(whats|what is|((can|could|would) you (please )?)?tell me) the date|(whats|what is) today|todays date|(the )?current date'
     replies:
       - Today is {date}.
     client_tools: ['(\b|_)(get_?)?(current_?)?date(time)?(\b|_)|clock']

@@ -4,10 +4,11 @@
 # "That's all, thanks!" is `thats all thanks`.
 
 # Words that change nothing at the start or end of a short message.
-padding:
-  - 'ok(ay)?|alright|all right|oh|ah|well|um+|hey|please|pls'
-  - 'great|awesome|perfect|cool|nice|excellent|brilliant|wonderful|lovely|sweet|amazing|fantastic'
-  - '(my )?(friend|buddy|mate|pal)|man|dude|bro|ai|assistant|bot|senter'
+padding: [
+  ok, okay, alright, oh, ah, well, um, hey, please, pls,
+  great, awesome, perfect, cool, nice, excellent, brilliant, wonderful, lovely, sweet, amazing,
+  fantastic, friend, buddy, mate, pal, man, dude, bro, ai, assistant, bot, senter,
+]
 
 intents:
   greeting:
@@ -24,26 +25,28 @@ intents:
       - 'you|u|ya|it (going|hanging)|things|everything|life|your (day|morning|week)|all'
       - 'been|doing|going|feeling|treating|good|fine|with|for|today|lately|so far|this (fine )?day'
       - '(its )?(good|nice|great|pleased) to (see|meet) you|long time no see|im back'
+      - '(my|the|dear) (friend|ai|assistant)|dear|fellow|on this (fine )?day|wake up|top|rise and shine'
+      - '((can|could) you )?tell me how (you|youre|youve)|are|is|what is (up|new|happening|going on)|these days'
       - '(i )?just (wanted to say|saying)|(anyone|anybody) (there|home)|right now'
     replies:
       - when: '\bhow|\b(are|have) you\b|\bis everything\b|\bhope\b'
         say: Doing well, thanks. How can I help?
       - Hello! How can I help?
     languages:
-      fr: {match: 'bonjour|bonsoir|coucou', say: 'Bonjour ! Comment puis-je vous aider ?'}
-      es: {match: 'hola|(hola )?buen(os d[ií]as|as tardes)', say: '¡Hola! ¿En qué puedo ayudarte?'}
-      de: {match: 'guten (morgen|tag|abend)|moin( moin)?', say: 'Hallo! Wie kann ich helfen?'}
-      it: {match: 'buongiorno|buonasera', say: 'Salve! Come posso aiutarti?'}
-      pt: {match: 'olá|bom dia|boa tarde', say: 'Olá! Como posso ajudar?'}
-      nl: {match: 'goedemorgen|goedemiddag|goedenavond', say: 'Hallo! Hoe kan ik helpen?'}
-      pl: {match: 'dzień dobry', say: 'Dzień dobry! W czym mogę pomóc?'}
-      tr: {match: 'merhaba|günaydın', say: 'Merhaba! Nasıl yardımcı olabilirim?'}
-      ru: {match: 'привет|здравствуйте|добрый день', say: 'Здравствуйте! Чем могу помочь?'}
-      ar: {match: 'مرحبا|مرحباً', say: 'مرحباً! كيف يمكنني مساعدتك؟'}
-      hi: {match: 'नमस्ते', say: 'नमस्ते! बताइए, क्या मदद चाहिए?'}
-      zh: {match: '你好|您好|早上好', say: '你好！有什么需要？'}
-      ja: {match: 'こんにちは|おはよう(ございます)?|こんばんは', say: 'こんにちは。何をお手伝いしましょうか？'}
-      ko: {match: '안녕하세요', say: '안녕하세요! 무엇을 도와드릴까요?'}
+      fr: {phrases: [coucou, bonjour, bonsoir], say: 'Bonjour ! Comment puis-je vous aider ?'}
+      es: {phrases: [hola, buenos dias, buenos días, buenas tardes, hola buenos dias, hola buenos días, hola buenas tardes], say: '¡Hola! ¿En qué puedo ayudarte?'}
+      de: {phrases: [moin, moin moin, guten tag, guten abend, guten morgen], say: 'Hallo! Wie kann ich helfen?'}
+      it: {phrases: [buonasera, buongiorno], say: 'Salve! Come posso aiutarti?'}
+      pt: {phrases: [olá, bom dia, boa tarde], say: 'Olá! Como posso ajudar?'}
+      nl: {phrases: [goedemorgen, goedemiddag, goedenavond], say: 'Hallo! Hoe kan ik helpen?'}
+      pl: {phrases: [dzień dobry], say: 'Dzień dobry! W czym mogę pomóc?'}
+      tr: {phrases: [merhaba, günaydın], say: 'Merhaba! Nasıl yardımcı olabilirim?'}
+      ru: {phrases: [привет, добрый день, здравствуйте], say: 'Здравствуйте! Чем могу помочь?'}
+      ar: {phrases: [مرحبا, مرحباً], say: 'مرحباً! كيف يمكنني مساعدتك؟'}
+      hi: {phrases: [नमस्ते], say: 'नमस्ते! बताइए, क्या मदद चाहिए?'}
+      zh: {phrases: [你好, 您好, 早上好], say: '你好！有什么需要？'}
+      ja: {phrases: [おはよう, こんにちは, こんばんは, おはようございます], say: 'こんにちは。何をお手伝いしましょうか？'}
+      ko: {phrases: [안녕하세요], say: '안녕하세요! 무엇을 도와드릴까요?'}
 
   thanks:
     patterns:
@@ -71,7 +74,7 @@ intents:
       - 'what (you did|youve done|i (needed|wanted|was looking for))|(that|it|this) (worked|works|did it|did the trick|fixed it|solved it)'
       - 'got it|makes sense|good to know|understood|works (now|perfectly)|you rock'
       - '(thats|that is|thatll be|that (will|would|should) be|that was|this is|its) (all|it|everything|enough)( (that )?i (need|needed|want|wanted|require))?'
-      - 'all i (need|needed|want|wanted)|(thats|that is) what i need|for (right )?now|right now|(at|for) (the|this) (moment|time|point)'
+      - 'all i (need|needed|want|wanted)|(thats|that is) (just |exactly )?what i (need|want)|for (right )?now|right now|(at|for) (the|this) (moment|time|point)'
       - '(im|i am|were|we are) (all )?(done|set|fine|finished)|all (set|done|good)|(its|it is) fine'
       - '^(no+|nope|nah)( need| more)?|^nothing( (else|more|at all))?|^not (right )?now|^not (today|at)'
       - '(no|nope|thanks|you) nothing (else|more)|need nothing (else|more)|(but|though) thanks?( you)?|but i appreciate|though$|anyway$'
@@ -82,24 +85,29 @@ intents:
       - 'take (care|it easy)|(have a|enjoy your) (\w+ )?(one|day|night|evening|weekend)|(until|till) next time'
       - 'later|laters|soon|tomorrow|next time|(alli)?gator|signing off|logging off|heading (out|off)|im off|leaving( now)?'
       - '((have|need|got|time) to|gotta|must) (go|run|leave|get going|head out)( now)?|(out of|outta) here'
+      - 'you (did|do) (a|an|so|great|well)|(thats|that is|its|it is|this is) (fine|enough)|thatll (work|do)|giving me assistance|^fine|all right'
+      - 'deeply|greatly|sincerely|extremely|terrific|valuable|informative|tremendous|gracious|sweet|happy|of course|dear'
+      - '(i )?(dont|do not) need (help|anything|more help)|^(no|nope) i (dont|do not)|(need|want) nothing (else|more)( from you)?'
+      - 'but (it|i) (was|enjoyed|really|am|thank)|time to say|(to )?be able to|converse|in touch|interacting|adios|sayonara|too?dles|ciao'
+      - 'should be (all|it|good|fine)|(that|this) (should do( it)?|will do|covers (it|everything)|does it)|(i think|i guess|i believe) (that|thats|im|i am)'
       - 'talk|talking|talked|chat|chatting|speak|speaking|conversation|conversing|seeing|catch(ing)? up|having|got to'
     replies:
       - You're welcome!
     languages:
-      fr: {match: 'merci( (beaucoup|bien|infiniment))?', say: 'Avec plaisir !'}
-      es: {match: '(muchas |mil )?gracias', say: '¡De nada!'}
-      de: {match: 'danke( ?schön| sehr| dir)?|vielen dank', say: 'Gern geschehen!'}
-      it: {match: 'grazie( mille)?', say: 'Prego!'}
-      pt: {match: '(muito )?obrigad[oa]', say: 'De nada!'}
-      nl: {match: 'bedankt|dank ?je ?wel|dank u wel', say: 'Graag gedaan!'}
-      pl: {match: 'dziękuję( bardzo)?|dzięki', say: 'Proszę bardzo!'}
-      tr: {match: 'teşekkürler|teşekkür ederim', say: 'Rica ederim!'}
-      ru: {match: '(большое )?спасибо( большое)?', say: 'Пожалуйста!'}
-      ar: {match: 'شكرا|شكراً', say: 'عفواً!'}
-      hi: {match: 'धन्यवाद|शुक्रिया', say: 'कोई बात नहीं!'}
-      zh: {match: '谢谢你?|多谢', say: '不客气！'}
-      ja: {match: '(どうも)?ありがとう(ございます|ございました)?', say: 'どういたしまして。'}
-      ko: {match: '감사합니다|고맙습니다|고마워요?', say: '천만에요!'}
+      fr: {phrases: [merci, merci bien, merci beaucoup, merci infiniment], say: 'Avec plaisir !'}
+      es: {phrases: [gracias, mil gracias, muchas gracias], say: '¡De nada!'}
+      de: {phrases: [danke, danke dir, dankeschön, danke sehr, danke schön, vielen dank], say: 'Gern geschehen!'}
+      it: {phrases: [grazie, grazie mille], say: 'Prego!'}
+      pt: {phrases: [obrigado, obrigada, muito obrigado, muito obrigada], say: 'De nada!'}
+      nl: {phrases: [bedankt, dankjewel, dank u wel, dank jewel, dankje wel, dank je wel], say: 'Graag gedaan!'}
+      pl: {phrases: [dzięki, dziękuję, dziękuję bardzo], say: 'Proszę bardzo!'}
+      tr: {phrases: [teşekkürler, teşekkür ederim], say: 'Rica ederim!'}
+      ru: {phrases: [спасибо, большое спасибо, спасибо большое, большое спасибо большое], say: 'Пожалуйста!'}
+      ar: {phrases: [شكرا, شكراً], say: 'عفواً!'}
+      hi: {phrases: [धन्यवाद, शुक्रिया], say: 'कोई बात नहीं!'}
+      zh: {phrases: [多谢, 谢谢, 谢谢你], say: '不客气！'}
+      ja: {phrases: [ありがとう, どうもありがとう, ありがとうございます, ありがとうございました, どうもありがとうございます, どうもありがとうございました], say: 'どういたしまして。'}
+      ko: {phrases: [고마워, 고마워요, 감사합니다, 고맙습니다], say: '천만에요!'}
 
   goodbye:
     patterns:
@@ -114,14 +122,14 @@ intents:
         say: You're welcome. Take care!
       - Take care!
     languages:
-      fr: {match: 'au revoir|à bientôt|bonne (nuit|journée|soirée)', say: 'Au revoir !'}
-      es: {match: 'adi[oó]s|hasta (luego|pronto|mañana)', say: '¡Hasta luego!'}
-      de: {match: 'tschüss|auf wiedersehen|gute nacht', say: 'Bis bald!'}
-      it: {match: 'arrivederci|buonanotte', say: 'Arrivederci!'}
-      pt: {match: 'tchau|até logo', say: 'Até logo!'}
-      ru: {match: 'до свидания', say: 'До свидания!'}
-      zh: {match: '再见', say: '再见！'}
-      ja: {match: 'さようなら', say: 'さようなら。'}
+      fr: {phrases: [au revoir, à bientôt, bonne nuit, bonne soirée, bonne journée], say: 'Au revoir !'}
+      es: {phrases: [adios, adiós, hasta luego, hasta pronto, hasta mañana], say: '¡Hasta luego!'}
+      de: {phrases: [tschüss, gute nacht, auf wiedersehen], say: 'Bis bald!'}
+      it: {phrases: [buonanotte, arrivederci], say: 'Arrivederci!'}
+      pt: {phrases: [tchau, até logo], say: 'Até logo!'}
+      ru: {phrases: [до свидания], say: 'До свидания!'}
+      zh: {phrases: [再见], say: '再见！'}
+      ja: {phrases: [さようなら], say: 'さようなら。'}
 
   # Answered only straight after one of the proxy's own answers. Anywhere else, a bare yes or
   # stop is meant for the upstream.

@@ -1,98 +1,159 @@
-"""Judging whether one thing that was said answers a question, beyond doubt."""
+"""Choosing the one sentence to quote, if nothing said since puts it in doubt."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from senter_proxy.notebook.dates import MONTHS, WEEKDAYS, Period, period_named
-from senter_proxy.phrasing import stems
+from senter_proxy.answers import claims
+from senter_proxy.answers.details import DAY, NUMBER, PROPER, Asked
+from senter_proxy.notebook.forgetting import GONE
+from senter_proxy.notebook.masking import MASK
+from senter_proxy.notebook.statements import CORRECTS, own_sentences
+from senter_proxy.phrasing import sentences, stems
 
 LONGEST_QUOTE = 355
+NEARBY = 8  # messages within which "make that Friday" may refer to what was said
 
-_QUESTION = re.compile(
-    r"(?:(?:hey|hi|ok|okay|so|and|sorry|wait|quick question)[,:]? )*"
-    r"(?:remind me[,:]? |(?:can|could) you remind me |do you (?:remember|recall) )?"
-    r"(?P<word>what time|what (?:day|date|year|month)|how (?:many|much|old|long|often)"
-    r"|what|which|when|where|who)(?:'?s\b)?(?P<rest>[^?.;!]+?)(?:,? again)?(?:,? please)?[?. ]*"
-)
-_NEEDS_THOUGHT = re.compile(
-    r"\b(should|would|could|can|might|will|if|best|better|worst|why|total|left|until|till|since|ago"
-    r"|than|next|last|first(?! name)|before|after|other|else|not|never|wrong|mean|and|or|all|need"
-    r"|previous|former|originally|you(?! about))\b|n't\b|\d"
-)
-_SAYING = re.compile(r"\b(?:say|said|tell you|told you|mention(?:ed)?)\b")
-_DECIDING = re.compile(
-    r"\b(?:decided?|agreed?|settled?|cho(?:o)?se|picked|pick|go with|went with)\b"
-)
-_DECIDED = re.compile(
-    r"\b(decided|agreed|settled|chose|picked|go(ing)? with|went with|let['’]?s|stick(ing)? with|final"
-    r"|we['’]ll|we will|locked?)\b",
+_ENDS = re.compile(
+    r"\b(left|quit|died|passed away|fired|retired|replaced|took over|sold|closed|broke up|gone)\b",
     re.I,
 )
-_FRAME = stems("kind type sort name named called exactly currently current get got")
-_NUMBER = r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty|hundred|thousand|dozen)\b"
-_DAY = rf"\b(?:{WEEKDAYS.replace(' ', '|')})s?\b|\b(?:{MONTHS.replace(' may', '').replace(' ', '|')})\b|(?-i:\bMay\b)|\b\d+(?:st|nd|rd|th)\b|\b(?:19|20)\d\d\b"
-_CLOCK = r"\b\d\d?(?::\d\d| ?[ap]\.?m\b)|\b(?:noon|midnight|o.clock)\b"
-_PROPER = r"(?<=[\w,] )(?-i:(?!I\b)[A-Z]\w+)"
-_EXPECTED = {
-    "what time": _CLOCK,
-    "what day": _DAY,
-    "what date": r"\b\d+(?:st|nd|rd|th)\b|\b\d\d? (?-i:[A-Z])|(?-i:[A-Z])\w+ \d\d?\b",
-    "what month": _DAY,
-    "what year": r"\b(?:19|20)\d\d\b",
-    "when": f"{_DAY}|{_CLOCK}",
-    "how many": _NUMBER,
-    "how much": r"[$£€]\d|\d ?(?:k|dollars|euros?|pounds|quid|bucks|%|percent)\b",
-    "how old": rf"(?:{_NUMBER})[ -]years?[ -]old|\b(?:is|am|i.m|turned|aged) \d+\b",
-    "how long": rf"(?:{_NUMBER})[ -](?:minute|hour|day|night|week|month|year)",
-    "how often": r"\b(?:every|daily|weekly|monthly|twice|once|times an?)\b",
-    "where": r"\b(?:in|at|to|from|near) (?:the )?(?-i:[A-Z])\w+",
-    "who": _PROPER,
-}
-_DENIES = re.compile(
-    r"\b(not|no|never|neither|without|nobody|formerly|previous(ly)?|former|old(?<!s old)(?<!-old)|ex)\b|n['’]t\b|\b(dont|didnt|cant|wont|isnt)\b",
+_RETRACTS = re.compile(
+    r"\b(make (that|it)|scratch that|never ?mind|instead|i meant|my mistake|typo|cancell?ed|correction)\b"
+    r"|^\W*(no|wait|sorry|actually|oops)\b\W+(\w+\W+)?(it|that|not|\w+\W*$)|\b(it|that)\b.*\b(moved|changed)\b",
     re.I,
 )
-_SOMEONE_ELSE = re.compile(r"\b(he|she|they|his|her|their|him|them)\b", re.I)
-_FIRST_PERSON = re.compile(r"\b(i|im|ive|my|me|we|our|us|let['’]?s)\b", re.I)
-_RELATIVE_TIME = re.compile(
-    r"\b(today|tomorrow|tonight|yesterday|ago|(next|last|this) (week|month|year))\b", re.I
-)
+_REFERS = re.compile(r"\b(it|that|them|those|instead|actually|no)\b", re.I)
+_FIGURES = [re.compile(kind, re.I) for kind in (DAY, NUMBER)]
+_SPECIFICS = [*_FIGURES, re.compile(PROPER, re.I)]
 
 
 @dataclass(frozen=True)
 class Said:
     text: str
     time: float
-    later: tuple[str, ...] = ()  # what the person went on to say in that conversation
+    later: tuple[tuple[str, str], ...] = ()  # role and text of what followed in that conversation
     voice: str = "you said"
     about: str = ""  # for a decision, the question that it settled
-
-
-@dataclass(frozen=True)
-class Asked:
-    word: str  # what, when, how many…
-    subject: str
-    terms: frozenset[str]
-    about_a_decision: bool
-    period: Period | None
-
-
-def read_question(words: str, now: float) -> Asked | None:
-    """None unless the whole message is one question that a quotation could answer."""
-    text = " ".join(words.lower().replace("’", "'").split())
-    period = period_named(text, now) if _SAYING.search(text) or _DECIDING.search(text) else None
-    asked = _QUESTION.fullmatch(text.replace(period.wording, "") if period else text)
-    if not asked:
-        return None
-    subject = _DECIDING.sub("", _SAYING.sub("", asked["rest"]))
-    terms = stems(subject) - _FRAME
-    if _NEEDS_THOUGHT.search(subject) or not _FIRST_PERSON.search(asked["rest"]):
-        return None
-    terms = terms or stems(subject) & stems("name")
-    decides = bool(_DECIDING.search(text))
-    return Asked(asked["word"], subject, terms, decides, period) if terms else None
+    message: str = ""  # for a sentence, the message that holds it
 
 
 def settle(asked: Asked, sources: Sequence[Said], outdated: Collection[str]) -> Said | None:
-    return None
+    """`sources` are whole messages, oldest first; `outdated`, facts that have been replaced."""
+    statements = [each for source in sources for each in _statements(source)]
+    answering = [each for each in statements if _answers(asked, each)]
+    if not answering:
+        return None
+    *others, latest = answering
+
+    def is_outdated(said: Said) -> bool:
+        return any(old in said.text for old in outdated)
+
+    stands_alone = CORRECTS.search(latest.text) or all(
+        is_outdated(other) or _agree(asked, other.text, latest.text) for other in others
+    )
+    if is_outdated(latest) or not stands_alone or len(latest.text) > LONGEST_QUOTE:
+        return None
+    value = _value_of(asked, latest.text)
+    for said in statements[statements.index(latest) :]:
+        if said is not latest and _contradicts(asked, latest.text, value, said.text):
+            return None
+        mentions = said is latest or (asked.terms <= stems(said.text) and _is_brief(said.text))
+        if mentions and _revised(asked, latest.text, value, said):
+            return None
+    return latest if not asked.period or latest.time in asked.period else None
+
+
+def _statements(source: Said) -> Iterator[Said]:
+    said = [source.text] if source.about else own_sentences(source.text)
+    for index, sentence in enumerate(said):
+        rest = ("user", "\n".join(said[index + 1 : index + 3]))
+        yield replace(source, text=sentence, message=source.text, later=(rest, *source.later))
+
+
+def _answers(asked: Asked, said: Said) -> bool:
+    if MASK in said.text or GONE in said.text or not _value_of(asked, said.text):
+        return False
+    if said.about:
+        return asked.terms <= stems(f"{said.text} {said.about}")
+    return _is_on_topic(asked, said.text) and claims.answers(asked, said.text, said.message)
+
+
+def _is_brief(sentence: str) -> bool:
+    return len(stems(sentence)) <= 8
+
+
+def _is_on_topic(asked: Asked, text: str) -> bool:
+    return 2 * len(asked.terms & stems(text)) >= len(asked.terms)
+
+
+def _value_of(asked: Asked, sentence: str) -> frozenset[str]:
+    """The names and figures near the question's words, or failing those, the other words there."""
+    near = claims.around(asked, sentence) or sentence
+    specifics = " ".join(each[0] for kind in _SPECIFICS for each in kind.finditer(near))
+    known = asked.terms | asked.optional
+    return stems(specifics) - known or stems(near) - known or stems(sentence) - known
+
+
+def _differs(source: str, other: str, kinds: Sequence[re.Pattern[str]] = _SPECIFICS) -> bool:
+    """Whether the other text has a day, number or name where the source has a different one."""
+
+    def values(kind: re.Pattern[str], text: str) -> set[str]:
+        return {each[0].lower().strip(".,'‘“\"").removesuffix("s") for each in kind.finditer(text)}
+
+    return any((ours := values(kind, source)) and values(kind, other) - ours for kind in kinds)
+
+
+def _agree(asked: Asked, one: str, other: str) -> bool:
+    def next_word(sentence: str) -> list[frozenset[str]]:
+        words = [stems(word) for word in claims.WORD.findall(sentence) if stems(word)]
+        last = max((i for i, word in enumerate(words) if word & asked.terms), default=0)
+        return words[last + 1 : last + 2]
+
+    near_one, near_other = claims.around(asked, one), claims.around(asked, other)
+    alike = next_word(one) and next_word(one) == next_word(other)
+    return one == other or (bool(alike) and not _differs(near_one, near_other))
+
+
+def _contradicts(asked: Asked, source: str, value: frozenset[str], later: str) -> bool:
+    """For anything that the person said since, in any conversation."""
+    is_brief = _is_brief(later)
+    if is_brief and _withdraws(value, later):
+        return True
+    if later == source or not _is_on_topic(asked, later):
+        return False
+    near, lacking = later if is_brief else claims.around(asked, later), asked.terms - stems(later)
+    if CORRECTS.search(near) or _ENDS.search(near):
+        return not lacking or (is_brief and _differs(source, near))
+    source_near = claims.around(asked, source)
+    differs = _differs(source_near, near, _SPECIFICS if is_brief else _FIGURES)
+    return not lacking and (
+        differs or bool(claims.DENIES.search(claims.around(asked, later)) and is_brief)
+    )
+
+
+def _withdraws(value: frozenset[str], later: str) -> bool:
+    """ "Tomas has left", or "not Monday"."""
+    denied = " ".join(
+        re.findall(r"(?:\b(?:not|no longer|no more)|n['’]t) ((?:\w+ ?){1,3})", later, re.I)
+    )
+    return bool(value & stems(later if _ENDS.search(later) else denied))
+
+
+def _revised(asked: Asked, source: str, value: frozenset[str], mention: Said) -> bool:
+    """A correction often names nothing, and an assistant or its tools can change things too."""
+    for distance, (role, text) in enumerate(mention.later):
+        for sentence in sentences(text[:4000]):
+            size, corrects = len(stems(sentence)), CORRECTS.search(sentence)
+            if role != "user":
+                changes = role == "tool" or corrects or _ENDS.search(sentence)
+                if changes and _is_on_topic(asked, sentence) and _differs(source, sentence):
+                    return True
+            elif size <= 8 and (corrects or _ENDS.search(sentence)) and value & stems(sentence):
+                return True
+            elif distance <= NEARBY and size <= 6:
+                if _RETRACTS.search(sentence) or (corrects and _differs(source, sentence)):
+                    return True
+                if _REFERS.search(sentence) and _differs(source, sentence, _FIGURES):
+                    return True
+    return False

@@ -10,6 +10,11 @@ from senter_proxy.turn import Turn
 
 
 async def answer(decision: Decision, question: Question) -> Answer | None:
+    made = await _by_route(decision, question)
+    return made if made and _suits(made, question.turn) else None
+
+
+async def _by_route(decision: Decision, question: Question) -> Answer | None:
     turn = question.turn
     if decision.route is Route.RECALL:
         answerer = {"remember": teaching.remember, "forget": teaching.forget}
@@ -22,7 +27,7 @@ async def answer(decision: Decision, question: Question) -> Answer | None:
     return Answer(text) if text else None
 
 
-def suits(answer: Answer, turn: Turn) -> bool:
+def _suits(answer: Answer, turn: Turn) -> bool:
     """The client's limits on a reply hold for ours too."""
     stops = turn.body.get("stop") or ()
     stopped = any(stop in answer.text for stop in ([stops] if isinstance(stops, str) else stops))

@@ -7,15 +7,17 @@ from datetime import date
 from sqlalchemy import Connection
 
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.evidence import Asked, Said, read_question, settle
+from senter_proxy.answers.details import SPECIFIC, Asked, read_question
+from senter_proxy.answers.evidence import Said, settle
 from senter_proxy.notebook.facts import current_facts, fact_rows
 from senter_proxy.notebook.forgetting import Scrubber, forgotten_by
 from senter_proxy.notebook.masking import masked
-from senter_proxy.notebook.outcomes import decisions_seen, said_from
+from senter_proxy.notebook.outcomes import FOLLOWING, decisions_seen, said_from
 from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.phrasing import normalise, stems
+from senter_proxy.turn import Turn
 
 MOST_SOURCES = 20
 MOST_LISTED = 50
@@ -31,6 +33,8 @@ async def answer(question: Question) -> Answer | None:
     turn, notebook, history = question.turn, question.notebook, question.history
     lists_facts = _ABOUT_ME.fullmatch(normalise(turn.words))
     asked = read_question(turn.words, history.time)
+    if asked and _may_be_about_something_else(asked, turn):
+        return None
     if not (lists_facts or asked) or notebook.problem or not await notebook.written():
         return None
     place = await notebook.locate(history)
@@ -43,6 +47,9 @@ async def answer(question: Question) -> Answer | None:
         # Quoting needs the question's own words in the source, so the word index is enough.
         found = await notebook.search(place, Query(asked.subject, history.time))
         source = await notebook.store.read(_best_source, question, place, asked, found)
+        if source:  # "Ana has left" does not mention the manager, so look for the value too
+            found += await notebook.search(place, Query(source.text, history.time))
+            source = await notebook.store.read(_best_source, question, place, asked, found)
     if source is None:
         return None
     day = date.fromtimestamp(source.time)
@@ -65,8 +72,26 @@ async def _list_facts(question: Question, place: Place) -> Answer | None:
 
 
 def _in_request(question: Question, scrub: Scrubber) -> list[Said]:
-    own = [scrub(masked(m.words[:4000])) for m in question.turn.history[-400:] if m.role == "user"]
-    return [Said(text, question.history.time, tuple(own[i + 1 :])) for i, text in enumerate(own)]
+    """The request's own history counts even when the store has not seen it."""
+    said = [
+        (m.role, m.words[:4000])
+        for m in question.turn.history[-400:]
+        if not could_have_written(m.words)
+    ]
+    return [
+        Said(scrub(masked(text)), question.history.time, tuple(said[index + 1 :][:FOLLOWING]))
+        for index, (role, text) in enumerate(said)
+        if role == "user"
+    ]
+
+
+def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
+    """An agent asks its tools, and "the port" in one conversation is not that of another."""
+    if asked.about_the_past:
+        return False
+    vague = not asked.personal and len(asked.terms) < SPECIFIC
+    timely = asked.subject.startswith(("when", "what time"))
+    return bool(turn.tool_names) and not asked.personal or (vague and not timely)
 
 
 def _best_source(
@@ -74,11 +99,12 @@ def _best_source(
 ) -> Said | None:
     resent = _in_request(question, forgotten_by(db, place.owner_id))
     by_text = {said.text: said for said in resent}
-    relevant = (p for p in found if p.origin == Origin.PERSON and asked.terms & stems(p.text))
+    relevant = {p.moment_id: p for p in found if p.origin == Origin.PERSON}.values()
+    newest = sorted(relevant, key=lambda passage: -passage.time)
     sources = []
-    for passage in list({p.moment_id: p for p in relevant}.values())[:MOST_SOURCES]:
+    for passage in dict.fromkeys([*list(relevant)[:MOST_SOURCES], *newest[:MOST_SOURCES]]):
         assert passage.session_id is not None and passage.moment_id is not None
-        text, *later = said_from(db, passage.session_id, passage.moment_id)
+        (_, text), *later = said_from(db, passage.session_id, passage.moment_id)
         if text in by_text:  # the store knows when it was said; the request, what followed
             sources.append(replace(by_text.pop(text), time=passage.time))
         else:

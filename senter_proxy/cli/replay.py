@@ -111,10 +111,11 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
     from rich.progress import track
 
     from senter_proxy.replay.live import both_answers
-    from senter_proxy.replay.replayer import replaying
+    from senter_proxy.replay.replayer import Step, replaying
     from senter_proxy.replay.report import of_replay
 
-    steps, answers = [], {}
+    steps: list[Step] = []
+    answers = {}
     async with replaying(settings) as replayer:
         for request in track(reading.requests, "replaying", console=Console(stderr=True)):
             step = await replayer.step(request)

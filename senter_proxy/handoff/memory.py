@@ -25,9 +25,10 @@ SAME_SUBJECT = 0.45
 MOST_FACTS = 8
 LONGEST_QUESTION = 400
 
+_OF_ONESELF = re.compile(r"\b(my|our|we)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(my|our|mine|i|we|me)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
-    r"\W*(\w+\W+){0,2}(what|when|where|who|which|how (many|much|old|long|often)|name|did|do i|am i|is my)\b",
+    r"\W*(\w+\W+){0,2}(whats?|whens?|wheres?|whos?|which|how (many|much|old|long|often)|name|did|do i|am i|is my)\b",
     re.I,
 )
 # Preferences about the answers themselves apply to every turn, whatever its subject.
@@ -42,7 +43,7 @@ def asks_about_the_past(words: str, has_tools: bool) -> bool:
     if has_tools or len(words) > LONGEST_QUESTION:
         return False  # an agent's "what is in my cart?" is for its tools
     said = sentences(words)
-    personal = _FIRST_PERSON.search(words) or re.search(r"\b(when|where) is the\b", words, re.I)
+    personal = _FIRST_PERSON.search(words)
     return bool(personal) and any(is_question(s) or _ASKS_FOR_A_DETAIL.match(s) for s in said)
 
 
@@ -105,10 +106,16 @@ def _applies(fact: Fact, words: str, has_tools: bool) -> bool:
 
 def _relevant(found: list[Passage], query: Query, asked: bool) -> list[Passage]:
     spoken = [p for p in found if p.origin not in (Origin.TOOL, Origin.MATERIAL)]
-    if not asked:
+    stated = [p for p in spoken[:20] if p.origin == Origin.PERSON and own_sentences(p.text)]
+    if not asked and not _is_one_question(query.text):
         # Only what the person stated: an earlier request on the same subject tells nothing.
-        stated = (p for p in spoken[:20] if p.origin == Origin.PERSON and _states_something(p.text))
-        return [p for p in stated if p.similarity >= SAME_SUBJECT][:4]
+        return [p for p in stated if p.similarity >= SAME_SUBJECT and _OF_ONESELF.search(p.text)][
+            :2
+        ]
+    if not asked:
+        # "When is the cutover?" may be about the notes, or about the world.
+        named = [p for p in stated if _overlap(query.text, " ".join(own_sentences(p.text))) >= 0.5]
+        spoken = spoken if any(p.similarity >= ASKED_ABOUT for p in named) else []
     anchors = [
         p
         for p in spoken
@@ -125,9 +132,11 @@ def _relevant(found: list[Passage], query: Query, asked: bool) -> list[Passage]:
     return sorted(informative, key=lambda p: -p.score * (1 if p.origin == Origin.PERSON else 0.6))
 
 
-def _states_something(text: str) -> bool:
-    return any(
-        re.search(r"\b(my|our|we|i am|i.m|i have|i.ve)\b", s, re.I) for s in own_sentences(text)
+def _is_one_question(words: str) -> bool:
+    return (
+        len(words) <= LONGEST_QUESTION
+        and len(sentences(words)) == 1
+        and (is_question(words) or bool(_ASKS_FOR_A_DETAIL.match(words)))
     )
 
 

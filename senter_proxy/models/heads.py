@@ -14,6 +14,8 @@ from senter_proxy.models.vectors import Vector
 WEIGHTS = Path(__file__).with_name("heads.npz")
 PROBE = "Thanks, that is all for today. What time is it?"
 WORD_BUCKETS = 2**13
+KERNEL_WIDTH = 3
+ANCHOR_SCALE = 400  # anchors are stored as 8-bit integers
 _TOKEN = re.compile(r"\w+|[?:]")
 _DIGITS = re.compile(r"\d+")
 
@@ -25,11 +27,17 @@ def word_features(text: str) -> list[int]:
     return sorted({zlib.crc32(term.encode()) % WORD_BUCKETS for term in terms})
 
 
+def nearness(vectors: Vector, anchors: Vector) -> Vector:
+    """A radial kernel. What makes an instruction binding is not one direction in the space."""
+    return np.exp(KERNEL_WIDTH * (vectors @ anchors.T - 1)) if len(anchors) else vectors
+
+
 @dataclass(frozen=True, eq=False)
 class Head:
     """Multinomial logistic regression, with its calibration folded into the weights."""
 
     labels: tuple[str, ...]
+    anchors: Vector  # if there are any, the vector counts by its nearness to each of these
     vector_weights: Vector  # empty for a head that reads words alone
     word_weights: Vector
     bias: Vector
@@ -38,7 +46,7 @@ class Head:
         features = word_features(text)
         logits = self.bias + self.word_weights[features].sum(axis=0) / len(features) ** 0.5
         if vector is not None:
-            logits = logits + vector @ self.vector_weights
+            logits = logits + nearness(vector, self.anchors) @ self.vector_weights
         odds = np.exp(logits - logits.max())
         return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
 
@@ -62,6 +70,7 @@ def load_heads() -> Heads:
         heads = {
             name: Head(
                 tuple(stored[f"{name}.labels"].tolist()),
+                stored[f"{name}.anchors"].astype(np.float32) / ANCHOR_SCALE,
                 *(
                     stored[f"{name}.{part}"].astype(np.float32)
                     for part in ("vector", "word", "bias")

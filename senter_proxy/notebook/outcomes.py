@@ -9,6 +9,7 @@ from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.tables import decisions, escalations, moments, sessions
 
 NEWEST = 500
+FOLLOWING = 40
 
 
 def _visible(db: Connection, place: Place, table: Table, own_only: bool) -> list[Row[Any]]:
@@ -38,8 +39,10 @@ def own_escalations(db: Connection, place: Place) -> list[Escalated]:
     ]
 
 
-def said_from(db: Connection, session_id: int, moment_id: int) -> list[str]:
-    """That moment's text, and what the person said after it in the same session."""
+def said_from(db: Connection, session_id: int, moment_id: int) -> list[tuple[str, str]]:
+    """Role and text of that moment, and of those soon after it in the same session."""
     later = (moments.c.session_id == session_id, moments.c.id >= moment_id)
-    query = select(moments.c.text).where(*later, moments.c.origin == Origin.PERSON)
-    return list(db.scalars(query.order_by(moments.c.id).limit(NEWEST)))
+    query = select(moments.c.role, moments.c.text).where(*later, moments.c.origin != Origin.LOCAL)
+    return [
+        (row.role, row.text) for row in db.execute(query.order_by(moments.c.id).limit(FOLLOWING))
+    ]

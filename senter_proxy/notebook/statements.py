@@ -13,10 +13,15 @@ READ = 4000
 _PASTE_BEGINS = re.compile(
     r"\b(translate|proofread|rewrite|summari[sz]e|fix|edit|check|reply|wrote|writes|says|said|sent"
     r"|e-?mail|message|letter|draft|text|story|review|following|example|this)\b[^.\n:]{0,60}:\s"
+    r"|\b(it|he|she|they|ad|e-?mail|letter|post) (says?|reads?|wrote),? (?=i\b|my\b|we\b)"
     r"|\b(pretend|imagine|suppose|role-?play|in character)\b|^\s*(>|from:|dear )",
     re.I | re.M,
 )
 _QUOTED = re.compile(r'["“][^"”]{25,}["”]')
+_BEFORE_A_QUESTION = re.compile(
+    r"((?:i|my|we|our)\b[^?]{8,300}?)[,;—] ?(?:so |but )?(?:what|how|can|could|should|ought|do|is|any)\b",
+    re.I,
+)
 UNSURE = re.compile(
     r"\b(if|unless|wish|would|might|maybe|perhaps|probably|could|hop(e|ing)|whether|considering"
     r"|thinking (of|about)|someday|one day|used to|say (i|my|we)|assum\w+|not sure)\b|\w['’]d\b",
@@ -25,7 +30,7 @@ UNSURE = re.compile(
 CORRECTS = re.compile(
     r"\b(actually|correction|instead|no longer|any ?more|these days|changed?|switched|moved?"
     r"|pushed|postponed|rescheduled|cancell?ed|make (that|it)|scratch that|i meant|my mistake|typo"
-    r"|turns out|update|is now|are now|it.s now|i now|wait|sorry|never ?mind|after all|in the end)\b",
+    r"|turns out|update|is now|are now|it.s now|i now|wait|sorry|never ?mind|after all|in the end|raising|lowering|back to)\b",
     re.I,
 )
 _LEAD = re.compile(
@@ -35,7 +40,7 @@ _LEAD = re.compile(
 )
 _CLAUSE = re.compile(r"(?:,? and|,? but|,? so|[,;]) (?=(?:[Ii]|[Mm]y|what|can|please)\b)")
 
-_RELATION = (
+RELATIONS = (
     "wife|husband|partner|(?:girl|boy)?friend|son|daughter|mother|mum|mom|father|dad|sister|brother"
     "|boss|manager|colleague|coworker|assistant|doctor|dentist|landlord|neighbou?r|accountant"
 )
@@ -44,7 +49,7 @@ _LASTING = (
     r"name|birthday|anniversary|address|home ?town|job|role|title|pronouns|time ?zone|language"
     r"|favou?rite [a-z ]+|preferred [a-z ]+|blood type|diet|editor|car|bike|laptop|e-?mail"
 )
-_PASSING = (
+PASSING_THINGS = (
     r"\b(question|problem|issue|error|bug|code|build|test|output|input|result|answer|guess|point"
     r"|function|query|script|file|goal|plan|idea|concern|understanding|request|array|list|value)s?\b"
 )
@@ -55,8 +60,8 @@ _FORMS = [
     (kind, subject, re.compile(form, re.I))
     for kind, subject, form in [
         ("note", "name", rf"(?:my name is(?: now)?|call me) {_PERSON_NAME}"),
-        ("contact", r"\1 \2", rf"my ({_RELATION})(?:['’]s name is| is called| is named|,)? ({_PERSON_NAME})\b(?!['’])"),
-        ("contact", r"\2 \1", rf"({_PERSON_NAME}) is my (?:new )?({_RELATION})\b"),
+        ("contact", r"\1 \2", rf"my ({RELATIONS})(?:['’]s name is| is called| is named|,)? ({_PERSON_NAME})\b(?!['’])"),
+        ("contact", r"\2 \1", rf"({_PERSON_NAME}) is my (?:new )?({RELATIONS})\b"),
         ("preference", r"\1", rf"my ((?:favou?rite|preferred) [a-z ]+?) {_IS} "),
         ("note", r"\1", rf"my (?:new )?({_LASTING}) {_IS} (?!\w+ing\b|broken|not\b)"),
         ("note", r"\1", rf"(?:my|our) (?:new )?((?:[\w'’-]+ ){{0,3}}?[\w-]+) {_IS} (?:called |named |on |at |in |number )?(?-i:[A-Z#$£€\d]|\w*\d)"),
@@ -96,7 +101,10 @@ def own_sentences(words: str) -> list[str]:
     text = words[:READ]
     if paste := _PASTE_BEGINS.search(text):
         text = text[: paste.start()].rpartition(". ")[0]
-    return [each for each in sentences(_QUOTED.sub("…", text)) if not is_question(each)]
+    said = sentences(_QUOTED.sub("…", text))
+    # "I bank with Marches, should I tell them?" asserts its first half.
+    halves = (_BEFORE_A_QUESTION.match(each) if is_question(each) else each for each in said)
+    return [each if isinstance(each, str) else each[1] for each in halves if each]
 
 
 def lasting_statements(words: str) -> list[Statement]:
@@ -107,7 +115,9 @@ def lasting_statements(words: str) -> list[Statement]:
             continue
         corrects = bool(CORRECTS.search(sentence))
         for clause in map(_tidied, _CLAUSE.split(sentence)):
-            statement = None if re.match(rf"\w+ (\w+ )?{_PASSING}", clause) else _known_form(clause)
+            statement = (
+                None if re.match(rf"\w+ (\w+ )?{PASSING_THINGS}", clause) else _known_form(clause)
+            )
             if statement or corrects:
                 kind, subject = statement or ("", "")
                 found.append(Statement(clause, kind, subject, corrects))

@@ -72,3 +72,7 @@ class Phrase(Pattern):
 
 def any_found(patterns: tuple[Pattern, ...], text: str) -> bool:
     return any(pattern.found_in(text) for pattern in patterns)
+
+
+def any_whole(patterns: tuple[Pattern, ...], text: str) -> bool:
+    return any(pattern.matches_whole(text) for pattern in patterns)

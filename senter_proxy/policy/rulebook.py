@@ -3,13 +3,14 @@
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from senter_proxy.phrasing import normalise
 from senter_proxy.policy.patterns import Pattern, Phrase
 from senter_proxy.policy.schema import Name, Section
 
 Text = Annotated[str, Field(min_length=1)]
+Normalised = Annotated[Text, AfterValidator(normalise)]
 
 
 def _plain_text_is_a_reply(reply: Any) -> Any:
@@ -22,7 +23,7 @@ class CannedReply(Section):
 
 
 class Translation(Section):
-    match: Pattern
+    phrases: tuple[Normalised, ...]
     say: Text
 
 
@@ -37,7 +38,7 @@ class Intent(Section):
 
     def translation_for(self, normalised: str) -> Translation | None:
         known = self.languages.values()
-        return next((each for each in known if each.match.matches_whole(normalised)), None)
+        return next((each for each in known if normalised in each.phrases), None)
 
 
 class Context(Section):
@@ -66,7 +67,7 @@ class Clients(Section):
 
 class Rulebook(Section):
     intents: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Intent] = Field(default_factory=dict)
-    padding: tuple[Phrase, ...] = ()
+    padding: frozenset[Normalised] = frozenset()
     context: Context = Context()
     clients: Clients = Clients()
 

@@ -76,9 +76,9 @@ class Replayer:
             request,
             outcome,
             words=plan.turn.words if plan.turn else "",
-            answer=ours and ours.text,
-            recorded=recorded and recorded.as_message().as_record,
-            rewritten=plan.handoff and plan.handoff.body(),
+            answer=ours.text if ours else None,
+            recorded=recorded.as_message().as_record if recorded else None,
+            rewritten=plan.handoff.body() if plan.handoff else None,
         )
 
     async def _settings_for(self, request: Request) -> Settings:
@@ -110,7 +110,7 @@ async def _local_reply(plan: Plan) -> Reply | None:
         with contextlib.suppress(Unavailable):
             return await collect(plan.generated.chunks())
         return None
-    return plan.generated or (plan.answer and Reply(plan.answer.text))
+    return Reply(plan.answer.text) if plan.answer else plan.generated
 
 
 def _recorded_reply(request: Request) -> Reply | None:

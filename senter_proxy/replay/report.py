@@ -18,7 +18,7 @@ CURVE_POINTS = 200
 
 
 def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
-    by_session = defaultdict(list)
+    by_session: dict[str, list[Outcome]] = defaultdict(list)
     turns = []
     for step in steps:
         earlier = by_session[step.request.session]

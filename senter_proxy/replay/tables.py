@@ -1,5 +1,6 @@
 """A report as tables of text, which the terminal and the HTML page both show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from senter_proxy.replay.figures import BILLINGS
@@ -10,7 +11,7 @@ from senter_proxy.turn import Json
 class Table:
     title: str
     columns: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
     numeric: bool = True  # all columns but the first
 
 

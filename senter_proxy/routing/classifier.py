@@ -14,7 +14,7 @@ from senter_proxy.routing.patterns import accounts_for, certain_intent
 
 CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits both
 NEAR_AN_EXAMPLE = 0.8  # cosine
-WORTH_ASKING = 0.3  # below this probability, the local LLM's word alone would carry the answer
+WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
 _CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
 need to know do for of our my again"""
@@ -85,4 +85,4 @@ def _is_whole(text: str, intent: str, rules: Rulebook, known: frozenset[str] = f
     described = rules.intents.get(intent)
     if described is None or not described.replies:
         return True  # whatever answers such an intent reads the message for itself
-    return accounts_for(text, rules.padding + described.vocabulary, known)
+    return accounts_for(text, described.vocabulary, known | rules.padding)

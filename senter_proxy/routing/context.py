@@ -1,32 +1,45 @@
 """Reading the conversation around a message: is anything pending, and do instructions bind it?"""
 
 import asyncio
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
+from statistics import fmean
 
 from senter_proxy.models.heads import Head, load_heads
 from senter_proxy.models.roster import Models
 from senter_proxy.phrasing import is_question, normalise, sentences
-from senter_proxy.policy.patterns import any_found
+from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent
-from senter_proxy.turn import Turn
+from senter_proxy.turn import Message, Turn
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
-WAITING = 0.35
+WAITING = 0.4
+WAITING_UNADDRESSED = 0.7
 OPEN = 0.6
 BINDING = 0.4
 BINDING_EARLIER = 0.35
 # Among the many rules of an agent's prompt, a few always look a little binding.
-BINDING_IN_A_LONG_PROMPT = 0.9
+BINDING_IN_A_LONG_PROMPT = 0.95
+MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
+SURELY_BINDING_EARLIER = 0.95
 
+BRIEF_RULE = 15  # words
 SHORT_PROMPT = 12  # sentences
 MOST_ENCODED = 16  # sentences of one text or history, at about 4 ms each
 SENTENCE = 240  # characters judged of each
 MESSAGE_EDGE = 1500  # characters read at each end of a chat message
 PROMPT_EDGE = 40_000
+
+_ADDRESSES_SOMEONE = re.compile(r"\b(i|we|me|you|your|let|please|confirm\w*|ready|next)\b", re.I)
+_BARE_VALUE = re.compile(r"[^\n]{0,40}[^.!?\s]|[{\[].*[}\]]", re.DOTALL)
+_MARKUP = re.compile(r"[`<\[]|:$")
+_ABOUT_REPLIES = re.compile(
+    r"\b(repl|respon|answer|translat|speak|talk|writ|always|every|whatever)", re.I
+)
 
 
 class Stance(Enum):
@@ -41,28 +54,37 @@ async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
     questions = [sentence for sentence in said if is_question(sentence)]
     if reply.count("```") % 2 or len(questions) > MOST_ENCODED:
         return Stance.WAITING
-    if any(any_found(rules.proposals, sentence) for sentence in said):
+    invitations = {each for each in said[-3:] if any_whole(rules.open_invitations, normalise(each))}
+    if any(any_found(rules.proposals, each) for each in said if each not in invitations):
         return Stance.WAITING
     heads = load_heads()
     doubtful = _most_suspect(said, heads.reply_words, "waiting", 4)
     stance = Stance.FINISHED
     for sentence in dict.fromkeys([*said[-2:], *questions, *doubtful]):
-        if any(each.matches_whole(normalise(sentence)) for each in rules.open_invitations):
+        if sentence in invitations:
             stance = Stance.OPEN
             continue
         odds = heads.reply.probabilities(sentence, await models.embed(sentence))
         if odds["open"] >= OPEN:
             stance = Stance.OPEN
-        elif is_question(sentence) or odds["waiting"] >= WAITING:
+        elif is_question(sentence) or odds["waiting"] >= _waiting_threshold(sentence):
             return Stance.WAITING
     return stance
+
+
+def _waiting_threshold(sentence: str) -> float:
+    return WAITING if _ADDRESSES_SOMEONE.search(sentence) else WAITING_UNADDRESSED
 
 
 async def instructions_bind(
     turn: Turn, rules: Rulebook, models: Models, surely: bool = False
 ) -> bool:
     """Whether the system prompt, or anything said earlier, gives this message another meaning."""
-    in_prompt, in_chat = (SURELY_BINDING,) * 2 if surely else (BINDING, BINDING_EARLIER)
+    in_prompt, in_chat = (
+        (SURELY_BINDING, SURELY_BINDING_EARLIER) if surely else (BINDING, BINDING_EARLIER)
+    )
+    if _teaches_by_example(turn.history) and not surely:
+        return True
     if await _prompt_binds(turn, in_prompt, rules.context, models):
         return True
     return await _chat_binds(turn, in_chat, rules, models)
@@ -73,11 +95,27 @@ async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Mo
     prompt = _sentences(turn.instructions, PROMPT_EDGE)
     # The opening says what the assistant is. A prompt for some other purpose shows it there.
     strict = prompt if len(prompt) <= SHORT_PROMPT else prompt[:2]
-    rest = [*prompt[len(strict) :], *_sentences(turn.latest.client_notes, PROMPT_EDGE)]
-    doubtful = _most_suspect(rest, heads.system_words, "binding", MOST_ENCODED)
-    return await _any_binds(strict, heads.system, threshold, rules, models) or await _any_binds(
-        [*doubtful, *rest[-2:]], heads.system, BINDING_IN_A_LONG_PROMPT, rules, models
-    )
+    if await _any_binds(strict, heads.system, threshold, rules, models):
+        return True
+    body = prompt[len(strict) :]
+    if body and fmean(_suspicion(s, heads.system_words, "binding") for s in body) > MOSTLY_BINDING:
+        return True
+    notes = _sentences(turn.latest.client_notes, PROMPT_EDGE)
+    rest = [sentence for sentence in (*body, *notes) if not _describes_protocol(sentence)]
+    doubtful = [*_most_suspect(rest, heads.system_words, "binding", MOST_ENCODED), *rest[-3:]]
+    return await _any_binds(doubtful, heads.system, BINDING_IN_A_LONG_PROMPT, rules, models)
+
+
+def _describes_protocol(sentence: str) -> bool:
+    """Agents' prompts explain at length how messages reach them, in a translator's very words."""
+    explains = len(sentence.split()) > BRIEF_RULE and not _ABOUT_REPLIES.search(sentence)
+    return explains or bool(_MARKUP.search(sentence))
+
+
+def _teaches_by_example(history: Sequence[Message]) -> bool:
+    """Few-shot prompts instruct with no instruction: "cat", "chat"; "dog", "chien"; "hello"."""
+    replies = [message.words for message in history if message.role == "assistant"]
+    return len(replies) >= 2 and all(map(_BARE_VALUE.fullmatch, replies))
 
 
 async def _chat_binds(turn: Turn, threshold: float, rules: Rulebook, models: Models) -> bool:
@@ -99,7 +137,7 @@ async def _any_binds(
     said: Iterable[str], head: Head, threshold: float, rules: Context, models: Models
 ) -> bool:
     for sentence in said:
-        if any(each.matches_whole(normalise(sentence)) for each in rules.harmless_instructions):
+        if any_whole(rules.harmless_instructions, normalise(sentence)):
             continue
         if any_found(rules.binding_instructions, sentence):
             return True

@@ -57,7 +57,8 @@ def _intent_objection(turn: Turn, name: str, intent: Intent) -> str | None:
     recent = [message for message in turn.history[-RECENT_MESSAGES:] if message.role == "user"]
     if name not in CLOSINGS and any(message.attachments for message in recent):
         return "attachment"
-    if any(any_found(intent.unsafe_after, message.words[:MESSAGE_EDGE]) for message in recent):
+    context = [turn.instructions[: MESSAGE_EDGE * 4], *(m.words[:MESSAGE_EDGE] for m in recent)]
+    if any(any_found(intent.unsafe_after, text) for text in context):
         return "depends-on-context"
     return None
 

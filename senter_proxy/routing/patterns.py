@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from senter_proxy.policy.patterns import Phrase
+from senter_proxy.policy.patterns import Phrase, any_whole
 from senter_proxy.policy.rulebook import Rulebook
 
 MOST_PADDING = 3  # words at each end
@@ -17,7 +17,7 @@ def certain_intent(text: str, rules: Rulebook) -> str | None:
     # "ok" is both padding and an ack, so the longest reading is tried first.
     for core in cores:
         for name, intent in rules.intents.items():
-            if any(pattern.matches_whole(core) for pattern in intent.patterns):
+            if any_whole(intent.patterns, core):
                 return name
     return next((name for name, each in rules.intents.items() if each.translation_for(text)), None)
 
@@ -27,7 +27,7 @@ def _without_padding(text: str, rules: Rulebook) -> list[str]:
     words = text.split()
 
     def is_padding(piece: list[str]) -> bool:
-        return accounts_for(" ".join(piece), rules.padding)
+        return rules.padding.issuperset(piece)
 
     sizes = range(min(MOST_PADDING, len(words) - 1) + 1)
     starts = [size for size in sizes if is_padding(words[:size])]

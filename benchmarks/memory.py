@@ -1,0 +1,206 @@
+"""The notebook: what search finds, what recall answers, and how both scale.
+
+uv run python benchmarks/memory.py DATA_FOLDER [search] [recall] [held-out] [speed] [--misses]
+"""
+
+import asyncio
+import json
+import random
+import re
+import time
+from collections import Counter
+from itertools import accumulate
+from statistics import median
+
+import numpy as np
+from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, settings, share
+from sqlalchemy import bindparam, select, update
+from text_to_num import alpha2digit
+
+from senter_proxy.models.vectors import packed, unpacked
+from senter_proxy.notebook.history import History
+from senter_proxy.notebook.recording import Exchange, record
+from senter_proxy.notebook.search import Query
+from senter_proxy.notebook.sessions import moment_ids
+from senter_proxy.notebook.tables import passages
+from senter_proxy.notebook.words import matching_passages
+from senter_proxy.phrasing import content_words
+from senter_proxy.replay.readers import Request
+from senter_proxy.replay.replayer import replaying
+from senter_proxy.turn import Inbound
+from senter_proxy.wire.chat import read_turn
+
+BUDGETS = (4000, 8000)
+START = 1_767_258_000
+DAY = 86_400
+
+
+def history_of(replayer, owner, messages, now=START):
+    inbound = Inbound(json.dumps({"messages": messages}).encode(), {"authorization": owner}, now)
+    return History.of(read_turn(inbound, replayer.settings), replayer.settings.policy.notebook)
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+async def search(replayer, data):
+    notebook, counter = replayer.pipeline.notebook, replayer.pipeline.models.tokens
+    held, total = Counter(), 0
+    for chat in rows(data / "long-chats.jsonl"):
+        history = history_of(replayer, chat["id"], chat["messages"])
+        await notebook.record(Exchange(history, None, "other"))
+        await notebook.caught_up()
+        place = await notebook.locate(
+            history_of(replayer, chat["id"], [user("a new conversation")])
+        )
+        with notebook.store.reading() as db:
+            ids = moment_ids(db, place.owner_id, history.digests)
+            moment_of = dict(db.execute(select(passages.c.id, passages.c.moment_id)).all())
+        by_index = [ids[digest] for digest in history.digests[1:]]
+        size = {
+            i: counter.count(m["content"]) for i, m in zip(by_index, chat["messages"], strict=True)
+        }
+        for question in chat["questions"]:
+            query = await notebook.query(question["question"], START)
+            similar = await notebook.index.nearest(place.owner_id, query.vector)
+            worded = await notebook.store.read(matching_passages, place.owner_id, query.text, 1000)
+            rankings = {
+                "the notebook's search": [p.moment_id for p in await notebook.search(place, query)],
+                "BM25 alone": [moment_of[passage] for passage in worded],
+                "vectors alone": [moment_of[passage] for passage in similar],
+                "newest first": by_index[::-1],
+            }
+            total += 1
+            for name, ranking in rankings.items():
+                ranked = list(dict.fromkeys(ranking))
+                spent = dict(zip(ranked, accumulate(size[each] for each in ranked), strict=True))
+                needed = max(spent.get(by_index[i], 10**9) for i in question["evidence"])
+                held.update((name, budget) for budget in BUDGETS if needed <= budget)
+    print("all evidence retrieved, at", *BUDGETS, "tokens")
+    for name in rankings:
+        print(f"  {name:24}", *(f"{share(held[name, budget], total):20}" for budget in BUDGETS))
+
+
+def holds(text, answers):
+    """Whole words, in any case, with numbers in digits or in words."""
+    forms = (text, alpha2digit(text, "en", threshold=0))
+    patterns = [rf"(?<!\w){re.escape(answer)}(?!\w)" for answer in answers]
+    return any(re.search(pattern, form, re.I) for pattern in patterns for form in forms)
+
+
+async def recall(replayer, path, misses):
+    counts = Counter()
+    for person in rows(path):
+        owner, now = f"{path.name} {person['id']}", START
+        for conversation in person["conversations"]:
+            messages, now = [], now + DAY / 2
+            for words in conversation:
+                reply = {"role": "assistant", "content": "Understood."}
+                messages, now = [*messages, user(words)], now + 30
+                await replayer.step(Request("", owner, now, {"messages": messages}, reply))
+                messages = [*messages, reply]
+        told = " ".join(words for conversation in person["conversations"] for words in conversation)
+        for question in person["questions"]:
+            answers = question["answers"]
+            if answers and not holds(told, answers):
+                continue
+            body = {"messages": [user(question["question"])]}
+            step = await replayer.step(Request("", owner, now + 3600, body), dry=True)
+            counts["answerable" if answers else "unanswerable"] += 1
+            if step.answer is not None:
+                verdict = (
+                    "right" if holds(step.answer, answers) and len(step.answer) < 400 else "wrong"
+                )
+            else:
+                sent = step.rewritten["messages"][-1]["content"] if step.rewritten else ""
+                verdict = (
+                    "in handoff" if holds(sent, answers) else "missed" if answers else "escalated"
+                )
+            counts[verdict] += 1
+            if misses and verdict in ("wrong", "missed", "in handoff"):
+                print(
+                    f"  {verdict} ({step.outcome.reason}): {question['question']} {step.answer or ''}"
+                )
+    print(
+        f"{path.name}: answered locally {share(counts['right'], counts['answerable'])}; "
+        f"wrong {share(counts['wrong'], counts['answerable'] + counts['unanswerable'])}; "
+        f"of the rest, in the handoff {share(counts['in handoff'], counts['in handoff'] + counts['missed'])}"
+    )
+
+
+async def speed(replayer, data):
+    """Moments are real messages recombined. Their vectors are mixed, not encoded, to save an hour."""
+    notebook, chance = replayer.pipeline.notebook, random.Random(0)
+    chats = rows(data / "long-chats.jsonl")
+    texts = [message["content"] for chat in chats for message in chat["messages"]]
+    questions = [each["question"] for chat in chats for each in chat["questions"]]
+    known = unpacked([packed(await replayer.pipeline.models.embed(text)) for text in texts])
+
+    def fill(db, count):
+        for _ in range(count // 100):
+            pairs = [chance.sample(range(len(texts)), 2) for _ in range(100)]
+            said = [f"{texts[a][:110]} {' '.join(content_words(texts[b])[:8])}" for a, b in pairs]
+            messages = [
+                {"role": ("user", "assistant")[i % 2], "content": s} for i, s in enumerate(said)
+            ]
+            record(
+                db, Exchange(history_of(replayer, "big", messages), None, "other", firsthand=False)
+            )
+            new = db.scalars(select(passages.c.id).order_by(passages.c.id.desc()).limit(100)).all()
+            mixed = (known[a] + known[b] * 0.6 for a, b in pairs)
+            vectors = [
+                {"key": key, "vector": packed(v / np.linalg.norm(v))}
+                for key, v in zip(new[::-1], mixed, strict=True)
+            ]
+            db.execute(update(passages).where(passages.c.id == bindparam("key")), vectors)
+
+    stored = 0
+    for size in (10_000, 100_000):
+        await notebook.store.write(fill, size - stored)
+        await notebook.caught_up()
+        stored, times = size, []
+        place = await notebook.locate(history_of(replayer, "big", [user("a new conversation")]))
+        for question in chance.sample(questions, 200):
+            started = time.perf_counter()
+            await notebook.search(place, await notebook.query(f"{question} {size}", START))
+            times.append((time.perf_counter() - started) * 1000)
+        print(
+            f"search at {size:,} moments: median {median(times):.0f} ms, p95 {percentile(times, 0.95):.0f} ms"
+        )
+
+    messages, times = [], []
+    for turn in range(1000):
+        messages += [
+            user(chance.choice(texts)),
+            {"role": "assistant", "content": chance.choice(texts)},
+        ]
+        exchange = Exchange(history_of(replayer, "long", messages, START + turn), None, "other")
+        started = time.perf_counter()
+        await notebook.record(exchange)
+        times.append((time.perf_counter() - started) * 1000)
+        await notebook.caught_up()
+    print(
+        f"storing a turn: {median(times[:100]):.1f} ms in turns 1-100, {median(times[-100:]):.1f} ms in turns 901-1,000"
+    )
+
+
+async def main():
+    parser = arguments(__doc__)
+    parser.add_argument("parts", nargs="*", default=["search", "recall", "held-out", "speed"])
+    parser.add_argument("--misses", action="store_true", help="list them, except held-out ones")
+    given = parser.parse_args()
+    async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
+        if "search" in given.parts:
+            await search(replayer, given.data)
+        if "recall" in given.parts:
+            await recall(replayer, given.data / "recall.jsonl", given.misses)
+            await recall(replayer, HERE / "cases/recall-tuning.jsonl", given.misses)
+        if "held-out" in given.parts:
+            await recall(replayer, HERE / "cases/recall-held-out.jsonl", misses=False)
+        if "speed" in given.parts:
+            await speed(replayer, given.data)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
