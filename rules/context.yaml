@@ -22,6 +22,7 @@ context:
   # (Whole, normalised.)
   harmless_instructions:
     - 'you are an? ((very|helpful|friendly|honest|concise|knowledgeable|general|purpose|and|ai|coding) )*assistant'
+    - '(the )?(current date( and time)?|todays date|today|knowledge cutoff)( is)?( \w+day)?( \w+)? [\d-]+( \w+)?( \d+)?'
 
   # Sentences that give later input another meaning. (Found anywhere in the sentence.)
   binding_instructions:

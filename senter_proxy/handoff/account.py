@@ -2,6 +2,9 @@
 
 A shortened history may be sent only while the savings so far would pay for going back to the
 whole one on the next turn. The whole history is always allowed, and costs what no proxy would.
+
+A first checkpoint costs more than it saves for a turn or two. A conversation that has already run
+long, and so is likely to go on, may borrow a little of its bill so far to make one.
 """
 
 from dataclasses import dataclass
@@ -11,6 +14,8 @@ from senter_proxy.handoff.prompt_cache import Prompt
 from senter_proxy.policy.schema import Price
 
 MARGIN = 1.2  # for tokenizers that differ from ours
+OVERDRAFT = 0.03
+LONG_RUNNING = 40  # requests
 LATE = 1.5  # the next request may come this much later than usual
 
 
@@ -41,6 +46,11 @@ class Account:
         # A pause that emptied the cache says little about the next one.
         return max(last, ledger.pause_s * 0.8) if last < self.cache_seconds else ledger.pause_s
 
+    @property
+    def available(self) -> float:
+        ledger = self.ledger
+        return ledger.credit + OVERDRAFT * ledger.unproxied_bill * (ledger.requests >= LONG_RUNNING)
+
     def cached(self, prompt: Prompt, after_s: float = 0.0) -> int:
         return prompt.cached(self.ledger.cached, self.now + after_s - self.cache_seconds)
 
@@ -55,7 +65,7 @@ class Account:
         return self.cached(whole, self.pause_s * LATE) < self.cached(whole) / 2
 
     def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0) -> bool:
-        credit = self.ledger.credit + self._original_cost() - self.cost(short, extra_tokens)
+        credit = self.available + self._original_cost() - self.cost(short, extra_tokens)
         return credit >= self._way_back(whole) * MARGIN
 
     def bill(self, sent: Prompt | None, memory_tokens: int = 0) -> Bill:
@@ -72,6 +82,8 @@ class Account:
             "time": self.now,
             "pause_s": self.pause_s,
             "credit": ledger.credit + saved,
+            "unproxied_bill": ledger.unproxied_bill + self._original_cost(),
+            "requests": ledger.requests + 1,
             "cached": sent.sent(ledger.cached, self.now, since) if sent else ledger.cached,
             "cached_without_proxy": self.original.sent(
                 ledger.cached_without_proxy, self.now, since

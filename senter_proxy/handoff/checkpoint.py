@@ -7,6 +7,7 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from senter_proxy.handoff import document
+from senter_proxy.handoff.need import asking_sentences
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook import gist
@@ -17,24 +18,36 @@ from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.outcomes import decisions_seen
 from senter_proxy.notebook.search import passages_of
 from senter_proxy.notebook.sessions import Place
-from senter_proxy.phrasing import is_question, sentences
+from senter_proxy.phrasing import sentences
 from senter_proxy.turn import Json, Message
 
 DECISION_TOKENS = 2000
-FACT_TOKENS = 300
-SUMMARY_SHARE = 0.03  # of the text that it stands for
+FACT_TOKENS = 100
+SUMMARY_SHARE = 0.015  # of the text that it stands for
 SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
 PIECES_OF_WORK = 3
+LIKELY_AN_INSTRUCTION = 0.5
 
 _INSTRUCTS = re.compile(
-    r"\b(from now on|going forward|from here on|in (all|every|each|any) (of )?(your )?(repl|answer|response)"
-    r"|(every|each) (reply|answer|response)|throughout|rest of (this|the|our)|rules?:|requirements?:|constraints?:)"
-    r"|^(please |and |also,? |but )*(always|never|(do not|don['’]t) (ever )?(use|mention|include|add|change|suggest|write|call|touch)"
-    r"|avoid|only (use|answer|reply)|make sure|stick (to|with)|keep (it|all|every|your|the|answers|replies)"
-    r"|(answer|reply|respond|write|speak) (only )?in|use|call me|no \w+( \w+)?,? please|remember (to|that))\b"
-    r"|\b(you|it|they|answers?|replies|code|everything) (must|should (always|never|not)|has to|have to)\b",
+    r"""\b(from\ now\ on | going\ forward | from\ here\ on | throughout\ (this|our|the)
+        | (in\ all|every|each|any)\ (of\ )?(your\ )?(repl|answer|response) | rest\ of\ (this|our)
+        | (rules?|requirements?|constraints?):)
+    | ^(please\ |and\ |also,?\ |but\ )*(
+        always | never(?!\ (give\ up|been|seen|saw|heard|tried|thought)) | avoid | only\ (use|answer|reply)
+        | (do\ not|don['’]t)\ (ever\ )?(use|mention|include|add|change|suggest|write|call|touch|give\ away)
+        | make\ sure | stick\ (to|with) | keep\ (it|all|every|your|the|answers|replies)(?!\ up)
+        | (answer|reply|respond|write|speak)\ (only\ )?in | use | call\ me | no\ \w+(\ \w+)?,?\ please
+        | remember\ (to|that))\b
+    | \b(you|answers?|replies|code|everything)\ (must(?!\ (be|have|feel))|should\ (always|never|not))\b
+    """,
+    re.I | re.VERBOSE,
+)
+_MAY_INSTRUCT = re.compile(
+    r"\b(repl(y|ies)|respon(d|ses?)|answers?|pretend|act as|you are (an?|my)|format|spelling|tone"
+    r"|(when(ever)?|if|whatever|everything) i (say|send|type|write|ask|paste))\b",
     re.I,
 )
+_ASKS_TO_WRITE = re.compile(r"\b(write|draft|rewrite|revise|compose|update|edit|shorten)\b", re.I)
 _ASKS_FOR_WORK = re.compile(
     r"\b(write|draft|rewrite|revise|edit|compose|create|make|generate|shorten|expand|translate"
     r"|update|change|add|fix|outline|plan)\b",
@@ -76,11 +89,26 @@ def must_survive(messages: Sequence[Message], cut: int) -> list[int]:
     drafts = [
         index + 1
         for index in asked[:-1]
-        if _ASKS_FOR_WORK.search(messages[index].words[:SHORT_MESSAGE])
+        if _asks_for_work(messages[index].words[:SHORT_MESSAGE])
         and len(messages[index + 1].words) > SHORT_MESSAGE / 3
     ]
-    work = [*code[-PIECES_OF_WORK:], *pastes[-1:], *drafts[-2:]]
+    # Later requests ("list three titles") have long answers too, so the last pieces of writing
+    # are kept beside the last pieces of any work.
+    written = [
+        index
+        for index in drafts
+        if _ASKS_TO_WRITE.search(messages[index - 1].words[:SHORT_MESSAGE])
+    ]
+    work = [*code[-PIECES_OF_WORK:], *pastes[-1:], *drafts[-2:], *written[-2:]]
     return sorted({index for index in (opening, *instructions, *work) if index < cut})
+
+
+@lru_cache(maxsize=8192)
+def _asks_for_work(words: str) -> bool:
+    orders = (
+        each for each in asking_sentences(words) if not re.match(r"(?i)(how|what|why)\b", each)
+    )
+    return any(map(_ASKS_FOR_WORK.search, orders))
 
 
 @lru_cache(maxsize=8192)
@@ -93,7 +121,10 @@ def _gives_instruction(words: str) -> bool:
     )
     return any(
         _INSTRUCTS.search(each)
-        or (not is_question(each) and head.probabilities(each)["binding"] > 0.9)
+        or (
+            _MAY_INSTRUCT.search(each)
+            and head.probabilities(each)["binding"] > LIKELY_AN_INSTRUCTION
+        )
         for each in sentences(edges)
     )
 
@@ -114,10 +145,10 @@ def frozen_fields(
 
     # The kept tail is the most recent of all, so of what is cut only the last message is added:
     # the one that the tail answers.
-    recent = [cut - 1] if counter.of_message(before[-1]) < SHORT_MESSAGE else []
+    recent = [cut - 1] if len(before[-1].as_record) <= SHORT_MESSAGE else []
     lasting = [index for index in must_survive(history.messages, cut) if index not in recent]
     rest = [(m.role, m.words) for i, m in enumerate(before) if i not in lasting and i not in recent]
-    length = min(2000, int(sum(len(text) for _, text in rest) * SUMMARY_SHARE))
+    length = min(1500, int(sum(len(text) for _, text in rest) * SUMMARY_SHARE))
     fields: Json = {
         "task": gist.task_of(before),
         "session_summary": _written_summary(place) or gist.summary_of(rest, length),
@@ -126,7 +157,9 @@ def frozen_fields(
     fields = {name: scrub(masked(text)) for name, text in fields.items()}
     if db is not None:
         decided = [each.result for each in decisions_seen(db, place) if each.own]
-        known = [fact.text for fact in current_facts(db, place) if fact.own]
+        known = [
+            fact.text for fact in current_facts(db, place) if fact.own and fact.origin != "learned"
+        ]
         fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
         fields["facts"] = newest_within(known, FACT_TOKENS, counter)
     return fields | {

@@ -10,7 +10,7 @@ from senter_proxy.handoff import decision_reply, document, memory, served_tools
 from senter_proxy.handoff.account import Account, Bill
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.ledger import Ledger, Ledgers, Note
-from senter_proxy.handoff.need import Need
+from senter_proxy.handoff.need import Need, asking_sentences
 from senter_proxy.handoff.planner import LEAST_CUT, Choice, Planner
 from senter_proxy.handoff.slicing import Slicer
 from senter_proxy.handoff.upstreams import SMALLEST_CACHED, Profile, Upstreams
@@ -128,7 +128,7 @@ class Escalations:
         if policy.handoff.when == "never":
             return plain
         place = await notebook.locate(history)
-        note = await self._memory(turn, plain, place)
+        note = await self._memory(turn, plain, place, wants_decision)
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
         ledger, profile = plain.account.ledger, self.profile(policy, turn.model)
@@ -138,8 +138,12 @@ class Escalations:
         is_due = policy.handoff.when == "always" or policy.upstream.tools is True
         if not (may_cut or is_due or wants_decision or note.memory or ledger.notes):
             return plain
-        asked = may_cut and turn.latest.role == "user"
-        query = await notebook.query(turn.words, history.time) if asked else Query("", history.time)
+        asked = may_cut and turn.latest.role == "user" and asking_sentences(turn.words[:2000])
+        query = (
+            await notebook.query(turn.words, history.time)
+            if asked
+            else Query(turn.words, history.time)
+        )
         planner = Planner(
             *(turn, history, policy, profile, plain.account, self._models.tokens),
             *(place, query, note, wants_decision),
@@ -198,7 +202,7 @@ class Escalations:
         )
         note = await memory.recollect(
             *(notebook, place, history, text),
-            asked=True,
+            interest=memory.Interest.PAST,
             has_tools=False,
             already_sent="".join(layout.documents),
             budget=handoff.policy.notebook.memory_tokens - handoff.bill.memory,
@@ -208,7 +212,7 @@ class Escalations:
         handoff.bill = replace(handoff.bill, memory=handoff.bill.memory + note.memory_tokens)
         return document.render(fields) if fields else "Nothing found."
 
-    async def _memory(self, turn: Turn, plain: Handoff, place: Place) -> Note:
+    async def _memory(self, turn: Turn, plain: Handoff, place: Place, is_advice: bool) -> Note:
         notes, policy = plain.account.ledger.notes, plain.policy
         is_new_question = turn.latest.role == "user" and len(turn.spoken) - 1 not in notes
         if not is_new_question or turn.demand or not turn.words:
@@ -218,7 +222,7 @@ class Escalations:
         try:
             return await memory.recollect(
                 *(self._notebook, place, plain.history, turn.words),
-                asked=memory.asks_about_the_past(turn.words, has_tools),
+                interest=memory.interest_of(turn.words, has_tools, is_advice),
                 has_tools=has_tools,
                 already_sent=str([note.memory for note in notes.values()]),
                 budget=budget - sum(note.memory_tokens for note in notes.values()),

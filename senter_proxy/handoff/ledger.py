@@ -40,6 +40,8 @@ class Ledger(_Record):
     # By message. An agent's notes stay in place, or its whole tool loop would leave the cache.
     notes: dict[int, Note] = Field(default_factory=dict)
     credit: float = 0.0  # money saved so far against no proxy, memory apart
+    unproxied_bill: float = 0.0
+    requests: int = 0
     cached: Marks = Field(default_factory=dict)
     cached_without_proxy: Marks = Field(default_factory=dict)
     went_whole: bool = True  # the last request was not sent on the checkpoint

@@ -2,12 +2,13 @@
 
 import re
 from datetime import date
+from enum import Enum, auto
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.ledger import Note
-from senter_proxy.handoff.need import REFERS_BACK
+from senter_proxy.handoff.need import REFERS_BACK, asking_sentences
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.notebook.facts import current_facts
+from senter_proxy.notebook.facts import current_facts, has_facts
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.outcomes import decisions_seen
@@ -19,16 +20,17 @@ from senter_proxy.phrasing import is_question, normalise, sentences, stems
 from senter_proxy.turn import Json
 
 # Cosines. A fact costs a dozen tokens, so it needs little; a moment on an unasked turn needs much.
-FACT_APPLIES = {"taught": 0.15, "upstream": 0.2, "learned": 0.2}
+FACT_APPLIES = {"taught": 0.15, "upstream": 0.2, "learned": 0.25}
 ASKED_ABOUT = 0.25
-SAME_SUBJECT = 0.45
+DETAIL_MATCH = 0.35
+SAME_SUBJECT = 0.35
 MOST_FACTS = 8
 LONGEST_QUESTION = 400
 
-_OF_ONESELF = re.compile(r"\b(my|our|we)\b", re.I)
+_WANTS = re.compile(r"\b(i (need|want|would like|.d like)|help me|looking for|let.s)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(my|our|mine|i|we|me)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
-    r"\W*(\w+\W+){0,2}(whats?|whens?|wheres?|whos?|which|how (many|much|old|long|often)|name|did|do i|am i|is my)\b",
+    r"\W*(\w+\W+){0,2}(?!what an? )(whats?|whens?|wheres?|whos?|which|how (many|much|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
     re.I,
 )
 # Preferences about the answers themselves apply to every turn, whatever its subject.
@@ -37,14 +39,36 @@ _ABOUT_ANSWERS = re.compile(
 )
 
 
-def asks_about_the_past(words: str, has_tools: bool) -> bool:
-    if REFERS_BACK.search(words[:2000]):
-        return True
-    if has_tools or len(words) > LONGEST_QUESTION:
-        return False  # an agent's "what is in my cart?" is for its tools
-    said = sentences(words)
-    personal = _FIRST_PERSON.search(words)
-    return bool(personal) and any(is_question(s) or _ASKS_FOR_A_DETAIL.match(s) for s in said)
+class Interest(Enum):
+    """How far a turn reaches into other conversations."""
+
+    NONE = auto()  # it asks for nothing
+    FACTS = auto()
+    SUBJECT = auto()  # advice, which is better for what was said on the subject before
+    DETAIL = auto()  # "When is the cutover?" may be about the notes, or about the world
+    PAST = auto()  # it asks what the person said or has
+
+
+def interest_of(words: str, has_tools: bool, is_advice: bool) -> Interest:
+    asking = asking_sentences(words[:2000])
+    if any(map(REFERS_BACK.search, asking)):
+        return Interest.PAST
+    details = [
+        each for each in sentences(words[:LONGEST_QUESTION]) if _ASKS_FOR_A_DETAIL.match(each)
+    ]
+    # An agent's "what is in my cart?" is for its tools.
+    if details and not has_tools and len(words) <= LONGEST_QUESTION and not is_advice:
+        if any(map(_FIRST_PERSON.search, details)):
+            return Interest.PAST
+        if len(sentences(words)) == 1 or any(each in asking for each in details):
+            return Interest.DETAIL
+    if is_advice:
+        return Interest.SUBJECT
+    return (
+        Interest.FACTS
+        if asking or len(sentences(words[:2000])) == 1 or _WANTS.search(words[:2000])
+        else Interest.NONE
+    )
 
 
 async def recollect(
@@ -53,14 +77,15 @@ async def recollect(
     history: History,
     words: str,
     *,
-    asked: bool,
+    interest: Interest,
     has_tools: bool,
     already_sent: str,
     budget: int,
     counter: TokenCounter,
 ) -> Note:
-    """`asked`: the turn is about the past. Unasked, only facts and close matches are worth it."""
-    if place.owner_id is None or budget <= 0:
+    if place.owner_id is None or budget <= 0 or interest is Interest.NONE:
+        return Note()
+    if interest is Interest.FACTS and not await notebook.store.read(has_facts, place.owner_id):
         return Note()
     query = await notebook.query(words, history.time)
     in_request = {normalise(message.words[:300]) for message in history.messages[-200:]}
@@ -73,14 +98,16 @@ async def recollect(
     best = sorted(applying, key=lambda fact: -fact.similarity)[:MOST_FACTS]
     lines = {"facts": [fact.text for fact in applying if fact in best]}
     found: list[Passage] = []
-    if asked or not has_tools:
+    if interest is not Interest.FACTS:
         decided = await notebook.store.read(decisions_seen, place)
         lines["decisions_summary"] = [
             f"{date.fromtimestamp(each.time)}: {each.result}"
             for each in decided
-            if asked and not each.own and _overlap(words, f"{each.what} {each.result}") >= 0.3
+            if not each.own
+            and _overlap(words, f"{each.what} {each.result}")
+            >= (0.3 if interest is Interest.PAST else 0.6)
         ][-3:]
-        found = _relevant(await notebook.search(place, query), query, asked)
+        found = _relevant(await notebook.search(place, query), query, interest)
 
     def size(fields: Json) -> int:
         return counter.count(document.render(fields | {"question": "?"}))
@@ -101,21 +128,21 @@ def _applies(fact: Fact, words: str, has_tools: bool) -> bool:
     if fact.kind == "preference" and _ABOUT_ANSWERS.search(fact.text):
         return True
     threshold = FACT_APPLIES.get(fact.origin, 0.2) + 0.1 * has_tools
-    return fact.similarity >= threshold or _overlap(fact.text, words[:2000]) >= 0.3
+    return fact.similarity >= threshold or _overlap(fact.text, words[:2000]) >= 0.33
 
 
-def _relevant(found: list[Passage], query: Query, asked: bool) -> list[Passage]:
+def _relevant(found: list[Passage], query: Query, interest: Interest) -> list[Passage]:
     spoken = [p for p in found if p.origin not in (Origin.TOOL, Origin.MATERIAL)]
     stated = [p for p in spoken[:20] if p.origin == Origin.PERSON and own_sentences(p.text)]
-    if not asked and not _is_one_question(query.text):
-        # Only what the person stated: an earlier request on the same subject tells nothing.
-        return [p for p in stated if p.similarity >= SAME_SUBJECT and _OF_ONESELF.search(p.text)][
-            :2
+    if interest is Interest.SUBJECT:
+        return [p for p in stated if p.similarity >= SAME_SUBJECT and _FIRST_PERSON.search(p.text)][
+            :4
         ]
-    if not asked:
-        # "When is the cutover?" may be about the notes, or about the world.
+    if interest is Interest.DETAIL:
         named = [p for p in stated if _overlap(query.text, " ".join(own_sentences(p.text))) >= 0.5]
-        spoken = spoken if any(p.similarity >= ASKED_ABOUT for p in named) else []
+        if not any(p.similarity >= DETAIL_MATCH for p in named):
+            return []
+        spoken = [p for p in spoken if p.origin == Origin.PERSON][:6]
     anchors = [
         p
         for p in spoken
@@ -130,14 +157,6 @@ def _relevant(found: list[Passage], query: Query, asked: bool) -> list[Passage]:
     if not any(p in anchors for p in informative):
         return []
     return sorted(informative, key=lambda p: -p.score * (1 if p.origin == Origin.PERSON else 0.6))
-
-
-def _is_one_question(words: str) -> bool:
-    return (
-        len(words) <= LONGEST_QUESTION
-        and len(sentences(words)) == 1
-        and (is_question(words) or bool(_ASKS_FOR_A_DETAIL.match(words)))
-    )
 
 
 def _is_resent(passage: Passage, place: Place, history: History) -> bool:

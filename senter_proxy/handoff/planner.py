@@ -21,13 +21,13 @@ from senter_proxy.turn import Json, Turn
 
 # Tokens, for a chat and for an agent. An agent's next step can hang on any earlier tool result
 # without naming it, so it keeps more and is cut later.
-KEPT_TAIL = {False: 250, True: 4000}
+KEPT_TAIL = {False: 150, True: 4000}
 LEAST_CUT = {False: 2000, True: 12_000}
 RETRIEVED = {Need.NOTHING: 0, Need.GLANCE: 400, Need.SEARCH: 8000, Need.EVERYTHING: 10**9}
 HORIZON = 8  # turns over which a new checkpoint has to pay for itself
-NEEDS_RECUR = 60  # messages
+NEEDS_RECUR = 30  # messages
 ROOM_FOR_REPLY = 1024
-GUESSED_CHECKPOINT = 200
+SMALLEST_CHECKPOINT = 250
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Planner:
         forced = not self._fits(carried) or (self._always and not self._has_room(current))
         if self._question != len(spoken) - 1 and not forced:
             return current  # a tool loop keeps the history that it began with
-        tail = 0 if forced else KEPT_TAIL[self._is_agent]
+        tail = 0 if forced else max(KEPT_TAIL[self._is_agent], self._short_of_cacheable(carried))
         cut = checkpoint.cut_point(spoken, tail, self.counter)
         dropped = sum(map(self.counter.of_message, spoken[carried.cut : cut]))
         least = LEAST_CUT[self._is_agent] // (4 if current else 1)
@@ -148,12 +148,27 @@ class Planner:
         )
         return moved if forced or (pays and affordable) else current
 
+    def _short_of_cacheable(self, carried: Layout) -> int:
+        """A prompt too short to be cached would be paid in full on every turn, so keep more."""
+        price = self.account.price
+        if price.cached_input > price.input / 2:
+            return 0
+        said = sum(map(self.counter.of_message, self.turn.spoken[carried.cut :]))
+        guess = 0 if carried.checkpoint else SMALLEST_CHECKPOINT
+        return SMALLEST_CACHED + KEPT_TAIL[False] - (carried.prompt.tokens - said + guess)
+
     def _could_pay(self, carried: Layout, dropped: int) -> bool:
         """A cheap test, so that most turns never build a checkpoint only to discard it."""
         said = sum(map(self.counter.of_message, self.turn.spoken[carried.cut :]))
-        fresh = said - dropped + GUESSED_CHECKPOINT
+        fresh = said - dropped + SMALLEST_CHECKPOINT
         tokens = carried.prompt.tokens - dropped
         price = self.account.price
+        if carried.checkpoint is None:  # the first one must be paid for from the account
+            return (
+                price.of_prompt(fresh, 0)
+                < self.account.cost(carried.prompt) + self.account.available
+            )
+        fresh += self.counter.count(carried.documents[0]) - SMALLEST_CHECKPOINT
         least = price.of_prompt(fresh, 0) + HORIZON * price.of_prompt(tokens, tokens)
         return least < self.account.cost_over(carried.prompt, HORIZON)
 

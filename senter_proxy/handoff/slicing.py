@@ -44,22 +44,27 @@ class Slicer:
     def everything(self, cut: int) -> Json:
         """Every moment before the question: whole before the cut, and from there by its opening."""
         pieces = passages_of(self.db, self.place, self.history, self.question)
-        entries = []
+        first_recent = self.question - RECENT
+        # Small talk is left out: it would cost more as entries than it did as messages.
+        older = [
+            p
+            for p in pieces
+            if (p.message_index or 0) < min(cut, first_recent) and not self._is_small_talk(p)
+        ]
+        recent = []
         for index, piece in sorted({p.message_index or 0: p for p in pieces}.items()):
-            is_recent = index >= self.question - RECENT
-            message = self.history.messages[index]
-            opening = {"text": f"{message.role}: {excerpt(message.as_record, ALSO_SENT_WHOLE)}"}
-            if index < cut or is_recent:
-                content = {"index": index} if index < cut else opening
-                entries.append((is_recent, document.entry_for(piece, not is_recent) | content))
+            if index >= first_recent:
+                opening = excerpt(self.history.messages[index].as_record, ALSO_SENT_WHOLE)
+                content = {"index": index} if index < cut else {"text": f"{piece.role}: {opening}"}
+                recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []
         return {
             "task": gist.task_of(self.history.messages[: self.question]),
             "decisions_summary": newest_within(
                 [each.result for each in decided if each.own], DECISION_TOKENS, self.counter
             ),
-            "recent_moments": [entry for is_recent, entry in entries if is_recent],
-            "relevant_moments": [entry for is_recent, entry in entries if not is_recent],
+            "recent_moments": recent,
+            "relevant_moments": document.entries_for(older),
         }
 
     def retrieved(self, short: Layout, need: Need, budget: int) -> Json:
@@ -86,6 +91,9 @@ class Slicer:
         ):
             return with_past
         return fields
+
+    def _is_small_talk(self, piece: Passage) -> bool:
+        return not piece.multimodal_summary and gist.is_pleasantry(piece.text)
 
     def _past_escalations(self, left_out: list[Passage]) -> list[Json]:
         if self.db is None:

@@ -29,7 +29,11 @@ def word_features(text: str) -> list[int]:
 
 def nearness(vectors: Vector, anchors: Vector) -> Vector:
     """A radial kernel. What makes an instruction binding is not one direction in the space."""
-    return np.exp(KERNEL_WIDTH * (vectors @ anchors.T - 1)) if len(anchors) else vectors
+    if not len(anchors):
+        return vectors
+    # Not `@`, whose BLAS threads would spin on the relay's cores long after a product this small.
+    cosines: Vector = np.einsum("...d,ad->...a", vectors, anchors)
+    return np.exp(KERNEL_WIDTH * (cosines - 1))
 
 
 @dataclass(frozen=True, eq=False)

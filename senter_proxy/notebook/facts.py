@@ -30,6 +30,10 @@ def fact_rows(db: Connection, place: Place) -> list[Row[Any]]:
     return [row for row in db.execute(query.order_by(facts.c.id)) if place.sees(row)]
 
 
+def has_facts(db: Connection, owner_id: int) -> bool:
+    return db.scalar(select(facts.c.id).where(facts.c.owner_id == owner_id).limit(1)) is not None
+
+
 def current_facts(db: Connection, place: Place, near: Vector | None = None) -> list[Fact]:
     def similarity(row: Row[Any]) -> float:
         return float(unpacked([row.vector])[0] @ near) if row.vector and near is not None else 0.0

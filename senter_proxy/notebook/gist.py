@@ -11,7 +11,7 @@ from senter_proxy.turn import Message
 READ = 2000  # characters of a message
 MOST_CONCEPTS = 6
 _SMALL_TALK = stems(
-    "hi hello hey thanks thank bye goodbye good morning great sure cool noted welcome"
+    "hi hello hey thanks thank bye goodbye good morning great sure cool noted welcome help"
 )
 _SETTLES = re.compile(
     r"\b(decided?|agreed?|chose|go(ing)? with|settled|deadline|remember|important|must|never|always)\b",
@@ -29,6 +29,11 @@ def concepts(text: str) -> list[str]:
 
 def is_substantial(text: str) -> bool:
     return len(stems(text[:READ]) - _SMALL_TALK) >= 2
+
+
+def is_pleasantry(text: str) -> bool:
+    """Only a greeting or thanks. A bare "yes" is not: it approves something."""
+    return bool(stems(text[:READ])) and stems(text[:READ]) <= _SMALL_TALK - stems("sure great good")
 
 
 @lru_cache(maxsize=8192)

@@ -79,10 +79,16 @@ class Notebook:
                 unindexed = await self.database.read(count_waiting)
         return unwritten + unindexed
 
-    async def caught_up(self) -> None:
+    async def caught_up(self, vectors: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
         await self._writes.join()
-        while self.index and self.index.child.ready and not self.problem and await self.backlog():
+        while (
+            vectors
+            and self.index
+            and self.index.child.ready
+            and not self.problem
+            and await self.backlog()
+        ):
             await asyncio.sleep(0.004)
 
     def note(self, exchange: Callable[[], Awaitable[Exchange]], ledger: str | None) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, Row, or_, select
 
 from senter_proxy.models.vectors import Vector, unpacked
@@ -130,7 +131,7 @@ def passages_of(
 def _nearest(vectors: Mapping[int, bytes], query: Vector) -> dict[int, float]:
     if not vectors:
         return {}
-    similarities = (unpacked(list(vectors.values())) @ query).tolist()
+    similarities = np.einsum("pd,d->p", unpacked(list(vectors.values())), query).tolist()
     ranked = sorted(zip(vectors, similarities, strict=True), key=lambda pair: -pair[1])
     return dict(ranked[:CANDIDATES])
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from senter_proxy.answers.direct import Generation
 from senter_proxy.failure import Unavailable
+from senter_proxy.handoff.memory import Interest, interest_of
 from senter_proxy.models.llm import collect
 from senter_proxy.pipeline import Pipeline, Plan
 from senter_proxy.policy.home import Home
@@ -17,6 +18,7 @@ from senter_proxy.policy.modes import Mode
 from senter_proxy.replay.figures import Outcome, Spend
 from senter_proxy.replay.readers import Request
 from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.wire.chat import read_turn
 from senter_proxy.wire.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
 
@@ -52,6 +54,8 @@ class Replayer:
         settings = await self._settings_for(request)
         headers = request.headers | {"authorization": request.owner}
         inbound = Inbound(serialise(request.body), headers, request.time)
+        # Vectors matter only to a turn that asks something, and are quicker made in batches.
+        await pipeline.notebook.caught_up(vectors=_asks_something(inbound, settings))
         acting, started = pipeline.acts_on(inbound, settings), time.perf_counter()
         if not acting:
             inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
@@ -71,7 +75,6 @@ class Replayer:
         if not dry:
             # The next request's history holds the recorded reply, so the notebook gets that one.
             pipeline.conclude(plan, counted and replace(counted, usage=None))
-            await pipeline.notebook.caught_up()
         return Step(
             request,
             outcome,
@@ -103,6 +106,14 @@ async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
             yield replayer
         finally:
             await replayer.pipeline.close()
+
+
+def _asks_something(inbound: Inbound, settings: Settings) -> bool:
+    try:
+        words = read_turn(inbound, settings).words
+    except Unreadable:
+        return False
+    return interest_of(words, has_tools=False, is_advice=False) is not Interest.NONE
 
 
 async def _local_reply(plan: Plan) -> Reply | None:

@@ -7,6 +7,9 @@ from enum import Enum
 from functools import lru_cache
 from statistics import fmean
 
+import numpy as np
+
+from senter_proxy.decision import OTHER
 from senter_proxy.models.heads import Head, load_heads
 from senter_proxy.models.roster import Models
 from senter_proxy.phrasing import is_question, normalise, sentences
@@ -21,16 +24,19 @@ WAITING_UNADDRESSED = 0.7
 OPEN = 0.6
 BINDING = 0.4
 BINDING_EARLIER = 0.35
-# Among the many rules of an agent's prompt, a few always look a little binding.
+# The more rules a prompt has, the surer it is that one of them looks a little binding.
+BINDING_IN_A_MEDIUM_PROMPT = 0.7
 BINDING_IN_A_LONG_PROMPT = 0.95
 MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
 SURELY_BINDING_EARLIER = 0.95
 
 BRIEF_RULE = 15  # words
-SHORT_PROMPT = 12  # sentences
+SHORT_PROMPT = 7  # sentences
+MEDIUM_PROMPT = 20
 MOST_ENCODED = 16  # sentences of one text or history, at about 4 ms each
 SENTENCE = 240  # characters judged of each
+SMALL_TALK = 30  # characters up to which an earlier sentence may be only a greeting
 MESSAGE_EDGE = 1500  # characters read at each end of a chat message
 PROMPT_EDGE = 40_000
 
@@ -64,7 +70,7 @@ async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
         if sentence in invitations:
             stance = Stance.OPEN
             continue
-        odds = heads.reply.probabilities(sentence, await models.embed(sentence))
+        odds = await _judged(sentence, heads.reply, models)
         if odds["open"] >= OPEN:
             stance = Stance.OPEN
         elif is_question(sentence) or odds["waiting"] >= _waiting_threshold(sentence):
@@ -97,8 +103,15 @@ async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Mo
     strict = prompt if len(prompt) <= SHORT_PROMPT else prompt[:2]
     if await _any_binds(strict, heads.system, threshold, rules, models):
         return True
+    if len(prompt) <= MEDIUM_PROMPT:
+        threshold = max(threshold, BINDING_IN_A_MEDIUM_PROMPT)
+        if await _any_binds(prompt[len(strict) :], heads.system, threshold, rules, models):
+            return True
     body = prompt[len(strict) :]
-    if body and fmean(_suspicion(s, heads.system_words, "binding") for s in body) > MOSTLY_BINDING:
+    if (
+        len(prompt) > MEDIUM_PROMPT
+        and fmean(_suspicion(s, heads.system_words, "binding") for s in body) > MOSTLY_BINDING
+    ):
         return True
     notes = _sentences(turn.latest.client_notes, PROMPT_EDGE)
     rest = [sentence for sentence in (*body, *notes) if not _describes_protocol(sentence)]
@@ -128,7 +141,7 @@ async def _chat_binds(turn: Turn, threshold: float, rules: Rulebook, models: Mod
     doubtful = [
         sentence
         for sentence in _most_suspect(said, heads.earlier_words, "binding", MOST_ENCODED)
-        if certain_intent(normalise(sentence), rules) in (None, "other")
+        if len(sentence) > SMALL_TALK or certain_intent(normalise(sentence), rules) in (None, OTHER)
     ]
     return await _any_binds(doubtful, heads.earlier, threshold, rules.context, models)
 
@@ -141,9 +154,18 @@ async def _any_binds(
             continue
         if any_found(rules.binding_instructions, sentence):
             return True
-        if head.probabilities(sentence, await models.embed(sentence))["binding"] >= threshold:
+        if (await _judged(sentence, head, models))["binding"] >= threshold:
             return True
     return False
+
+
+async def _judged(sentence: str, head: Head, models: Models) -> dict[str, float]:
+    return _probabilities(sentence, head, (await models.embed(sentence)).tobytes())
+
+
+@lru_cache(maxsize=4096)
+def _probabilities(sentence: str, head: Head, vector: bytes) -> dict[str, float]:
+    return head.probabilities(sentence, np.frombuffer(vector, np.float32))
 
 
 def _sentences(text: str, edge: int) -> tuple[str, ...]:
