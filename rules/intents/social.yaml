@@ -66,7 +66,7 @@ intents:
       - 'is|was|are|been|be|have|has|had|a|an|the|for|to|with|of|and|so|as|such|very|really|truly'
       - 'much|many|lot|lots|ton|bunch|million|big|huge|super|most|kind|kindly|always|indeed|just|exactly'
       - 'good|helpful|useful|clear|best|pleasant|enjoyable|thoughtful|quick|lifesaver|star|legend'
-      - '(the|your|all|of|big|great|huge|for|that|much) (help|assistance|support)|helping( out)?|helped|helps'
+      - '(the|your|all|of|big|great|huge|for|that|much|kind|quick|excellent|wonderful) (help|assistance|support)|helping( out)?|helped|helps'
       - 'assisting|(the|your|that|good|great|quick) (answers?|response|reply|explanation|fix)'
       - 'answering( my questions?)?|explaining|clarifying|checking|providing|provided|giving|gave|sharing'
       - 'info|information|advice|tips?|efforts?|patience|cooperation|your time|everything|all|today'

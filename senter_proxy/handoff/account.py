@@ -13,7 +13,6 @@ from senter_proxy.handoff.ledger import Ledger
 from senter_proxy.handoff.prompt_cache import Prompt
 from senter_proxy.policy.schema import Price
 
-MARGIN = 1.2  # for tokenizers that differ from ours
 OVERDRAFT = 0.03
 LONG_RUNNING = 40  # requests
 LATE = 1.5  # the next request may come this much later than usual
@@ -66,7 +65,7 @@ class Account:
 
     def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0) -> bool:
         credit = self.available + self._original_cost() - self.cost(short, extra_tokens)
-        return credit >= self._way_back(whole) * MARGIN
+        return credit >= self._way_back(whole)
 
     def bill(self, sent: Prompt | None, memory_tokens: int = 0) -> Bill:
         tokens, cached = (sent.tokens, self.cached(sent)) if sent else (0, 0)

@@ -15,6 +15,7 @@ _KEY = re.compile(
     rf"""(?:^|(?<=[{{,]))[ \t]*(?:- )?["']?({_ROOT}|{_FIELDS})["']?[ \t]*:""", re.MULTILINE
 )
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_HALF_A_KEY = re.compile(r"(?:\A|\n)[ \t`]*[\"']?[a-z_]*[\"']?\Z")
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OUR_YAML = re.compile(
     rf"notebook_handoff|{_ROOT}|^\W*(expected_response|(recent|relevant)_moments|schema_version)\W*:",
@@ -70,6 +71,8 @@ class Shown:
 def readable(text: str, cut_off: bool = False) -> Shown | None:
     """Prose comes back unchanged. None: nothing here would be of use to the person."""
     answer = _THINKING.sub("", text)[:LONGEST]
+    if cut_off:
+        answer = _HALF_A_KEY.sub("", answer)
     fenced = [block for block in _FENCED.findall(answer) if _is_structured(block, answer)]
     block = fenced[-1] if fenced else answer
     if not fenced and not _is_structured(block, answer):

@@ -40,6 +40,7 @@ class Child:
         self.name = name
         self.problem: str | None = None
         self.starts = 0
+        self.pid: int | None = None
         self._setup = frame((worker, arguments))
         self._stall_s = stall_s
         self._ready = False
@@ -114,7 +115,7 @@ class Child:
             if not loaded:
                 raise Unavailable(cause)
             self._ready, self.problem = True, None
-            self.starts += 1
+            self.starts, self.pid = self.starts + 1, process.pid
             self._settled.set()
             log.info(f"the {self.name} is ready", pid=process.pid)
             while True:

@@ -1,5 +1,6 @@
 """Model files from a folder or from Hugging Face. For child processes: it blocks."""
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import huggingface_hub
+import huggingface_hub.errors
 
 from senter_proxy.failure import Unavailable
 
@@ -26,7 +28,7 @@ def model_file(source: str, filename: str) -> Path:
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(source, filename), str):
         return Path(cached)
     try:
-        return Path(huggingface_hub.hf_hub_download(source, filename))
+        return Path(huggingface_hub.HfApi().hf_hub_download(source, filename))
     except Exception as error:
         raise _download_failed(f"{source}/{filename}", error) from None
 
@@ -45,9 +47,10 @@ def gguf_file(source: str) -> Path:
 
 def _choose_gguf(repo: str, quantisation: str) -> str:
     try:
-        files = huggingface_hub.list_repo_files(repo)
+        files = huggingface_hub.HfApi().list_repo_files(repo)
     except Exception as error:
-        raise _download_failed(repo, error) from None
+        if not (files := _cached_files(repo)):
+            raise _download_failed(repo, error) from None
     models = [name for name in files if name.endswith(".gguf") and "mmproj" not in name]
     if len(models) == 1 and not quantisation:
         return models[0]
@@ -55,6 +58,13 @@ def _choose_gguf(repo: str, quantisation: str) -> str:
     if len(fitting) != 1:
         raise Unavailable(f"name one GGUF file of {repo}; it has: {', '.join(models) or 'none'}")
     return fitting[0]
+
+
+def _cached_files(repo: str) -> list[str]:
+    with contextlib.suppress(huggingface_hub.errors.CacheNotFound):
+        cached = (each for each in huggingface_hub.scan_cache_dir().repos if each.repo_id == repo)
+        return [file.file_name for each in cached for rev in each.revisions for file in rev.files]
+    return []
 
 
 def _download_failed(what: str, error: Exception) -> Unavailable:

@@ -47,7 +47,7 @@ class Notebook:
         self.opened = asyncio.Event()  # the first attempt has ended
         self._home, self._models, self._indexed = home, models, indexed
         self._clock = clock
-        self._scribe: Scribe | None = None
+        self.scribe: Scribe | None = None
         self._writes: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue(MOST_WAITING)
         self._unwritten = 0
         self._changed = asyncio.Event()
@@ -110,8 +110,8 @@ class Notebook:
 
         recorded = await self.store.write(both)
         self._changed.set()
-        if self._scribe and self._models.llm and self._models.llm.ready:
-            self._scribe.consider(recorded, self._models.llm, self._policy.senter.summaries)
+        if self.scribe and self._models.llm and self._models.llm.ready:
+            self.scribe.consider(recorded, self._models.llm, self._policy.senter.summaries)
 
     async def erase(self, forget: Callable[[Connection], object]) -> None:
         await self.store.write(forget)
@@ -163,8 +163,8 @@ class Notebook:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        if self._scribe:
-            await self._scribe.close()
+        if self.scribe:
+            await self.scribe.close()
         if self.index:
             await self.index.child.close()
         if self.database:
@@ -192,7 +192,7 @@ class Notebook:
                 self.opened.set()
                 await asyncio.sleep(REOPEN_S)
         self.problem = None
-        self._scribe = Scribe(self.database)
+        self.scribe = Scribe(self.database)
         if self._indexed:
             self.index = VectorIndex(self.database, self._home.index, self._policy.senter.encoder)
         self.opened.set()
@@ -206,7 +206,8 @@ class Notebook:
             except Exception as error:
                 self._failed(error)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), POLL_S)
+                async with asyncio.timeout(POLL_S):
+                    await self._changed.wait()
 
     async def _compact_if_due(self) -> None:
         settings, now = self._policy.notebook, self._clock()

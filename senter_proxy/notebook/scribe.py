@@ -63,10 +63,14 @@ class Scribe:
         if self._working is None or self._working.done():
             self._working = asyncio.create_task(self._work())
 
+    async def idle(self) -> None:
+        if self._working:
+            await asyncio.wait([self._working])
+
     async def close(self) -> None:
         if self._working:
             self._working.cancel()
-            await asyncio.wait([self._working])
+        await self.idle()
 
     async def _work(self) -> None:
         while self._chores:

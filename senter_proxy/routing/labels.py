@@ -8,7 +8,7 @@ from senter_proxy.models.llm import LocalLLM
 _INTENT_TASK = (
     "Label the message with one word. Use other unless the whole message is only that one thing."
 )
-_INTENT_EXAMPLES = {
+INTENT_EXAMPLES = {
     "morning, how are things": "greeting",
     "thanks, now fix the tests": "other",
     "that was a big help": "thanks",
@@ -41,7 +41,7 @@ _DIFFICULTY_EXAMPLES = {
 
 
 async def intent_of(words: str, llm: LocalLLM | None) -> str | None:
-    return await _ask(llm, _INTENT_TASK, _INTENT_EXAMPLES, words)
+    return await _ask(llm, _INTENT_TASK, INTENT_EXAMPLES, words)
 
 
 async def is_simple(words: str, llm: LocalLLM | None) -> bool:

@@ -35,7 +35,7 @@ class Proxy:
         self.pipeline = Pipeline(live.sources.home)
         self._relay = Relay()
         self._log = RequestLog(live.sources.home, self.pipeline.models)
-        self._chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
+        self.chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
 
     def application(self) -> web.Application:
         app = web.Application()
@@ -54,7 +54,7 @@ class Proxy:
         polling = asyncio.create_task(poll())
         yield
         polling.cancel()
-        await self._chat.close()
+        await self.chat.finish_shadowing()
         await self._relay.close()
         await self.pipeline.close()
         self._log.close()
@@ -100,7 +100,7 @@ class Proxy:
                 return await self._own_route(request, settings)
             if request.method == "POST" and request.path.rstrip("/") in CHAT_PATHS:
                 inbound = await read_inbound(request, settings, self._exposed)
-                return await self._chat.handle(request, inbound, settings)
+                return await self.chat.handle(request, inbound, settings)
             try:
                 response = await self._relay_other(request, settings)
             except asyncio.CancelledError:

@@ -95,7 +95,7 @@ class ChatRoute:
         finally:
             delivery.end()
 
-    async def close(self) -> None:
+    async def finish_shadowing(self) -> None:
         await asyncio.gather(*self._shadowing)
 
     def _conclude(

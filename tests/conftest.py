@@ -1,0 +1,69 @@
+import os
+
+import hypothesis
+import pytest
+import structlog
+
+from senter_proxy.policy.home import Home
+from senter_proxy.policy.loading import VARIABLES, Sources
+from tests.support.proxy import RunningProxy
+from tests.support.upstream import Upstream
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+# The command's test runner swaps sys.stdout, where structlog would otherwise write.
+structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+
+for name in (*VARIABLES, "SENTER_HOME", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+async def _upstream():
+    async with Upstream().running() as upstream:
+        yield upstream
+
+
+@pytest.fixture(scope="session")
+async def _proxy(_upstream, tmp_path_factory):
+    """One proxy serves most tests, since loading its models takes seconds."""
+    async with RunningProxy(tmp_path_factory.mktemp("home"), _upstream.url).running() as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def upstream(_upstream):
+    _upstream.reset()
+    return _upstream
+
+
+@pytest.fixture
+async def proxy(_proxy, upstream):
+    _proxy.reset()
+    yield _proxy
+    await _proxy.server.chat.finish_shadowing()
+
+
+@pytest.fixture
+def own_proxy(upstream, tmp_path):
+    """Not yet running, for tests that restart or damage it."""
+    return RunningProxy(tmp_path / "home", upstream.url)
+
+
+@pytest.fixture
+def logs():
+    with structlog.testing.capture_logs() as records:
+        yield records
+
+
+@pytest.fixture(scope="session")
+def settings(tmp_path_factory):
+    return Sources(Home(tmp_path_factory.mktemp("empty"))).load()

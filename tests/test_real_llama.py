@@ -1,0 +1,119 @@
+"""The main job against llama.cpp and a real, very small model. .ci/run provides both."""
+
+import asyncio
+import importlib.util
+import os
+import shutil
+import socket
+
+import aiohttp
+import openai
+import pytest
+
+from senter_proxy.notebook.tables import sessions
+from senter_proxy.routing import labels
+from tests.support import command
+from tests.support.proxy import Chat, eventually
+
+GGUF = os.environ.get("SENTER_TEST_GGUF")
+needs_server = pytest.mark.skipif(
+    not (GGUF and shutil.which("llama-server")), reason="needs llama-server and SENTER_TEST_GGUF"
+)
+needs_extra = pytest.mark.skipif(
+    not (GGUF and importlib.util.find_spec("llama_cpp")),
+    reason="needs the extra [llama], which compiles for half an hour, and SENTER_TEST_GGUF",
+)
+BRIEF = {"max_tokens": 64, "temperature": 0}
+
+
+@pytest.fixture(scope="module")
+async def llama_server():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    arguments = ("-m", GGUF, "--port", str(port), "-c", "4096", "-t", "1", "--log-disable")
+    process = await asyncio.create_subprocess_exec("llama-server", *arguments)
+
+    async def healthy():
+        assert process.returncode is None
+        try:
+            async with aiohttp.request("GET", f"http://127.0.0.1:{port}/health") as reply:
+                return reply.ok
+        except aiohttp.ClientError:
+            return False
+
+    try:
+        await eventually(healthy)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        process.kill()
+        await process.wait()
+
+
+@needs_server
+async def test_the_main_job_through_the_sdk_with_only_its_base_url_set(
+    llama_server, own_proxy, monkeypatch
+):
+    async with command.serving("--home", own_proxy.home.path, "--upstream", llama_server) as served:
+        await eventually(lambda: any("encoder is ready" in line for line in served.log))
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{served.url}/v1")
+        async with openai.AsyncOpenAI(api_key="unused") as client:
+            chat = Chat(client, **BRIEF)
+            assert (await chat.say("hi")).route == "trivial"
+            assert (await chat.say("what is 17.5% of 240")).text.endswith("= 42")
+            for words in ("I'm making a music video for my band", "We shot it on three cameras"):
+                assert (await chat.say(words, stream=True)).route == "escalate"
+            said = await chat.say("hey what's the best DaVinci workflow for syncing audio")
+        assert (said.reason, len(said.text.split()) > 3) == ("advice", True)
+        assert not any(
+            raw in said.text for raw in ("notebook_handoff", "hermes_response", "schema")
+        )
+    assert any('"reason": "advice"' in line for line in served.log)
+
+
+@pytest.fixture(
+    params=[pytest.param("endpoint", marks=needs_server), pytest.param("gguf", marks=needs_extra)]
+)
+def back_end(request):
+    return GGUF if request.param == "gguf" else request.getfixturevalue("llama_server")
+
+
+async def test_both_back_ends_label_answer_and_summarise(proxy, upstream, back_end, logs):
+    proxy.configure(senter={"llm": back_end})
+    await proxy.health()
+    await proxy.pipeline.settled()
+    assert (
+        await labels.intent_of("cheers", proxy.pipeline.models.llm)
+        in labels.INTENT_EXAMPLES.values()
+    )
+
+    for stream in (False, True):
+        said = await proxy.chat(model="senter", **BRIEF).say(
+            "What is the capital of France?", stream=stream
+        )
+        assert (said.route, "Paris" in said.text, upstream.received) == ("direct", True, [])
+
+    chat = proxy.chat()
+    for words in (
+        "Explain how to plan the spring fair",
+        "The fair is in the school yard",
+        "Explain how the stalls get power",
+    ):
+        await chat.say(words)
+    await proxy.stored(sessions)
+    await proxy.pipeline.notebook.scribe.idle()
+    (session,) = await proxy.stored(sessions)
+    assert session.summarised_to or "strayed" in str(logs)
+
+
+@needs_extra
+async def test_a_damaged_gguf_gives_one_message_and_the_proxy_runs_on(
+    proxy, upstream, tmp_path, logs
+):
+    (tmp_path / "bad.gguf").write_bytes(b"GGUF" + bytes(100))
+    proxy.configure(senter={"llm": str(tmp_path / "bad.gguf")})
+    await proxy.health()
+    await proxy.pipeline.settled()
+    assert "bad.gguf is damaged" in (await proxy.health())["problems"]["llm"]
+    assert (await proxy.chat(model="senter").say("Name a bird")).text == upstream.DEFAULT
+    assert sum("unavailable" in each["event"] for each in logs) == 1
