@@ -28,7 +28,7 @@ def model_file(source: str, filename: str) -> Path:
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(source, filename), str):
         return Path(cached)
     try:
-        return Path(huggingface_hub.HfApi().hf_hub_download(source, filename))
+        return Path(huggingface_hub.hf_hub_download(source, filename))
     except Exception as error:
         raise _download_failed(f"{source}/{filename}", error) from None
 

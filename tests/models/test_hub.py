@@ -29,7 +29,10 @@ async def hub(aiohttp_server, monkeypatch, tmp_path):
     app.router.add_get("/api/models/some/model/tree/main", tree)
     app.router.add_get("/some/model/resolve/{revision}/{name}", file)
     server = await aiohttp_server(app)
-    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", str(server.make_url("")).rstrip("/"))
+    url = str(server.make_url("")).rstrip("/")
+    template = url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", url)
+    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     return server
 
