@@ -20,7 +20,6 @@ from text_to_num import alpha2digit
 from senter_proxy.models.vectors import packed, unpacked
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.recording import Exchange, record
-from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import moment_ids
 from senter_proxy.notebook.tables import passages
 from senter_proxy.notebook.words import matching_passages
@@ -119,18 +118,17 @@ async def recall(replayer, path, misses):
                 )
             counts[verdict] += 1
             if misses and verdict in ("wrong", "missed", "in handoff"):
-                print(
-                    f"  {verdict} ({step.outcome.reason}): {question['question']} {step.answer or ''}"
-                )
+                print(f"  {verdict}: {question['question']} {step.answer or ''}")
     print(
         f"{path.name}: answered locally {share(counts['right'], counts['answerable'])}; "
         f"wrong {share(counts['wrong'], counts['answerable'] + counts['unanswerable'])}; "
-        f"of the rest, in the handoff {share(counts['in handoff'], counts['in handoff'] + counts['missed'])}"
+        "of the rest, in the handoff",
+        share(counts["in handoff"], counts["in handoff"] + counts["missed"]),
     )
 
 
 async def speed(replayer, data):
-    """Moments are real messages recombined. Their vectors are mixed, not encoded, to save an hour."""
+    """Moments are real messages recombined, with their vectors mixed and not encoded anew."""
     notebook, chance = replayer.pipeline.notebook, random.Random(0)
     chats = rows(data / "long-chats.jsonl")
     texts = [message["content"] for chat in chats for message in chat["messages"]]
@@ -166,7 +164,8 @@ async def speed(replayer, data):
             await notebook.search(place, await notebook.query(f"{question} {size}", START))
             times.append((time.perf_counter() - started) * 1000)
         print(
-            f"search at {size:,} moments: median {median(times):.0f} ms, p95 {percentile(times, 0.95):.0f} ms"
+            f"search at {size:,} moments: median {median(times):.0f} ms,"
+            f" p95 {percentile(times, 0.95):.0f} ms"
         )
 
     messages, times = [], []
@@ -181,7 +180,8 @@ async def speed(replayer, data):
         times.append((time.perf_counter() - started) * 1000)
         await notebook.caught_up()
     print(
-        f"storing a turn: {median(times[:100]):.1f} ms in turns 1-100, {median(times[-100:]):.1f} ms in turns 901-1,000"
+        f"storing a turn: {median(times[:100]):.1f} ms in turns 1-100,"
+        f" {median(times[-100:]):.1f} ms in turns 901-1,000"
     )
 
 

@@ -93,7 +93,8 @@ async def always(data):
                 held.append(has_evidence(step, chat, question))
                 sizes.append(step.outcome.spend.proxied.prompt)
     print(
-        f"always, 4,000 tokens: all evidence sent {share(sum(held), len(held))}; largest request {max(sizes)}"
+        f"always, 4,000 tokens: all evidence sent {share(sum(held), len(held))};"
+        f" largest request {max(sizes)}"
     )
 
 
@@ -124,7 +125,8 @@ async def questions(data):
     ratios = [costs(each, with_output=False)["ratio"] for each in spends.values()]
     total = costs((spend for each in spends.values() for spend in each), with_output=False)["ratio"]
     print(
-        f"with questions: all evidence sent {share(sum(held), len(held))}; input cost {total:.3f}, worst chat {max(ratios):.3f}"
+        f"with questions: all evidence sent {share(sum(held), len(held))};"
+        f" input cost {total:.3f}, worst chat {max(ratios):.3f}"
     )
 
 

@@ -21,7 +21,8 @@ from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.decision import OTHER, Decision, Route, Source
 from senter_proxy.failure import Unavailable, describe
 from senter_proxy.handoff.decision_reply import Shown
-from senter_proxy.handoff.escalations import Escalations, Handoff
+from senter_proxy.handoff.escalations import Escalations
+from senter_proxy.handoff.handoff import Handoff
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.history import History, digest
 from senter_proxy.notebook.notebook import Notebook

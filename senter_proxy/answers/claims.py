@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from senter_proxy.answers.details import PROPER, SPECIFIC, Asked
-from senter_proxy.notebook.statements import RELATIONS, UNSURE
+from senter_proxy.notebook.fact_forms import RELATIONS
+from senter_proxy.notebook.statements import UNSURE
 from senter_proxy.phrasing import stems
 
 REACH = 4  # words between the parts of a compound
@@ -32,7 +33,8 @@ _LINK = re.compile(
 )
 _DECIDED = re.compile(
     r"\b(decided?|agreed|settled|chose|picked|go(ing)? with|went with|stick(ing)? with"
-    r"|let['’]?s (use|go|keep|set|make|do|stick)|we(['’]ll| will) (use|keep|go)|lock(ed|ing)? in)\b",
+    r"|let['’]?s (use|go|keep|set|make|do|stick)|we(['’]ll| will) (use|keep|go)|lock(ed"
+    r"|ing)? in)\b",
     re.I,
 )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from senter_proxy.notebook.dates import MONTHS, WEEKDAYS, Period, period_named
-from senter_proxy.notebook.statements import PASSING_THINGS
+from senter_proxy.notebook.fact_forms import PASSING_THINGS
 from senter_proxy.phrasing import stems
 
 SPECIFIC = 3  # terms from which they alone pin a sentence down; fewer need "X is Y"
@@ -38,7 +38,8 @@ _WANTS = {
 _OPENING = re.compile(
     r"(?:(?:hey|hi|ok|okay|so|and|sorry|wait|quick question)[,:]? )*"
     r"(?:remind me[,:]? |(?:can|could) you remind me |do you (?:remember|recall) )?"
-    r"(?P<question>(?:by |in |on |at )?(?:what|which|when|where|who|how (?:many|much|old|long|often))"
+    r"(?P<question>(?:by |in |on |at )?(?:what|which|when|where|who|how (?:many|much"
+    r"|old|long|often))"
     r"s?\b[^?.;!]+?)(?:,? again)?(?:,? please)?[?. ]*"
 )
 _NEEDS_THOUGHT = re.compile(

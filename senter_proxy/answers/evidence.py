@@ -19,7 +19,8 @@ _ENDS = re.compile(
     re.I,
 )
 _RETRACTS = re.compile(
-    r"\b(make (that|it)|scratch that|never ?mind|instead|i meant|my mistake|typo|cancell?ed|correction)\b"
+    r"\b(make (that|it)|scratch that|never ?mind|instead|i meant|my mistake|typo"
+    r"|cancell?ed|correction)\b"
     r"|^\W*(no|wait|sorry|actually|oops)\b\W+(\w+\W+)?(it|that|not|\w+\W*$)|\b(it|that)\b.*\b(moved|changed)\b",
     re.I,
 )

@@ -16,7 +16,7 @@ from senter_proxy.notebook.outcomes import FOLLOWING, decisions_seen, said_from
 from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
-from senter_proxy.phrasing import normalise, stems
+from senter_proxy.phrasing import normalise
 from senter_proxy.turn import Turn
 
 MOST_SOURCES = 20
@@ -24,7 +24,8 @@ MOST_LISTED = 50
 ABOUT_YOU = "Here is what my notebook holds about you:"
 NOTHING_ABOUT_YOU = "My notebook holds no facts about you yet."
 _ABOUT_ME = re.compile(
-    r"(\w+ )?what ((facts )?do you (know|remember) about me|have i told you about (me|myself))( please)?"
+    r"(\w+ )?what ((facts )?do you (know|remember) about me|have i told you about (me"
+    r"|myself))( please)?"
 )
 _OUR_QUOTE = re.compile(r"On \d+ \w+ \d{4} (you said|it was decided|I noted): “.+”", re.DOTALL)
 
@@ -91,7 +92,7 @@ def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
         return False
     vague = not asked.personal and len(asked.terms) < SPECIFIC
     timely = asked.subject.startswith(("when", "what time"))
-    return bool(turn.tool_names) and not asked.personal or (vague and not timely)
+    return (bool(turn.tool_names) and not asked.personal) or (vague and not timely)
 
 
 def _best_source(

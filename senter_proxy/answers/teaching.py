@@ -21,10 +21,14 @@ FORGOTTEN = "Forgotten. That is no longer in my notebook."
 SEVERAL = "Nothing is forgotten yet, as several facts fit. Say “forget that” with one in full:"
 WORK = 200  # characters of a reply from which "remember that…" may be a complaint about it
 
-_POLITELY = r"(?:(?:ok|okay|oh|hey|also|and|actually|please|senter)[, ]+)*(?P<asks>(?:can|could) you (?:please )?)?"
+_POLITELY = (
+    r"(?:(?:ok|okay|oh|hey|also|and|actually|please|senter)[, ]+)*(?P<asks>(?:can"
+    r"|could) you (?:please )?)?"
+)
 _REMEMBER = re.compile(
     _POLITELY + r"(?:remember|(?:make a )?note|keep in mind|don['’]?t forget)"
-    r"(?: this| for (?:later|next time|the future))?(?:[:,]? that|[:,])? (?P<fact>.+?)(?:,? please)?[ .!?]*",
+    r"(?: this| for (?:later|next time|the future))?(?:[:,]? that|[:,])? (?P<fact>.+?)"
+    r"(?:,? please)?[ .!?]*",
     re.I,
 )
 _FORGET = re.compile(
@@ -36,9 +40,11 @@ _FORGET = re.compile(
 _OPENS_A_STATEMENT = re.compile(r"(?i:i|my|we|our|the)\b|[A-Z]")
 # A second clause may be a request, and "you" makes it an instruction.
 _MORE_THAN_A_FACT = re.compile(
-    r"\byou(r|rs)?\b|[;?]| [-–—] |, (?:so|but|please|now|then)\b|\b(?:so|and|then)(?: please| also)? "
+    r"\byou(r|rs)?\b|[;?]| [-–—] |, (?:so|but|please|now|then)\b|\b(?:so|and|then)"
+    r"(?: please| also)? "
     r"(?:tell|give|show|write|make|find|suggest|book|plan|add|fix|send|use|help|list|schedule|draft"
-    r"|recommend|what|how|can|don['’]?t)\b|, (?:what|how|can|suggest|give|tell|write|find|recommend)\b",
+    r"|recommend|what|how|can|don['’]?t)\b|, (?:what|how|can|suggest|give|tell|write"
+    r"|find|recommend)\b",
     re.I,
 )
 

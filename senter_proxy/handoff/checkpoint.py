@@ -29,18 +29,17 @@ PIECES_OF_WORK = 3
 LIKELY_AN_INSTRUCTION = 0.5
 
 _INSTRUCTS = re.compile(
-    r"""\b(from\ now\ on | going\ forward | from\ here\ on | throughout\ (this|our|the)
-        | (in\ all|every|each|any)\ (of\ )?(your\ )?(repl|answer|response) | rest\ of\ (this|our)
-        | (rules?|requirements?|constraints?):)
-    | ^(please\ |and\ |also,?\ |but\ )*(
-        always | never(?!\ (give\ up|been|seen|saw|heard|tried|thought)) | avoid | only\ (use|answer|reply)
-        | (do\ not|don['’]t)\ (ever\ )?(use|mention|include|add|change|suggest|write|call|touch|give\ away)
-        | make\ sure | stick\ (to|with) | keep\ (it|all|every|your|the|answers|replies)(?!\ up)
-        | (answer|reply|respond|write|speak)\ (only\ )?in | use | call\ me | no\ \w+(\ \w+)?,?\ please
-        | remember\ (to|that))\b
-    | \b(you|answers?|replies|code|everything)\ (must(?!\ (be|have|feel))|should\ (always|never|not))\b
-    """,
-    re.I | re.VERBOSE,
+    r"\b(from now on|going forward|from here on|throughout (this|our|the)|rest of (this|our)"
+    r"|(in all|every|each|any) (of )?(your )?(repl|answer|response)"
+    r"|(rules?|requirements?|constraints?):)"
+    r"|^(please |and |also,? |but )*(always|never(?! (give up|been|seen|saw|heard|tried|thought))"
+    r"|(do not|don['’]t) (ever )?(use|mention|include|add|change|suggest|write|call|touch|reveal)"
+    r"|avoid|make sure|stick (to|with)|keep (it|all|every|your|the|answers|replies)(?! up)"
+    r"|only (use|answer|reply)|(answer|reply|respond|write|speak) (only )?in|use|call me"
+    r"|no \w+( \w+)?,? please|remember (to|that))\b"
+    r"|\b(you|answers?|replies|code|everything) "
+    r"(must(?! (be|have|feel))|should (always|never|not))\b",
+    re.I,
 )
 _MAY_INSTRUCT = re.compile(
     r"\b(repl(y|ies)|respon(d|ses?)|answers?|pretend|act as|you are (an?|my)|format|spelling|tone"

@@ -1,19 +1,19 @@
 """Preparing an escalation, serving its tools, and settling its account afterwards."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff import decision_reply, document, memory, served_tools
-from senter_proxy.handoff.account import Account, Bill
+from senter_proxy.handoff import document, memory, served_tools
+from senter_proxy.handoff.account import Account
+from senter_proxy.handoff.handoff import Handoff
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.ledger import Ledger, Ledgers, Note
+from senter_proxy.handoff.ledger import Ledgers, Note
 from senter_proxy.handoff.need import Need, asking_sentences
 from senter_proxy.handoff.planner import LEAST_CUT, Choice, Planner
 from senter_proxy.handoff.slicing import Slicer
-from senter_proxy.handoff.upstreams import SMALLEST_CACHED, Profile, Upstreams
+from senter_proxy.handoff.upstreams import Profile, Upstreams
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook import statements
 from senter_proxy.notebook.facts import KINDS
@@ -21,73 +21,12 @@ from senter_proxy.notebook.history import History
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
-from senter_proxy.notebook.statements import Statement
 from senter_proxy.phrasing import well_formed
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json, ToolCall, Turn
 from senter_proxy.wire.coding import Unreadable, parse_object
 
 SEARCH_RESULT_TOKENS = 2000
-
-
-@dataclass
-class Handoff:
-    """One request's way upstream. Tool rounds and fallbacks change it as they happen."""
-
-    history: History
-    policy: Policy
-    account: Account
-    ledger: Ledger
-    bill: Bill
-    layout: Layout | None = None  # None: the original, or nothing at all
-    asks_decision: bool = False
-    saved_facts: list[Statement] = field(default_factory=list)
-    calls: int = 1
-    _added_tokens: int = 0
-
-    @property
-    def tool_names(self) -> set[str]:
-        return {tool["function"]["name"] for tool in self.layout.tools} if self.layout else set()
-
-    @property
-    def size(self) -> int:
-        return sum(len(text.encode()) for text in self.layout.documents) if self.layout else 0
-
-    def body(self) -> Json | None:
-        if self.layout is None:
-            return None
-        schema = {"name": "hermes_response", "schema": decision_reply.JSON_SCHEMA, "strict": True}
-        constrained = self.asks_decision and self.policy.upstream.json_schema
-        form = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        return self.layout.body() | (form if constrained else {})
-
-    def become(self, other: "Handoff") -> None:
-        self.layout, self.asks_decision = other.layout, other.asks_decision
-        self.bill, self.ledger = other.bill, other.ledger
-
-    def give_up(self, billed: bool) -> None:
-        """The original goes instead. `billed`: the rewrite was answered, and so is paid for too."""
-        wasted, original = self.bill, self.account.original
-        self.layout, self.asks_decision = None, False
-        self.bill = self.account.bill(original)
-        self.ledger = self.account.after(original).model_copy(update={"went_whole": True})
-        if billed:
-            self._charge(wasted.sent, wasted.sent_cached)
-
-    def charge_round(self, added: list[Json]) -> None:
-        """A tool round sends the last prompt again, from the cache if it is long enough."""
-        assert self.layout
-        before = self.layout.prompt.tokens + self._added_tokens
-        new = self.layout.counter.count(json.dumps(added, ensure_ascii=False))
-        self._added_tokens += new
-        self._charge(before + new, before if before >= SMALLEST_CACHED else 0)
-
-    def _charge(self, tokens: int, cached: int) -> None:
-        bill = self.bill
-        self.calls += 1
-        self.bill = replace(bill, sent=bill.sent + tokens, sent_cached=bill.sent_cached + cached)
-        credit = self.ledger.credit - bill.price.of_prompt(tokens, cached)
-        self.ledger = self.ledger.model_copy(update={"credit": credit})
 
 
 class Escalations:

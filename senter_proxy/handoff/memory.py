@@ -16,7 +16,7 @@ from senter_proxy.notebook.records import Fact, Origin, Passage
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.statements import own_sentences
-from senter_proxy.phrasing import is_question, normalise, sentences, stems
+from senter_proxy.phrasing import normalise, sentences, stems
 from senter_proxy.turn import Json
 
 # Cosines. A fact costs a dozen tokens, so it needs little; a moment on an unasked turn needs much.
@@ -30,7 +30,8 @@ LONGEST_QUESTION = 400
 _WANTS = re.compile(r"\b(i (need|want|would like|.d like)|help me|looking for|let.s)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(my|our|mine|i|we|me)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
-    r"\W*(\w+\W+){0,2}(?!what an? )(whats?|whens?|wheres?|whos?|which|how (many|much|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
+    r"\W*(\w+\W+){0,2}(?!what an? )(whats?|whens?|wheres?|whos?|which|how (many|much"
+    r"|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
     re.I,
 )
 # Preferences about the answers themselves apply to every turn, whatever its subject.

@@ -1,4 +1,4 @@
-"""What is known about an upstream model: from the policy, from price tables, and from its replies."""
+"""What is known about an upstream model: from the policy, price tables and its replies."""
 
 import asyncio
 import ipaddress

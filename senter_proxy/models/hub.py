@@ -11,6 +11,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import huggingface_hub
 import huggingface_hub.errors
+from huggingface_hub import constants, scan_cache_dir
 
 from senter_proxy.failure import Unavailable
 
@@ -62,7 +63,9 @@ def _choose_gguf(repo: str, quantisation: str) -> str:
 
 def _cached_files(repo: str) -> list[str]:
     with contextlib.suppress(huggingface_hub.errors.CacheNotFound):
-        cached = (each for each in huggingface_hub.scan_cache_dir().repos if each.repo_id == repo)
+        cached = (
+            each for each in scan_cache_dir(constants.HF_HUB_CACHE).repos if each.repo_id == repo
+        )
         return [file.file_name for each in cached for rev in each.revisions for file in rev.files]
     return []
 

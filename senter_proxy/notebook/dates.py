@@ -15,8 +15,8 @@ _NAMED = re.compile(
       | (?P<which>this|last)\ (?P<span>week|month|year)
       | (?:on|last)\ (?P<weekday>{WEEKDAYS.replace(" ", "|")})
       | (?P<iso>\d{{4}}-\d\d-\d\d)
-      | (?:in|on|last|during)\ (?:the\ )?(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\ (?:of\ )?)?(?P<month>{_MONTH})
-        (?:\ (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,?\ (?P<year>\d{{4}}))?
+      | (?:in|on|last|during)\ (?:the\ )?(?:(?P<day>\d\d?)(?:st|nd|rd|th)?\ (?:of\ )?)?
+        (?P<month>{_MONTH})(?:\ (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,?\ (?P<year>\d{{4}}))?
     )\b""",
     re.I | re.VERBOSE,
 )

@@ -14,7 +14,8 @@ _SMALL_TALK = stems(
     "hi hello hey thanks thank bye goodbye good morning great sure cool noted welcome help"
 )
 _SETTLES = re.compile(
-    r"\b(decided?|agreed?|chose|go(ing)? with|settled|deadline|remember|important|must|never|always)\b",
+    r"\b(decided?|agreed?|chose|go(ing)? with|settled|deadline|remember|important|must"
+    r"|never|always)\b",
     re.I,
 )
 _PERSONAL = re.compile(r"\b(my|our|i am|i.m|i have|i.ve)\b", re.I)

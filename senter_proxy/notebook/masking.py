@@ -23,11 +23,13 @@ _LABELLED = [
     re.compile(rf"((?:{_NAME})=|pass(?:word|wd|phrase): ?)[^\s\"',;()]{{4,}}(?![\w(])", re.I),
     # In prose, only a value with a digit or a sign: "the password is wrong" holds no secret.
     re.compile(
-        rf"((?:{_NAME})(?: for [\w .-]{{1,30}}?)?(?: is(?: now)?:?|:) )(?=\S*[\d_!@#$%*-]\w*)\S{{6,}}",
+        rf"((?:{_NAME})(?: for [\w .-]{{1,30}}?)?(?: is(?: now)?:?|:) )"
+        rf"(?=\S*[\d_!@#$%*-]\w*)\S{{6,}}",
         re.I,
     ),
     re.compile(
-        r"(\bpass(?:word|phrase) is )(?!(?:in)?correct|wrong|invalid|expired|required|missing)\S{6,}(?=$|\n)",
+        r"(\bpass(?:word|phrase) is )(?!(?:in)?correct|wrong|invalid|expired|required"
+        r"|missing)\S{6,}(?=$|\n)",
         re.I,
     ),
 ]

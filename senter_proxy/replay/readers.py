@@ -37,7 +37,7 @@ class Reading:
 
 
 def read_sessions(path: Path) -> Reading:
-    """A file, or every .json and .jsonl under a folder. What cannot be read is listed, not fatal."""
+    """A file, or every .json and .jsonl under a folder. What cannot be read is listed."""
     is_folder = path.is_dir()
     files = (
         sorted(p for p in path.rglob("*") if p.suffix in (".json", ".jsonl"))
@@ -188,7 +188,7 @@ def _chatgpt(conversation: Json) -> tuple[list[Json], list[float | None]]:
 def _turns(
     messages: list[Json], times: list[Any], session: str, owner: str, fields: Json
 ) -> Iterator[Request]:
-    """The requests that a client would have made: one before each reply, and one for a last word."""
+    """A client's requests: one before each reply, and one for an unanswered last message."""
     now = UNDATED_START
     roles = [message["role"] for message in messages]
     for end in range(1, len(messages) + 1):

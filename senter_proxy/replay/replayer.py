@@ -1,4 +1,4 @@
-"""Running recorded requests through the live pipeline, in a scratch notebook and with no upstream."""
+"""Recorded requests through the live pipeline, in a scratch notebook and with no upstream."""
 
 import contextlib
 import tempfile

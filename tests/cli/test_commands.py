@@ -127,7 +127,7 @@ async def test_what_is_taught_and_forgotten_at_the_command_line_reaches_the_prox
     await proxy.caught_up()
     assert (await notebook("forget", "van")).status == 0
     assert proxy.files_holding("ephyrine") == []
-    assert (await notebook("forget", "van")).status == 2
+    assert (await notebook("forget", "Zephyrine")).status == 2
 
 
 async def test_with_several_owners_one_must_be_named_and_merging_follows_a_new_key(proxy, notebook):

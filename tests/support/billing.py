@@ -29,9 +29,8 @@ class Billing:
 
     def add(self, body):
         prompt = json.dumps(body.get("tools")) + "".join(m["content"] for m in body["messages"])
-        cached = max(
-            (len(os.path.commonprefix([prompt, each])) for each in self._prompts), default=0
-        )
+        shared = os.path.commonprefix
+        cached = max((len(shared([prompt, each])) for each in self._prompts), default=0)
         cached = cached if cached >= 4096 else 0
         self.total += len(prompt) - 0.9 * cached
         self._prompts.append(prompt)
