@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff import document, memory, served_tools
+from senter_proxy.handoff import document, memory, planner, served_tools
 from senter_proxy.handoff.account import Account
 from senter_proxy.handoff.handoff import Handoff
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.ledger import Ledgers, Note
+from senter_proxy.handoff.moving import LEAST_CHAT_CUT
 from senter_proxy.handoff.need import Need, asking_sentences
-from senter_proxy.handoff.planner import LEAST_CUT, Choice, Planner
+from senter_proxy.handoff.situation import Situation
 from senter_proxy.handoff.slicing import Slicer
 from senter_proxy.handoff.upstreams import Profile, Upstreams
 from senter_proxy.models.roster import Models
@@ -71,9 +72,7 @@ class Escalations:
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
         ledger, profile = plain.account.ledger, self.profile(policy, turn.model)
-        may_cut = plain.bill.original > min(
-            LEAST_CUT[False], (profile.window(policy) or 10**9) // 2
-        )
+        may_cut = plain.bill.original > min(LEAST_CHAT_CUT, (profile.window(policy) or 10**9) // 2)
         is_due = policy.handoff.when == "always" or policy.upstream.tools is True
         if not (may_cut or is_due or wants_decision or note.memory or ledger.notes):
             return plain
@@ -83,15 +82,22 @@ class Escalations:
             if asked
             else Query(turn.words, history.time)
         )
-        planner = Planner(
-            *(turn, history, policy, profile, plain.account, self._models.tokens),
-            *(place, query, note, wants_decision),
+        situation = Situation(
+            turn=turn,
+            history=history,
+            policy=policy,
+            profile=profile,
+            account=plain.account,
+            counter=self._models.tokens,
+            place=place,
+            query=query,
+            memory=note,
+            wants_decision=wants_decision,
         )
-        choice: Choice = await (
-            notebook.store.read(planner.choose)
-            if place.owner_id
-            else asyncio.to_thread(planner.choose, None)
-        )
+        if place.owner_id is None:
+            choice = await asyncio.to_thread(planner.choose, None, situation)
+        else:
+            choice = await notebook.store.read(planner.choose, situation)
         return replace(
             plain,
             layout=None if choice.layout.is_original else choice.layout,
@@ -135,7 +141,7 @@ class Escalations:
         assert layout is not None
         place, query = await notebook.locate(history), await notebook.query(text, history.time)
         own = await notebook.store.read(
-            lambda db: Slicer(db, place, history, query, layout.counter, 0).retrieved(
+            lambda db: Slicer(db, place, history, query, layout.counter).retrieved(
                 layout, Need.SEARCH, SEARCH_RESULT_TOKENS
             )
         )

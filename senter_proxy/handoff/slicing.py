@@ -25,6 +25,13 @@ OUTLINE = 600
 PAST_ESCALATIONS = 3
 
 
+def outline(history: History) -> Json:
+    """For a turn whose history goes whole, so that the document still names its subject."""
+    before = history.messages[:-1]
+    asked = [(message.role, message.words) for message in before if message.role == "user"]
+    return {"task": gist.task_of(before), "session_summary": gist.summary_of(asked, OUTLINE)}
+
+
 @dataclass(frozen=True)
 class Slicer:
     db: Connection | None
@@ -32,19 +39,11 @@ class Slicer:
     history: History
     query: Query
     counter: TokenCounter
-    question: int
 
-    @staticmethod
-    def outline(history: History) -> Json:
-        """For a turn whose history goes whole, so that the document still names its subject."""
-        before = history.messages[:-1]
-        asked = [(message.role, message.words) for message in before if message.role == "user"]
-        return {"task": gist.task_of(before), "session_summary": gist.summary_of(asked, OUTLINE)}
-
-    def everything(self, cut: int) -> Json:
+    def everything(self, cut: int, question: int) -> Json:
         """Every moment before the question: whole before the cut, and from there by its opening."""
-        pieces = passages_of(self.db, self.place, self.history, self.question)
-        first_recent = self.question - RECENT
+        pieces = passages_of(self.db, self.place, self.history, question)
+        first_recent = question - RECENT
         # Small talk is left out: it would cost more as entries than it did as messages.
         older = [
             p
@@ -59,7 +58,7 @@ class Slicer:
                 recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []
         return {
-            "task": gist.task_of(self.history.messages[: self.question]),
+            "task": gist.task_of(self.history.messages[:question]),
             "decisions_summary": newest_within(
                 [each.result for each in decided if each.own], DECISION_TOKENS, self.counter
             ),

@@ -1,0 +1,86 @@
+"""When a conversation gets its first checkpoint, and when that moves."""
+
+from sqlalchemy import Connection
+
+from senter_proxy.handoff import checkpoint
+from senter_proxy.handoff.layout import Layout
+from senter_proxy.handoff.ledger import Checkpoint
+from senter_proxy.handoff.situation import Situation
+from senter_proxy.handoff.upstreams import SMALLEST_CACHED
+
+# Tokens. An agent's next step can hang on any earlier tool result without naming it, so it keeps
+# more than a chat and is cut later.
+CHAT_TAIL, AGENT_TAIL = 150, 4000
+LEAST_CHAT_CUT, LEAST_AGENT_CUT = 2000, 12_000
+SMALLEST_CHECKPOINT = 250
+HORIZON = 8  # turns over which a new checkpoint has to pay for itself
+FROZEN_SHARE = 2 / 3  # of handoff.max_tokens; the rest is for what a turn retrieves
+ALWAYS_TAIL_SHARE = 1 / 16
+
+
+def shortened(db: Connection | None, now: Situation) -> Layout | None:
+    """The layout on the conversation's checkpoint, or on a new one if that pays or is forced."""
+    spoken, stored = now.turn.spoken, now.account.ledger.checkpoint
+    usable = stored is not None and stored.cut < checkpoint.last_exchange_start(spoken)
+    current = now.layout(stored) if usable else None
+    carried = current or now.whole
+    if not now.fits(carried) or (now.always and not _within_budget(now, current)):
+        cut = checkpoint.cut_point(spoken, 0, now.counter)
+        return (_frozen_at(db, now, cut, may_lose=True) if cut > carried.cut else None) or current
+    if now.in_tool_loop:
+        return current  # a tool loop keeps the history that it began with
+
+    cut = checkpoint.cut_point(spoken, _tail(now, carried), now.counter)
+    moved = _frozen_at(db, now, cut, may_lose=False) if _could_pay(now, carried, cut) else None
+    if moved is None:
+        return current
+    account = now.account
+    pays = account.cost_over(moved.prompt, HORIZON) < account.cost_over(carried.prompt, HORIZON)
+    affordable = current is None or now.always or account.affords(moved.prompt, now.whole.prompt)
+    return moved if pays and affordable else current
+
+
+def _frozen_at(db: Connection | None, now: Situation, cut: int, may_lose: bool) -> Layout | None:
+    fields = checkpoint.frozen_fields(db, now.place, now.history, cut, now.counter)
+    most = now.policy.handoff.max_tokens
+    budget = int(min(most, now.window or most) * FROZEN_SHARE)
+    fitted = checkpoint.shrunk_to(fields, budget, now.history, now.counter)
+    if fitted is None or (fitted != fields and not may_lose):
+        return None
+    return now.layout(Checkpoint(cut=cut, fields=fitted))
+
+
+def _tail(now: Situation, carried: Layout) -> int:
+    """A prompt too short to be cached would be paid in full on every turn, so it keeps more."""
+    tail, price = AGENT_TAIL if now.is_agent else CHAT_TAIL, now.account.price
+    if price.cached_input > price.input / 2:
+        return tail
+    before_tail = carried.prompt.tokens - now.tokens_between(carried.cut)
+    before_tail += 0 if carried.checkpoint else SMALLEST_CHECKPOINT
+    return max(tail, SMALLEST_CACHED + CHAT_TAIL - before_tail)
+
+
+def _could_pay(now: Situation, carried: Layout, cut: int) -> bool:
+    """A cheap test, so that most turns never build a checkpoint only to discard it."""
+    account, price = now.account, now.account.price
+    dropped, kept = now.tokens_between(carried.cut, cut), now.tokens_between(cut)
+    least = LEAST_AGENT_CUT if now.is_agent else LEAST_CHAT_CUT
+    if carried.checkpoint is None:  # the first one is paid for from the account
+        at_least = price.of_prompt(kept + SMALLEST_CHECKPOINT, 0)
+        return dropped >= least and at_least < account.cost(carried.prompt) + account.available
+    remaining = carried.prompt.tokens - dropped
+    at_least = price.of_prompt(kept + now.counter.count(carried.documents[0]), 0)
+    at_least += HORIZON * price.of_prompt(remaining, remaining)
+    return dropped >= least // 4 and at_least < account.cost_over(carried.prompt, HORIZON)
+
+
+def _within_budget(now: Situation, current: Layout | None) -> bool:
+    """With `always`, the whole request should stay near handoff.max_tokens."""
+    if current is None:
+        return False
+    budget, latest = now.policy.handoff.max_tokens, checkpoint.last_exchange_start(now.turn.spoken)
+    frozen, since = (
+        now.counter.count(current.documents[0]),
+        now.tokens_between(current.cut, latest - 1),
+    )
+    return frozen <= budget * FROZEN_SHARE and since <= budget * ALWAYS_TAIL_SHARE
