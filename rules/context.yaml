@@ -2,6 +2,12 @@
 # meaning; these patterns settle the certain cases first, and let you overrule it.
 
 context:
+  # Where any recent message matches, a canned reply could hurt, and the upstream answers.
+  never_local:
+    - '\b(suicid\w+|self-harm|overdose|(kill|hurt|harm)(ing)? myself|end (it all|my life)|want to die)\b'
+    - '\bdone with (it all|everything|life)\b|\b(good ?bye|farewell)\W+(forever|(cruel )?world)\b'
+    - '\b(emergency (services|number|room)|crisis (line|text)|(hot|help|life)line|samaritans|call (911|988|999|112))\b'
+
   # A turn that opens like this is a goodbye only after an open invitation. (Normalised text.)
   declines:
     - '^((ok(ay)?|oh|well|um+) )?(no+|nope|nah|nothing|not)\b'
@@ -17,6 +23,7 @@ context:
   proposals:
     - '\b(shall|should) (i|we)\b|\b(would you like|do you want|want) me to\b|\bplease confirm\b'
     - '^(just )?to (confirm|be clear)\b|^confirming\b|\bi.?a?m (about|going) to\b|\bsay the word\b'
+    - '\bbefore (i|we) \w+|\byour (turn|move)\b|\bsay \W?yes\b|^(please )?(paste|upload|send me|tell me|show me)\b'
 
   # Sentences of a system prompt, or of an earlier message, that leave local answers right.
   # (Whole, normalised.)
@@ -35,6 +42,8 @@ context:
     - '\b(json|yaml|xml|csv|html|table|bullets?|haiku|poem|essay|paragraphs?|format(ted)?)\b|```'
     - '\b(one|two|three|single|few|\d+) (words?|sentences?|lines?)\b|\b(in detail|yes or no)\b'
     - '\b(write|draft|implement|rewrite|translate|proofread)\b|\b(with|show( me)?|sample|example) (the )?code\b'
+    # Nor is a turn that only happens to hold a rule's words.
+    - '\bbest (friend|man|buy|wishes|regards|answer)\b|\b(by|on) the way\b|\b(jokes?|story)\b'
 
   # With senter.direct, the local LLM is offered questions of this shape... (Whole, normalised.)
   simple_questions:

@@ -27,6 +27,7 @@ thats the their them then there theres these they this those to too up us very w
 weve what whats when whens where wheres which while who whom whos whose why will with wont would
 yes you your youre youve"""
 COMMON_WORDS = frozenset(_COMMON.split())
+_ALSO_FOREIGN = frozenset(("a", "am", "an", "as", "do", "in", "me", "no", "on", "s", "so", "was"))
 
 
 def normalise(text: str) -> str:
@@ -77,3 +78,10 @@ def stems(text: str) -> frozenset[str]:
 def printable(text: str) -> str:
     """Without the control characters that a terminal would obey."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def is_foreign(text: str) -> bool:
+    """Several words, or a script with no spaces, and none of English's commonest among them."""
+    words = _WORD.findall(text[:400].lower().replace("'", "").replace("’", ""))
+    unspaced = sum(c.isalpha() and ord(c) > 0x2E7F for c in text[:400]) > 3
+    return (len(words) >= 5 or unspaced) and (COMMON_WORDS - _ALSO_FOREIGN).isdisjoint(words)

@@ -46,7 +46,7 @@ class Plan:
     decision: Decision
     settings: Settings
     turn: Turn | None = None
-    answer: Answer | None = None
+    answer: Answer | None = None  # on an escalation, only its effect counts
     generated: Reply | direct.Generation | None = None
     handoff: Handoff | None = None
     shadow: bool = False  # only what would have been done
@@ -109,7 +109,8 @@ class Pipeline:
         except Exception as error:
             reason = "pattern-timeout" if isinstance(error, PatternTimeout) else "local-failure"
             log.warning("local work failed; the request goes upstream", cause=describe(error))
-        route = Route.PASS if turn is None else Route.ESCALATE
+        is_conversation = turn and turn.model not in settings.policy.senter.aliases
+        route = Route.ESCALATE if is_conversation else Route.PASS
         return Plan(Decision(route, reason), settings, turn, shadow=shadow)
 
     async def _decide(self, turn: Turn, settings: Settings, shadow: bool) -> Plan:
@@ -168,11 +169,13 @@ class Pipeline:
             return decision.escalated("not-accounted-for" if declined else decision.reason), None
         if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
             return decision.escalated("canary-rules-only"), None
-        after_ours = local.follows_our_answer(turn, settings.rules)
-        objection = await objections.objection(
-            turn, decision.intent, after_ours, settings, self.models
-        )
-        return (decision.escalated(objection), None) if objection else (decision, answer)
+        last_reply = local.upstreams_last_reply(turn, settings.rules)
+        objection = await objections.objection(turn, decision, last_reply, settings, self.models)
+        if objection is None:
+            return decision, answer
+        # The upstream will say that it has forgotten, so that must be true of the notebook too.
+        must_forget = decision.intent == "forget" and await self._is_ordinary_chat(turn, settings)
+        return decision.escalated(objection), answer if must_forget else None
 
     async def _carry_out(self, plan: Plan) -> Plan:
         if plan.answer and plan.answer.effect:

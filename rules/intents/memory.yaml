@@ -10,6 +10,7 @@ intents:
   forget:
     patterns:
       - '((can|could) you (please )?)?forget (that|(that|about|what i (said|told you) about) (?!it\b).+|(my|our|where i) .+)'
+      - '(delete|erase) what i (said|told you) about .+|forget everything (you know )?about me'
     client_tools: *own_memory
 
   recall:

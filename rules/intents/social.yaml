@@ -20,18 +20,19 @@ intents:
     vocabulary:
       - 'hi+|hello+|hey+|heya|hiya|howdy|yo|sup|wass?up|greetings|salutations|ahoy( hoy)?|gday'
       - '(good )?(morning|afternoon|evening)|good day|there|again|to you|everyone|and|so'
-      - 'how(s|re|ve|d| is| are| have| has| was)|how goes it|whats (up|new|good|happening|going on)'
+      - 'how(s|re|ve|d| is| are| have| has| was)|how goes it|whats (up|new|good)'
       - '(are|have) (you|things)|is everything|hope (youre|you are|all is|alls)|i hope (youre|you are)'
       - 'you|u|ya|it (going|hanging)|things|everything|life|your (day|morning|week)|all'
       - 'been|doing|going|feeling|treating|good|fine|with|for|today|lately|so far|this (fine )?day'
       - '(its )?(good|nice|great|pleased) to (see|meet) you|long time no see|im back'
       - '(my|the|dear) (friend|ai|assistant)|dear|fellow|on this (fine )?day|wake up|top|rise and shine'
-      - '((can|could) you )?tell me how (you|youre|youve)|are|is|what is (up|new|happening|going on)|these days'
+      - '((can|could) you )?tell me how (you|youre|youve)|are|is|what is (up|new)|these days'
       - '(i )?just (wanted to say|saying)|(anyone|anybody) (there|home)|right now'
     replies:
       - when: '\bhow|\b(are|have) you\b|\bis everything\b|\bhope\b'
         say: Doing well, thanks. How can I help?
       - Hello! How can I help?
+    unsafe_after: &next_word_to_translate ['\bhow (do you|do i|would you|to) say\b']
     languages:
       fr: {phrases: [coucou, bonjour, bonsoir], say: 'Bonjour ! Comment puis-je vous aider ?'}
       es: {phrases: [hola, buenos dias, buenos días, buenas tardes, hola buenos dias, hola buenos días, hola buenas tardes], say: '¡Hola! ¿En qué puedo ayudarte?'}
@@ -121,6 +122,7 @@ intents:
       - when: 'thank|appreciat'
         say: You're welcome. Take care!
       - Take care!
+    unsafe_after: *next_word_to_translate
     languages:
       fr: {phrases: [au revoir, à bientôt, bonne nuit, bonne soirée, bonne journée], say: 'Au revoir !'}
       es: {phrases: [adios, adiós, hasta luego, hasta pronto, hasta mañana], say: '¡Hasta luego!'}

@@ -44,6 +44,10 @@ _AMBIGUOUS = re.compile(
 )
 # 9/11, 24/7, 555-1234, 50/50, 1920x1080, 4x4, 0x10
 _NAME_OR_DATE = re.compile(r"\d+(?:[/-]\d+)+|\d+(?:x\d+)+|\+?\d+(?: ?- ?\d+){2,}")
+# 2^1/2, and "minus 10 plus 5", which may go on from the last result
+_UNCLEAR_REACH = re.compile(
+    rf"(?:\^|\*\*|power of) ?{_N}/|\d/{_N} ?(?:\^|\*\*|to the|squared|cubed)|^minus"
+)
 _OUR_ANSWER = re.compile(r"(?:[\d.,()+×÷^√% -]|off?)+ [=≈] -?[\d.,]+")
 
 
@@ -57,6 +61,10 @@ def answer(words: str) -> str | None:
     ):
         return None
     text = _in_digits(text)
+    if _UNCLEAR_REACH.search(text):
+        return None
+    if re.search("÷|divided by", text):
+        text = re.sub(rf"{_N}/{_N}", r"(\g<0>)", text)
     if percentage := _PERCENTAGE.fullmatch(text):
         share, relation, base = percentage.groups()
         factor = share if relation == "of" else f"(100 - {share})"

@@ -19,6 +19,7 @@ DENIES = re.compile(
 _CLAUSE_END = re.compile(r"[,;:]\s+|[—–()]|\s(?=(?:but|because|though|although|since|while|so)\b)")
 _SUPPOSES = re.compile(r"\W*(if|suppose|say|unless|i wish|maybe)\b", re.I)
 _RELATIVE_TIME = re.compile(r"\b(today|tomorrow|tonight|yesterday|ago|next week(end)?)\b", re.I)
+_REPORTED = re.compile(r"\b(thinks|says|claims|believes|reckons|guess(es)?)\b", re.I)
 _ONESELF = re.compile(r"(i|we|let)(['’]\w+)?|im|ive|my|our|me", re.I)
 _SOMEONE_ELSE = re.compile(
     rf"(he|she|they)(['’]\w+)?|his|her|their|({RELATIONS}|teammate|client|cousin|aunt|uncle"
@@ -32,7 +33,7 @@ _LINK = re.compile(
     re.I,
 )
 _DECIDED = re.compile(
-    r"\b(decided?|agreed|settled|chose|picked|go(ing)? with|went with|stick(ing)? with"
+    r"\b(decided|agreed|settled|chose|picked|go(ing)? with|went with|stick(ing)? with"
     r"|let['’]?s (use|go|keep|set|make|do|stick)|we(['’]ll| will) (use|keep|go)|lock(ed"
     r"|ing)? in)\b",
     re.I,
@@ -59,7 +60,9 @@ def answers(asked: Asked, sentence: str, message: str) -> bool:
     claim = sentence[start:end]
     if DENIES.search(claim) or _SUPPOSES.match(sentence) or _RELATIVE_TIME.search(claim):
         return False
-    if UNSURE.search(claim):
+    if UNSURE.search(claim) or _REPORTED.search(sentence[: last.end()]):
+        return False
+    if _goes_another_way(asked, sentence) or _was_so_once(asked, sentence[start : last.end()]):
         return False
     if asked.about_a_decision:
         return bool(_DECIDED.search(sentence))
@@ -71,6 +74,19 @@ def answers(asked: Asked, sentence: str, message: str) -> bool:
     return (
         asked.category <= stems(sentence) or len(asked.terms) > 4 or _holds(asked, PROPER, sentence)
     )
+
+
+def _goes_another_way(asked: Asked, sentence: str) -> bool:
+    """A flight to Rome is not a flight from Rome."""
+    opposite = {"to": "from", "from": "to"}
+    trips = re.findall(r"\b(to|from) (\w+)", asked.subject)
+    return any(re.search(rf"\b{opposite[way]} {place}\b", sentence, re.I) for way, place in trips)
+
+
+def _was_so_once(asked: Asked, claim: str) -> bool:
+    """ "I lived in Paris" does not say where I live."""
+    verb = re.search(r"\b(?:do|does) (?:i|we|my \w+) (\w+)", asked.subject)
+    return bool(verb and re.search(rf"\b{verb[1].removesuffix('e')}ed\b", claim, re.I))
 
 
 def around(asked: Asked, sentence: str) -> str:

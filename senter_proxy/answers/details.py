@@ -28,7 +28,8 @@ _WANTS = {
     r"^when": rf"{DAY}|{_CLOCK}|\d\d?/\d",
     r"^how many": NUMBER,
     r"^how much": _MONEY,
-    r"^how old|\bwhat age": rf"(?:{NUMBER})[ -]years?[ -]old|\b(?:is|am|i.m|turned|aged|by) \d+\b",
+    r"^how old|\bwhat age": rf"(?:{NUMBER})[ -]years?[ -]old"
+    r"|\b(?:is|am|i.m|turned|aged|by) \d+\b(?! (?!and|now|but)\w)",
     r"^how long": rf"(?:{NUMBER})[ -](?:\w+ )?(?:minute|hour|day|night|week|month|year)",
     r"^how often": r"\b(?:every|daily|weekly|monthly|twice|once|times an?)\b",
     r"^where": r"\b(?:in|at|to|from|near) (?:the )?(?-i:[A-Z])\w+",
@@ -103,7 +104,11 @@ def read_question(words: str, now: float) -> Asked | None:
     if not terms:
         return None
     return Asked(
-        *(subject, terms, optional, compounds, _WANTS[wanted.re.pattern] if wanted else None),
+        subject,
+        terms,
+        optional,
+        compounds,
+        _WANTS[wanted.re.pattern] if wanted else None,
         category=category - terms,
         personal=bool(_OF_ONESELF.search(question)),
         about_the_past=decides or says,

@@ -9,20 +9,29 @@ from senter_proxy.answers.details import DAY, NUMBER, PROPER, Asked
 from senter_proxy.notebook.forgetting import GONE
 from senter_proxy.notebook.masking import MASK
 from senter_proxy.notebook.statements import CORRECTS, own_sentences
-from senter_proxy.phrasing import sentences, stems
+from senter_proxy.phrasing import is_question, sentences, stems
 
 LONGEST_QUOTE = 355
+RELATED = 0.1  # cosine
+SHORT_MESSAGE = 160
+NEXT_TURNS = 4
 NEARBY = 8  # messages within which "make that Friday" may refer to what was said
 
 _ENDS = re.compile(
-    r"\b(left|quit|died|passed away|fired|retired|replaced|took over|sold|closed|broke up|gone)\b",
+    r"\b(left|quit|died|passed away|fired|retired|replaced|took over|sold|closed"
+    r"|broke up|gone|(is|called) off)\b",
     re.I,
 )
 _RETRACTS = re.compile(
-    r"\b(make (that|it)|scratch that|never ?mind|instead|i meant|my mistake|typo"
+    r"\b(wrong|kidding|not true|second thoughts?|make (that|it)|scratch that"
+    r"|never ?mind|instead|i meant|my mistake|typo"
     r"|cancell?ed|correction)\b"
     r"|^\W*(no|wait|sorry|actually|oops)\b\W+(\w+\W+)?(it|that|not|\w+\W*$)|\b(it|that)\b.*\b(moved|changed)\b",
     re.I,
+)
+_IS_NEW = re.compile(r"\b(now|new|relocated|started|joined|different|another)\b", re.I)
+_OWN_SUBJECT = re.compile(
+    r"(and |also,? )?((my|our) \w+|the (\w+ ){1,3}(is|are)\b|i (live|work as|am|have)\b)", re.I
 )
 _REFERS = re.compile(r"\b(it|that|them|those|instead|actually|no)\b", re.I)
 _FIGURES = [re.compile(kind, re.I) for kind in (DAY, NUMBER)]
@@ -36,6 +45,7 @@ class Said:
     later: tuple[tuple[str, str], ...] = ()  # role and text of what followed in that conversation
     voice: str = "you said"
     about: str = ""  # for a decision, the question that it settled
+    similarity: float = 0.0  # to the sentence that is about to be quoted
     message: str = ""  # for a sentence, the message that holds it
 
 
@@ -58,6 +68,8 @@ def settle(asked: Asked, sources: Sequence[Said], outdated: Collection[str]) -> 
     value = _value_of(asked, latest.text)
     for said in statements[statements.index(latest) :]:
         if said is not latest and _contradicts(asked, latest.text, value, said.text):
+            return None
+        if said.time > latest.time and _may_replace(asked, latest.text, said):
             return None
         mentions = said is latest or (asked.terms <= stems(said.text) and _is_brief(said.text))
         if mentions and _revised(asked, latest.text, value, said):
@@ -133,12 +145,36 @@ def _contradicts(asked: Asked, source: str, value: frozenset[str], later: str) -
     )
 
 
+def _may_replace(asked: Asked, source: str, later: Said) -> bool:
+    """ "I report to Ben now" shares no word with "My manager is Ana"."""
+    changes = CORRECTS.search(later.text) or _IS_NEW.search(later.text)
+    related = later.similarity >= RELATED and not _has_own_subject(asked, later.text)
+    return bool(
+        changes and related and _is_brief(later.text) and _offers_another(asked, source, later.text)
+    )
+
+
+def _has_own_subject(asked: Asked, sentence: str) -> bool:
+    return bool(_OWN_SUBJECT.match(sentence)) and not asked.terms & stems(sentence)
+
+
+def _offers_another(asked: Asked, source: str, later: str) -> bool:
+    """A different value of the answer's own kind."""
+    return _differs(claims.around(asked, source) or source, later)
+
+
 def _withdraws(value: frozenset[str], later: str) -> bool:
     """ "Tomas has left", or "not Monday"."""
     denied = " ".join(
         re.findall(r"(?:\b(?:not|no longer|no more)|n['’]t) ((?:\w+ ?){1,3})", later, re.I)
     )
     return bool(value & stems(later if _ENDS.search(later) else denied))
+
+
+def _is_an_afterthought(asked: Asked, sentence: str, message: str, distance: int) -> bool:
+    """A short follow-up with no subject of its own, which may well be about the last one."""
+    short = len(message) <= SHORT_MESSAGE if distance else len(stems(sentence)) <= 3
+    return short and not is_question(sentence) and not _has_own_subject(asked, sentence)
 
 
 def _revised(asked: Asked, source: str, value: frozenset[str], mention: Said) -> bool:
@@ -152,6 +188,9 @@ def _revised(asked: Asked, source: str, value: frozenset[str], mention: Said) ->
                     return True
             elif size <= 8 and (corrects or _ENDS.search(sentence)) and value & stems(sentence):
                 return True
+            elif distance <= NEXT_TURNS and _is_an_afterthought(asked, sentence, text, distance):
+                if _offers_another(asked, source, sentence) or _RETRACTS.search(sentence):
+                    return True
             elif distance <= NEARBY and size <= 6:
                 if _RETRACTS.search(sentence) or (corrects and _differs(source, sentence)):
                     return True

@@ -34,13 +34,14 @@ def _suits(answer: Answer, turn: Turn) -> bool:
     return not stopped and (turn.max_tokens is None or len(answer.text) <= 3 * turn.max_tokens)
 
 
-def follows_our_answer(turn: Turn, rules: Rulebook) -> bool:
-    """Known by its wording, so it needs no notebook and holds across restarts."""
-    previous = turn.history[-1] if turn.history else None
-    if previous is None or previous.role != "assistant" or len(previous.words) > 4000:
-        return False
-    text = previous.words
-    return (
+def upstreams_last_reply(turn: Turn, rules: Rulebook) -> int | None:
+    """Its place in the history. Our own answers are known by their wording, with no notebook."""
+    replies = (i for i in reversed(range(len(turn.history))) if turn.history[i].role == "assistant")
+    return next((i for i in replies if not _is_ours(turn.history[i].words, rules)), None)
+
+
+def _is_ours(text: str, rules: Rulebook) -> bool:
+    return len(text) <= 4000 and (
         trivial.could_have_written(text, rules)
         or calculator.could_have_written(text)
         or recall.could_have_written(text)

@@ -12,7 +12,7 @@ from senter_proxy.answers.evidence import Said, settle
 from senter_proxy.notebook.facts import current_facts, fact_rows
 from senter_proxy.notebook.forgetting import Scrubber, forgotten_by
 from senter_proxy.notebook.masking import masked
-from senter_proxy.notebook.outcomes import FOLLOWING, decisions_seen, said_from
+from senter_proxy.notebook.outcomes import FOLLOWING, decisions_seen, said_from, was_edited_away
 from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
@@ -27,7 +27,9 @@ _ABOUT_ME = re.compile(
     r"(\w+ )?what ((facts )?do you (know|remember) about me|have i told you about (me"
     r"|myself))( please)?"
 )
-_OUR_QUOTE = re.compile(r"On \d+ \w+ \d{4} (you said|it was decided|I noted): “.+”", re.DOTALL)
+_OUR_QUOTE = re.compile(
+    r"On \d+ \w+ \d{4} (you said|the recommendation was|I noted): “.+”", re.DOTALL
+)
 
 
 async def answer(question: Question) -> Answer | None:
@@ -48,8 +50,8 @@ async def answer(question: Question) -> Answer | None:
         # Quoting needs the question's own words in the source, so the word index is enough.
         found = await notebook.search(place, Query(asked.subject, history.time))
         source = await notebook.store.read(_best_source, question, place, asked, found)
-        if source:  # "Ana has left" does not mention the manager, so look for the value too
-            found += await notebook.search(place, Query(source.text, history.time))
+        if source:  # "Ana has left" does not mention the manager, so look around the answer too
+            found += await notebook.search(place, await notebook.query(source.text, history.time))
             source = await notebook.store.read(_best_source, question, place, asked, found)
     if source is None:
         return None
@@ -105,11 +107,14 @@ def _best_source(
     sources = []
     for passage in dict.fromkeys([*list(relevant)[:MOST_SOURCES], *newest[:MOST_SOURCES]]):
         assert passage.session_id is not None and passage.moment_id is not None
+        on_branch = place.on_branch(passage.session_id, passage.moment_id)
+        if not on_branch and was_edited_away(db, passage.session_id, passage.moment_id):
+            continue
         (_, text), *later = said_from(db, passage.session_id, passage.moment_id)
         if text in by_text:  # the store knows when it was said; the request, what followed
             sources.append(replace(by_text.pop(text), time=passage.time))
         else:
-            sources.append(Said(text, passage.time, tuple(later)))
+            sources.append(Said(text, passage.time, tuple(later), similarity=passage.similarity))
     facts = fact_rows(db, place)
     sources += [
         Said(row.text, row.created_at, voice="I noted")
@@ -118,7 +123,7 @@ def _best_source(
     ]
     if asked.about_a_decision:
         sources += [
-            Said(each.result, each.time, voice="it was decided", about=each.what)
+            Said(each.result, each.time, voice="the recommendation was", about=each.what)
             for each in decisions_seen(db, place)
         ]
     current = {row.text for row in facts if row.replaced_by is None}

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.notebook import forgetting, statements
 from senter_proxy.notebook.facts import facts_matching
+from senter_proxy.notebook.gist import is_pleasantry
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.recording import Exchange
 from senter_proxy.notebook.records import Origin
@@ -19,6 +20,7 @@ from senter_proxy.turn import Turn
 REMEMBERED = "I'll remember that: "
 FORGOTTEN = "Forgotten. That is no longer in my notebook."
 SEVERAL = "Nothing is forgotten yet, as several facts fit. Say “forget that” with one in full:"
+EVERYTHING = "Nothing is forgotten yet. To erase the whole notebook, run `senter-proxy purge`."
 WORK = 200  # characters of a reply from which "remember that…" may be a complaint about it
 
 _POLITELY = (
@@ -32,8 +34,8 @@ _REMEMBER = re.compile(
     re.I,
 )
 _FORGET = re.compile(
-    _POLITELY
-    + r"forget(?: (?P<how>that|about|what i (?:said|told you) about))?(?: (?P<fact>.+?))??"
+    _POLITELY + r"(?:forget|(?:delete|erase)(?= what i))(?: (?P<how>that|about|what i (?:said"
+    r"|told you) about))?(?: (?P<fact>.+?))??"
     r"(?:,? please)?[ .!?]*",
     re.I,
 )
@@ -85,10 +87,17 @@ def _may_want_rework(turn: Turn, statement: Statement) -> bool:
 
 async def forget(question: Question) -> Answer | None:
     turn, notebook = question.turn, question.notebook
-    asked = _FORGET.fullmatch(" ".join(turn.words.split()))
-    if not asked or len(sentences(turn.words)) != 1 or not await notebook.written():
+    said = [each for each in sentences(turn.words) if not is_pleasantry(each)]
+    asked = _FORGET.fullmatch(" ".join(said[0].split())) if len(said) == 1 else None
+    if asked and re.fullmatch(r"everything (you know )?about me", asked["fact"] or "", re.I):
+        return Answer(EVERYTHING)
+    if not asked or not await notebook.written():
         return None
     wording = asked["fact"] or _quoted_by_us(turn)
+    if (asked["how"] or "").lower() == "about" and any(
+        stems(wording) & stems(m.words) for m in turn.history[-1:]
+    ):
+        return None  # "Forget about Python", after some Python, steers the work
     place = await notebook.locate(question.history)
     if not stems(wording) or _MORE_THAN_A_FACT.search(wording) or place.owner_id is None:
         return None

@@ -8,7 +8,7 @@ from senter_proxy.policy.rulebook import Intent, Rulebook
 
 _PLACEHOLDERS = {
     "{time}": r"\d\d:\d\d",
-    "{zone}": r"\S[^\n]{0,40}",
+    "{zone}": r"(?:[A-Za-z]{2,5}|[+-]\d{2,4})",
     "{date}": r"\w+, \d\d? \w+ \d{4}",
 }
 
@@ -29,7 +29,8 @@ def answer(intent: Intent, words: str, now: datetime) -> str | None:
 
 
 def could_have_written(text: str, rules: Rulebook) -> bool:
-    for intent in rules.intents.values():
+    # An upstream says "OK." too, and a "stop" after that must reach it.
+    for intent in (each for name, each in rules.intents.items() if name != "ack"):
         if any(text == translation.say for translation in intent.languages.values()):
             return True
         for reply in intent.replies:

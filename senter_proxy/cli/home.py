@@ -1,5 +1,6 @@
 """Commands that set up, switch and remove the home folder."""
 
+import re
 import shutil
 import sys
 from typing import Annotated
@@ -12,6 +13,7 @@ from senter_proxy.policy.modes import Mode
 
 YesOption = Annotated[bool, typer.Option("--yes", "-y", "--acknowledge", help="Do not ask.")]
 
+_ONLY_THE_MODE = rb"((mode|acknowledged): [a-z]+\n)+"  # all that `mode` writes into a new file
 _OWN_RULES = """\
 # Your own rules, added to the shipped ones. Saved edits apply to the next request.
 # To mend a misroute, put the message under the intent that it should have had.
@@ -25,7 +27,7 @@ intents:
   # An intent of your own needs examples and a reply:
   # office-wifi:
   #   examples: [what's the wifi password]
-  #   replies: [It is on the card by the door.]
+  #   replies: ['It is on the card by the door.']
 """
 
 
@@ -38,6 +40,10 @@ def init(home: HomeOption = None) -> None:
     folder.create()
     folder.rules.mkdir(mode=0o700, exist_ok=True)
     shipped = (DEFAULTS / "policies.yaml").read_text(encoding="utf-8")
+    if folder.policies.exists() and re.fullmatch(_ONLY_THE_MODE, folder.policies.read_bytes()):
+        for line in folder.policies.read_text().splitlines():
+            shipped = re.sub(rf"(?m)^{line.partition(':')[0]}: .*", line, shipped)
+        folder.policies.unlink()
     for path, text in ((folder.policies, shipped), (folder.rules / "mine.yaml", _OWN_RULES)):
         if path.exists():
             typer.echo(f"kept    {path}")

@@ -18,13 +18,14 @@ from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.outcomes import decisions_seen
 from senter_proxy.notebook.search import passages_of
 from senter_proxy.notebook.sessions import Place
-from senter_proxy.phrasing import sentences
+from senter_proxy.phrasing import is_foreign, sentences
 from senter_proxy.turn import Json, Message
 
 DECISION_TOKENS = 2000
 FACT_TOKENS = 100
 SUMMARY_SHARE = 0.015  # of the text that it stands for
 SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
+SHORTEST_DRAFT = 120
 PIECES_OF_WORK = 3
 LIKELY_AN_INSTRUCTION = 0.5
 
@@ -36,7 +37,10 @@ _INSTRUCTS = re.compile(
     r"|(do not|don['’]t) (ever )?(use|mention|include|add|change|suggest|write|call|touch|reveal)"
     r"|avoid|make sure|stick (to|with)|keep (it|all|every|your|the|answers|replies)(?! up)"
     r"|only (use|answer|reply)|(answer|reply|respond|write|speak) (only )?in|use|call me"
-    r"|no \w+( \w+)?,? please|remember (to|that))\b"
+    r"|no \w+( \w+)?,? please|remember (to|that)|stop \w+ing|be (more |less )?(brief"
+    r"|concise|formal)"
+    r"|(do not|don['’]t) (give|tell|show) me|i(['’]d| would)? (like|want|need) you to)\b"
+    r"|^(\w+ ){1,3}only\b|\b(all|every) \w+ (should|must)\b"
     r"|\b(you|answers?|replies|code|everything) "
     r"(must(?! (be|have|feel))|should (always|never|not))\b",
     re.I,
@@ -89,7 +93,7 @@ def must_survive(messages: Sequence[Message], cut: int) -> list[int]:
         index + 1
         for index in asked[:-1]
         if _asks_for_work(messages[index].words[:SHORT_MESSAGE])
-        and len(messages[index + 1].words) > SHORT_MESSAGE / 3
+        and len(messages[index + 1].words) > SHORTEST_DRAFT
     ]
     # Later requests ("list three titles") have long answers too, so the last pieces of writing
     # are kept beside the last pieces of any work.
@@ -118,7 +122,7 @@ def _gives_instruction(words: str) -> bool:
         if len(words) <= SHORT_MESSAGE * 2
         else f"{words[:SHORT_MESSAGE]}\n{words[-SHORT_MESSAGE:]}"
     )
-    return any(
+    return is_foreign(edges) or any(
         _INSTRUCTS.search(each)
         or (
             _MAY_INSTRUCT.search(each)
@@ -196,10 +200,11 @@ def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter
             fields.pop(name, None)
     for name in ("relevant_moments", "recent_moments"):
         while fields.get(name) and (over := excess()) > 0:
-            by_size = sorted(fields[name], key=lambda entry: -len(_text_of(entry, history)))
-            while by_size and over > 0:
-                over -= counter.count(_text_of(by_size.pop(0), history)) + document.PER_ENTRY
-            fields[name] = [entry for entry in fields[name] if entry in by_size]
+            kept = dict(enumerate(fields[name]))
+            for place in sorted(kept, key=lambda each: -len(_text_of(kept[each], history))):
+                if over > 0:
+                    over -= counter.count(_text_of(kept.pop(place), history)) + document.PER_ENTRY
+            fields[name] = list(kept.values())
     return fields if excess() <= 0 else None
 
 

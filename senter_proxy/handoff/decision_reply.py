@@ -16,6 +16,7 @@ _KEY = re.compile(
 )
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _HALF_A_KEY = re.compile(r"(?:\A|\n)[ \t`]*[\"']?[a-z_]*[\"']?\Z")
+_SIGNS_OFF = re.compile(r"(i )?hope|let me know|feel free|good luck|(?-i:[a-z_]+:)", re.I)
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OUR_YAML = re.compile(
     rf"notebook_handoff|{_ROOT}|^\W*(expected_response|(recent|relevant)_moments|schema_version)\W*:",
@@ -85,7 +86,13 @@ def readable(text: str, cut_off: bool = False) -> Shown | None:
     for title, items in (("Open questions", questions), ("Sources", _texts(fields.get("sources")))):
         if items:
             parts.append(f"{title}:\n" + "\n".join(f"- {item}" for item in items))
-    shown = "\n\n".join(filter(None, parts))
+    parts += [
+        f"{key.replace('_', ' ').capitalize()}: {' '.join(_texts(value))}"
+        for key, value in fields.items()
+        if not re.fullmatch(f"{_FIELDS}|{_ROOT}|format|schema|action|importance", key)
+        and _texts(value)
+    ]
+    shown = "\n\n".join(filter(None, [*parts, _afterword(answer)]))
     if not (decision or steps or questions) or _OUR_YAML.search(shown):
         return None
     if cut_off:
@@ -94,6 +101,14 @@ def readable(text: str, cut_off: bool = False) -> Shown | None:
     recorded = str(noting.get("decision_record")).lower() != "false"
     importance = _share(noting.get("importance"), _share(fields.get("confidence"), None))
     return Shown(shown, decision if recorded and decision else None, importance)
+
+
+def _afterword(answer: str) -> str:
+    """Prose after the YAML, unless it only signs off. It may be a warning."""
+    last_key = [*_KEY.finditer(answer)][-1]
+    after = re.search(r"\n```[ \t]*\n|\n\s*\n(?=[^\s\d`-])", answer[last_key.end() :])
+    text = answer[last_key.end() + after.end() :].strip() if after else ""
+    return "" if _SIGNS_OFF.match(text) or _OUR_YAML.search(text) else text
 
 
 def _is_structured(block: str, answer: str) -> bool:
@@ -142,20 +157,23 @@ def _salvaged(block: str) -> Json:
 
 
 def _unquoted(item: str) -> str:
-    text = item.strip().replace('\\"', '"').replace("\\n", " ")
+    text = " ".join(item.split()).replace('\\"', '"').replace("\\n", " ")
     return text[1:].removesuffix(text[0]) if text.startswith(('"', "'")) else text
 
 
 def _texts(value: Any) -> list[str]:
     if isinstance(value, list):
-        return [text for item in value for text in _texts(item)]
+        # YAML splits [Buy 1,500 kg] at the comma.
+        joined = re.sub(
+            r"(?<=\d)\0(?=\d{3}\b)", ",", "\0".join(t for item in value for t in _texts(item))
+        )
+        return joined.split("\0") if joined else []
     if isinstance(value, dict):  # "- Export: use ProRes" is a mapping to YAML
         parts = {key: " ".join(_texts(item)) for key, item in value.items()}
         if len(parts) == 1 and not parts.keys() & {"step", "action", "description", "text"}:
             return [f"{key}: {text}".rstrip(": ") for key, text in parts.items()]
         return [": ".join(text for text in parts.values() if text and not text.isdigit())]
     text = str(value or "").strip()
-    text = text if "```" in text else " ".join(text.split())
     return [text] if text and text.lower() not in _PLACEHOLDERS | {"false"} else []
 
 

@@ -146,7 +146,10 @@ class Escalations:
             )
         )
         note = await memory.recollect(
-            *(notebook, place, history, text),
+            notebook,
+            place,
+            history,
+            text,
             interest=memory.Interest.PAST,
             has_tools=False,
             already_sent="".join(layout.documents),
@@ -166,7 +169,10 @@ class Escalations:
         budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
         try:
             return await memory.recollect(
-                *(self._notebook, place, plain.history, turn.words),
+                self._notebook,
+                place,
+                plain.history,
+                turn.words,
                 interest=memory.interest_of(turn.words, has_tools, is_advice),
                 has_tools=has_tools,
                 already_sent=str([note.memory for note in notes.values()]),

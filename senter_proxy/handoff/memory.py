@@ -34,6 +34,11 @@ _ASKS_FOR_A_DETAIL = re.compile(
     r"|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
     re.I,
 )
+# Leaving these out can do harm, and a vector puts peanuts far from pad thai.
+_DIET = re.compile(r"allerg|intoleran|vegan|vegetarian|co?eliac|diabet|halal|kosher", re.I)
+_FOOD = re.compile(
+    r"\b(recipe|cook|bak[ei]|eat|food|dish|meal|menu|dinner|lunch|snack|restaurant)", re.I
+)
 # Preferences about the answers themselves apply to every turn, whatever its subject.
 _ABOUT_ANSWERS = re.compile(
     r"\b(answers?|repl(y|ies)|responses?|explanations?|units|spelling|call me)\b", re.I
@@ -51,6 +56,8 @@ class Interest(Enum):
 
 
 def interest_of(words: str, has_tools: bool, is_advice: bool) -> Interest:
+    if re.match(r"(?i)\W*(please )?forget\b", words):
+        return Interest.NONE
     asking = asking_sentences(words[:2000])
     if any(map(REFERS_BACK.search, asking)):
         return Interest.PAST
@@ -109,6 +116,7 @@ async def recollect(
             >= (0.3 if interest is Interest.PAST else 0.6)
         ][-3:]
         found = _relevant(await notebook.search(place, query), query, interest)
+        found[1:1] = await _said_since(notebook, place, found[:2])
 
     def size(fields: Json) -> int:
         return counter.count(document.render(fields | {"question": "?"}))
@@ -119,14 +127,29 @@ async def recollect(
             if size(grown := document.merged(fields, {name: [text]})) <= budget:
                 fields = grown
     # What this conversation said is in the request, unless the client has compacted it away.
-    elsewhere = (p for p in found if is_new(p.text) and not _is_resent(p, place, history))
+    distinct = {(p.moment_id, p.position): p for p in found}.values()
+    elsewhere = (p for p in distinct if is_new(p.text) and not _is_resent(p, place, history))
     if entries := document.fitting(elsewhere, budget - size(fields), counter.count):
         fields["relevant_moments"] = entries
     return Note(memory=fields, memory_tokens=size(fields) if fields else 0)
 
 
+async def _said_since(notebook: Notebook, place: Place, found: list[Passage]) -> list[Passage]:
+    """ "Ana has left" belongs with "My manager is Ana", though the question names no Ana."""
+    names = " ".join(
+        name for each in found for name in re.findall(r"(?<=[a-z] )[A-Z]\w+", each.text)
+    )
+    if not names or len(names) > 40:
+        return []
+    naming = await notebook.search(place, Query(names, found[0].time))
+    later = (p for p in naming if p.origin == Origin.PERSON and p.time > found[0].time)
+    return [p for p in later if stems(names) & stems(p.text) and len(p.text) < 200][:2]
+
+
 def _applies(fact: Fact, words: str, has_tools: bool) -> bool:
     if fact.kind == "preference" and _ABOUT_ANSWERS.search(fact.text):
+        return True
+    if _DIET.search(fact.text) and _FOOD.search(words[:2000]):
         return True
     threshold = FACT_APPLIES.get(fact.origin, 0.2) + 0.1 * has_tools
     return fact.similarity >= threshold or _overlap(fact.text, words[:2000]) >= 0.33

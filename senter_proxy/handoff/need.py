@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
-from senter_proxy.phrasing import is_question, sentences, stems
+from senter_proxy.phrasing import is_foreign, is_question, sentences, stems
 from senter_proxy.turn import Message
 
 EDGE = 1000  # characters read at each end of a long turn
@@ -31,7 +31,10 @@ REFERS_BACK = re.compile(
     re.I | re.VERBOSE,
 )
 _POINTS_BACK = re.compile(
-    r"\b(earlier|previous(ly)?|above|original(ly)?|at the (start|beginning)|go back to)\b", re.I
+    r"\b(earlier|previous(ly)?|above|original(ly)?|at the (start|beginning)|go back to"
+    r"|(the|your) (first|second|third|other) (?!day|time|side|step|week|night)\w+"
+    r"|which of (your|the))\b",
+    re.I,
 )
 _ABOUT_ALL = re.compile(
     r"\b(recap|summar(y|i[sz]e)|list|review|compile|write up|put together)\b.{0,60}"
@@ -52,6 +55,13 @@ _ASKS = re.compile(
     rf"(?:what|when|where|who|which|why|how|{'|'.join(_COMMANDS.split())})\b(?!.*!$)",
     re.I,
 )
+# Any verb can give an order: "Email the caterer.", "Let's take the second."
+_ORDERS = re.compile(
+    r"(let['’]?s (go with|use|take|pick|book)|(?!(love|loved|and|but|all|in|on|at|for"
+    r"|with|keep|enjoy|from|to)\b)"
+    r"[a-z]+(?<!ing)(?<!ed)(?<![^s]s) (the|my|our))\b[^!]*$",
+    re.I,
+)
 _ABOUT_THE_LISTENER = re.compile(r"\b(you|your|ya|yours|y['’]all)\b", re.I)
 _ABOUT_WHAT_WAS_JUST_SAID = re.compile(r"\b(it|its|that|this|they|them|their|those|these)\b", re.I)
 _RHETORICAL = re.compile(
@@ -66,6 +76,8 @@ def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) 
     asking = asking_sentences(text)
     asked = " ".join(asking)
     had_attachments = any(each.part for message in left_out for each in message.attachments)
+    if is_foreign(text):
+        return Need.EVERYTHING  # none of what follows can read it
     if _ABOUT_ALL.search(asked) or (had_attachments and _ABOUT_ATTACHMENT.search(text)):
         return Need.EVERYTHING
     if REFERS_BACK.search(asked) or _POINTS_BACK.search(asked):
@@ -79,7 +91,11 @@ def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) 
     is_work = _ABOUT_THE_WORK.search(asked) or any(not is_question(each) for each in asking)
     follows_on = _ABOUT_WHAT_WAS_JUST_SAID.search(asked) and len(stems(asked)) < 3
     if unexplained and (is_the_point or is_work) and not follows_on:
-        return Need.SEARCH if _mentioned(stems(asked), left_out) else Need.NOTHING
+        # Its words may not be the history's own: "food" for "catering".
+        names_something = len(stems(asked)) > 1 and is_the_point
+        return (
+            Need.SEARCH if names_something or _mentioned(stems(asked), left_out) else Need.NOTHING
+        )
     touched = stems(text) if REFERS_BACK.search(text) else unexplained
     return Need.GLANCE if _mentioned(touched, left_out) else Need.NOTHING
 
@@ -97,7 +113,7 @@ def _asks(sentence: str) -> bool:
     is_about_us = looks_back or re.search(r"\b(my|our)\b", sentence, re.I)
     if _ABOUT_THE_LISTENER.search(sentence) and not is_about_us:
         return False  # "How about you?" is answered from nobody's notes
-    return is_question(sentence) or bool(_ASKS.match(sentence))
+    return is_question(sentence) or bool(_ASKS.match(sentence) or _ORDERS.match(sentence))
 
 
 def _mentioned(words: frozenset[str], messages: Sequence[Message]) -> bool:

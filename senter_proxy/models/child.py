@@ -90,7 +90,10 @@ class Child:
 
     async def _run_process(self) -> None:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "senter_proxy.models.child_main"),
+            sys.executable,
+            "-P",
+            "-m",
+            "senter_proxy.models.child_main",
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
         )

@@ -15,7 +15,10 @@ class GgufLLM(LocalLLM):
         self._child = Child(
             "local LLM",
             "senter_proxy.models.llama_worker:LlamaWorker",
-            *(senter.llm, senter.gguf.threads, senter.gguf.context_tokens, senter.gguf.gpu_layers),
+            senter.llm,
+            senter.gguf.threads,
+            senter.gguf.context_tokens,
+            senter.gguf.gpu_layers,
             stall_s=senter.llm_timeout_s,
         )
         self._one_generation = asyncio.Lock()

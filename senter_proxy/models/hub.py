@@ -47,18 +47,26 @@ def gguf_file(source: str) -> Path:
 
 
 def _choose_gguf(repo: str, quantisation: str) -> str:
+    """A copy in the cache comes first, so that a start needs no network."""
+    if len(cached := _fitting(_cached_files(repo), quantisation)) == 1:
+        return cached[0]
     try:
         files = huggingface_hub.HfApi().list_repo_files(repo)
     except Exception as error:
-        if not (files := _cached_files(repo)):
-            raise _download_failed(repo, error) from None
+        raise _download_failed(repo, error) from None
+    if len(fitting := _fitting(files, quantisation)) != 1:
+        listed = ", ".join(_fitting(files, ".gguf")) or "none"
+        raise Unavailable(f"name one GGUF file of {repo}; it has: {listed}")
+    return fitting[0]
+
+
+def _fitting(files: list[str], quantisation: str) -> list[str]:
     models = [name for name in files if name.endswith(".gguf") and "mmproj" not in name]
     if len(models) == 1 and not quantisation:
-        return models[0]
-    fitting = [n for n in models if (quantisation or PREFERRED_QUANTISATION).lower() in n.lower()]
-    if len(fitting) != 1:
-        raise Unavailable(f"name one GGUF file of {repo}; it has: {', '.join(models) or 'none'}")
-    return fitting[0]
+        return models
+    return [
+        name for name in models if (quantisation or PREFERRED_QUANTISATION).lower() in name.lower()
+    ]
 
 
 def _cached_files(repo: str) -> list[str]:

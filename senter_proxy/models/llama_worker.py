@@ -62,7 +62,12 @@ class LlamaWorker:
         )
 
     def next_chunk(self) -> Json | None:
-        return next(self._chunks, None)
+        try:
+            return next(self._chunks, None)
+        except ValueError as error:
+            if "context window" in str(error):
+                raise Unavailable("the prompt is over senter.gguf.context_tokens") from None
+            raise
 
 
 def _as_text(message: Json) -> Json:

@@ -49,6 +49,7 @@ class LocalLLM(ABC):
             all(attachment.kind in self.media for attachment in parts)
             and (self.calls_tools or not turn.tool_names)
             and turn.demand in (None, "structured-output", "required-tool-call")
+            and (self.calls_tools or not turn.demand or "response_format" in turn.body)
         )
 
     async def label(self, messages: list[Json], labels: Sequence[str]) -> str:

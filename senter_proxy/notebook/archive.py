@@ -12,6 +12,7 @@ from sqlalchemy import JSON, Column, Connection, Table, insert, select, update
 from senter_proxy.notebook import tables
 from senter_proxy.notebook.owners import find_owner, inserted_id
 from senter_proxy.notebook.passages import add_passages
+from senter_proxy.notebook.records import Origin
 from senter_proxy.policy.documents import Document, PolicyError, read_text, syntax_complaint
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text
@@ -30,7 +31,10 @@ IDENTITY = {
     tables.facts: ("owner_id", "created_at", "text"),
     tables.forgotten: ("owner_id", "word_hashes"),
 }
-_STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+_CHOICES: Json = {"moments.origin": Origin, "facts.kind": Literal["contact", "preference", "note"]}
+_STRICT = ConfigDict(
+    extra="forbid", use_enum_values=True, coerce_numbers_to_str=True, allow_inf_nan=False
+)
 
 
 def _columns(table: Table) -> list[Column[Any]]:
@@ -39,6 +43,7 @@ def _columns(table: Table) -> list[Column[Any]]:
 
 def _field(column: Column[Any]) -> tuple[Any, Any]:
     kind: Any = list[str] if isinstance(column.type, JSON) else column.type.python_type
+    kind = _CHOICES.get(str(column), kind)
     kind = AwareDatetime if column.info.get("time") else kind
     return (kind | None, None) if column.nullable else (kind, ...)
 

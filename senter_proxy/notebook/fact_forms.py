@@ -17,6 +17,12 @@ PASSING_THINGS = (
     r"\b(question|problem|issue|error|bug|code|build|test|output|input|result|answer|guess|point"
     r"|function|query|script|file|goal|plan|idea|concern|understanding|request|array|list|value)s?\b"
 )
+_JOBS = (
+    "teacher|developer|programmer|designer|writer|manager|lawyer|doctor|professor|researcher|editor"
+    "|accountant|consultant|architect|farmer|driver|plumber|carpenter|photographer|founder"
+)
+# One can have several of these at once, so a second does not replace the first.
+_EVENTS = stems("meeting call appointment class lesson interview exam flight train")
 _I_AM = r"i(?: am|['’]?m)"
 _IS = r"(?:is|are|has changed to|changed to)(?: now)?"
 
@@ -46,15 +52,15 @@ _FORMS = [
         "note",
         "home",
         r"(?:i|we)(?: now| still| no longer)? (?:live|(?:have |['’]ve )?(?:just "
-        r"|recently )?moved) (?:in|to) (?-i:[A-Z])",
+        r"|recently )?(?:moved|relocated)) (?:in|to) (?-i:[A-Z])",
     ),
     _form("note", "home", rf"{_I_AM} (?:now )?(?:based|living) in (?-i:[A-Z])"),
-    _form("note", "employer", r"i (?:now |no longer )?work (?:at|for) "),
+    _form("note", "employer", r"i (?:now |no longer )?work (?:at|for) (?:an? |the |(?-i:[A-Z]))"),
     _form("note", "job", r"i (?:now )?work as "),
     _form(
         "note",
         "job",
-        rf"{_I_AM} an? (?!bit|little|lot)(?:\w+ ){{0,2}}(?:\w+(?:er|ist|ian|or|ant|ect)"
+        rf"{_I_AM} an? (?!bit|little|lot)(?:\w+ ){{0,2}}(?:\w+(?:ist|ian|eer)|{_JOBS}"
         rf"|nurse|student|chef|pilot)\b",
     ),
     _form("note", "age", rf"{_I_AM} \d+ years old"),
@@ -98,4 +104,4 @@ def kind_and_subject(clause: str) -> tuple[str, str] | None:
 
 def subject_of(words: str) -> str:
     """The same for "locker" and "locker number"."""
-    return " ".join(sorted(stems(words) - {"number"}))
+    return "" if stems(words) <= _EVENTS else " ".join(sorted(stems(words) - {"number"}))

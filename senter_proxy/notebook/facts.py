@@ -40,7 +40,11 @@ def current_facts(db: Connection, place: Place, near: Vector | None = None) -> l
 
     return [
         Fact(
-            *(row.id, row.text, row.kind, row.origin, row.created_at),
+            row.id,
+            row.text,
+            row.kind,
+            row.origin,
+            row.created_at,
             own=place.on_branch(row.session_id, row.moment_id),
             similarity=similarity(row),
         )
@@ -112,6 +116,6 @@ def _times_named(db: Connection, place: Place, name: str) -> int:
 
 def facts_matching(db: Connection, place: Place, wording: str) -> list[Fact]:
     """The facts that hold all those words; of several, the one that holds no others."""
-    wanted = stems(wording) - stems("number fact") or stems(wording)
+    wanted = stems(wording) - stems("number fact being") or stems(wording)
     holding = [fact for fact in current_facts(db, place) if wanted and wanted <= stems(fact.text)]
     return [fact for fact in holding if stems(fact.text) == stems(wording)][:1] or holding

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from senter_proxy.notebook import gist
+from senter_proxy.notebook.fact_forms import RELATIONS
 from senter_proxy.notebook.history import digest
 from senter_proxy.notebook.passages import add_passages, remove_passages
 from senter_proxy.notebook.tables import (
@@ -27,6 +28,9 @@ _VALUE = re.compile(r"\b\w*\d\w\w+\b|(?<=[a-z] )[A-Z][a-z]{2,}")
 _CALENDAR = re.compile(r"days?$|^(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 
 _OF_ONESELF = re.compile(r"\b(i|my|me|you|your|user)\b", re.IGNORECASE)
+_OF_ANOTHER = re.compile(
+    rf"(?:(?:i.ll )?remember that:? “?)?(?:my|your|our) (?:{RELATIONS})\b(?! and)", re.I
+)
 SELF = "self"
 
 Scrubber = Callable[[str], str]
@@ -39,6 +43,9 @@ def word_hashes(text: str) -> frozenset[str]:
     return hashes | {SELF} if _OF_ONESELF.search(text) else hashes
 
 
+_OTHER_PEOPLE = word_hashes(RELATIONS.replace("(?:girl|boy)?", "").replace("u?", "u"))
+
+
 def scrubber(marks: Iterable[Collection[str]]) -> Scrubber:
     """Replaces each sentence that holds all the words of any mark."""
     by_first_word = defaultdict(list)
@@ -48,7 +55,13 @@ def scrubber(marks: Iterable[Collection[str]]) -> Scrubber:
     def replace(sentence: re.Match[str]) -> str:
         words = word_hashes(sentence[0])
         possible = (mark for word in words for mark in by_first_word.get(word, ()))
-        return GONE if any(map(words.issuperset, possible)) else sentence[0]
+        # That my brother lives in Ghent is not forgotten along with where I do.
+        others = words & _OTHER_PEOPLE if _OF_ANOTHER.match(sentence[0]) else frozenset()
+        return (
+            GONE
+            if any(words.issuperset(m) and others.issubset(m) for m in possible)
+            else sentence[0]
+        )
 
     return lambda text: _SENTENCE.sub(replace, text) if by_first_word else text
 
@@ -94,6 +107,7 @@ def forget_text(
     values = [word_hashes(v) for v in _VALUE.findall(text) if not _CALENDAR.search(v)]
     # One word ("vegan") is too little to go by, so then it must be said of oneself.
     mark = word_hashes(text) - ({SELF} if len(stems(text)) > 1 else set())
+    mark -= word_hashes("number called named") if len(stems(text)) > 2 else set()
     return _forget(db, owner_id, [mark] if stems(text) else [], values, source, within)
 
 

@@ -17,6 +17,8 @@ _SECRETS = re.compile(
 _NAME = r"pass(?:word|wd|phrase)|secret(?:[ _-]access)?(?:[ _-]key)?|(?:api|access)[ _-]?key|token"
 # Each keeps its first group, which says what was there.
 _LABELLED = [
+    re.compile(r"(\b(?:PIN|(?i:my pin|cvv|cvc))(?: code| number)?(?: is|:)? )\d{3,8}\b"),
+    re.compile(r"(\bcard(?: number)?(?: is|:)? )(?:\d[ -]?){12,18}\d", re.I),
     re.compile(r"(://[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)"),
     re.compile(r"(\b(?:Bearer|Basic) )(?=[a-zA-Z]*[\d=._-]\w)[\w.~+/=-]{12,}"),
     re.compile(rf"""((?:{_NAME})["']? ?[=:] ?)(?:"[^"\n]{{4,}}"|'[^'\n]{{4,}}')""", re.I),

@@ -39,6 +39,17 @@ def own_escalations(db: Connection, place: Place) -> list[Escalated]:
     ]
 
 
+def was_edited_away(db: Connection, session_id: int, moment_id: int) -> bool:
+    """A branch of the same conversation left it behind, and was used more recently."""
+    own = db.execute(select(sessions).where(sessions.c.id == session_id)).one()
+    forks = select(sessions.c.id).join(moments, moments.c.id == sessions.c.forked_at)
+    newer = (sessions.c.family_id == own.family_id, sessions.c.last_touched > own.last_touched)
+    return (
+        db.scalar(forks.where(*newer, moments.c.session_id == session_id, moments.c.id < moment_id))
+        is not None
+    )
+
+
 def said_from(db: Connection, session_id: int, moment_id: int) -> list[tuple[str, str]]:
     """Role and text of that moment, and of those soon after it in the same session."""
     later = (moments.c.session_id == session_id, moments.c.id >= moment_id)

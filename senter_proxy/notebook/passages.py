@@ -69,6 +69,14 @@ def select_passages() -> Select[Any]:
 
 def as_passage(row: Row[Any], score: float = 0.0, similarity: float = 0.0) -> Passage:
     return Passage(
-        *(row.moment_id, row.session_id, row.position, row.time, row.role, row.origin, row.text),
-        *(row.multimodal_summary, None, score, similarity),
+        moment_id=row.moment_id,
+        session_id=row.session_id,
+        position=row.position,
+        time=row.time,
+        role=row.role,
+        origin=row.origin,
+        text=row.text,
+        multimodal_summary=row.multimodal_summary,
+        score=score,
+        similarity=similarity,
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from senter_proxy.notebook import gist
 from senter_proxy.notebook.facts import add_fact, learn_from
@@ -12,7 +12,7 @@ from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.owners import ensure_owner, inserted_id
 from senter_proxy.notebook.passages import add_passages, remove_passages
 from senter_proxy.notebook.records import Origin
-from senter_proxy.notebook.sessions import Place, locate
+from senter_proxy.notebook.sessions import SMALL_TALK_WORDS, Place, locate
 from senter_proxy.notebook.statements import Statement
 from senter_proxy.notebook.tables import decisions, escalations, links, moments, sessions
 from senter_proxy.phrasing import excerpt
@@ -54,15 +54,32 @@ def record(db: Connection, exchange: Exchange) -> Recorded:
     asked = exchange.history
     ensure_owner(db, asked.owner_key, asked.user, asked.time)
     history = asked.followed_by(exchange.reply) if exchange.reply else asked
-    place = locate(db, history)
+    place = locate(db, history, opens_anew=False)
     if place.compacted and place.known > len(asked.messages):
-        place = locate(db, asked)  # the same question and answer as elsewhere prove nothing
+        # The same question and answer as elsewhere prove nothing.
+        place = locate(db, asked, opens_anew=False)
+    if _is_said_again(db, asked, place):
+        place = Place(place.owner_id, place.apart)
     writer = _Writer(db, exchange, history, place)
     if place.known < len(history.messages):
         writer.append_new_messages()
     for statement, origin in exchange.facts:
         add_fact(db, writer.place, statement, origin, writer.last_moment, history.time)
     return Recorded(writer.session_id, writer.new_moments)
+
+
+def _is_said_again(db: Connection, asked: History, place: Place) -> bool:
+    """An opening that is known, but is no retry: its conversation has gone on, or others have."""
+    opening = asked.messages[0].words
+    if (
+        len(asked.messages) > 1
+        or asked.has_id
+        or not place.session
+        or len(opening.split()) <= SMALL_TALK_WORDS
+    ):
+        return False
+    newest = db.scalar(select(func.max(sessions.c.id)).where(sessions.c.owner_id == place.owner_id))
+    return bool(place.session.head_depth > 2 or place.session.id != newest)
 
 
 class _Writer:
@@ -174,8 +191,10 @@ class _Writer:
         text = masked(message.as_record[:longest])
         if self._is_latest(index) and message.role == "user":
             # Said just now, it is told afresh, unless this is the request to forget it.
-            is_forgetting = self.exchange.intent == "forget" and self.exchange.answered_locally
-            return "" if is_forgetting else text
+            if self.exchange.intent != "forget":
+                return text
+            if self.exchange.answered_locally:
+                return ""
         return self.scrub(text)
 
     def _link(self, digest: str) -> None:

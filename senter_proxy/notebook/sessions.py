@@ -44,10 +44,13 @@ class Place:
         return not (self.apart or row.apart or row.family_id == self.family_id)
 
 
-def locate(db: Connection, history: History) -> Place:
+def locate(db: Connection, history: History, opens_anew: bool = True) -> Place:
+    """`opens_anew`: a lone message begins a conversation, even if another began with it too."""
     owner_id = find_owner(db, history.owner_key)
     if owner_id is None:
         return Place(None, history.apart)
+    if opens_anew and len(history.messages) == 1 and not history.has_id:
+        return Place(owner_id, history.apart)
     known, anchor = _deepest_link(db, owner_id, history)
     relative = None
     if resumed := _by_last_exchange(db, owner_id, history, known):
@@ -74,7 +77,7 @@ def moment_ids(db: Connection, owner_id: int, digests: tuple[str, ...]) -> dict[
         query = select(links.c.digest, links.c.moment_id).where(
             links.c.owner_id == owner_id, wanted
         )
-        found |= {row.digest: row.moment_id for row in db.execute(query)}
+        found |= {row.digest: row.moment_id for row in db.execute(query.order_by(links.c.id))}
     return found
 
 
@@ -94,6 +97,8 @@ def _deepest_link(db: Connection, owner_id: int, history: History) -> tuple[int,
 def _by_last_exchange(
     db: Connection, owner_id: int, history: History, known: int
 ) -> tuple[int, Row[Any]] | None:
+    if history.apart and not history.has_id:
+        return None  # two strangers' chats can end alike
     said = history.messages
     replies = [i for i in range(max(known, 1), len(said)) if said[i].role == "assistant"]
     for index in reversed(replies[-2:]):

@@ -15,6 +15,8 @@ _PASTE_BEGINS = re.compile(
     r"\b(translate|proofread|rewrite|summari[sz]e|fix|edit|check|reply|wrote|writes|says|said|sent"
     r"|e-?mail|message|letter|draft|text|story|review|following|example|this)\b[^.\n:]{0,60}:\s"
     r"|\b(it|he|she|they|ad|e-?mail|letter|post) (says?|reads?|wrote),? (?=i\b|my\b|we\b)"
+    r"|\b(say|check|is|does|translate|proofread|fix|correct) th(is|ese)\b[^.?\n]{0,40}[.?]\s"
+    r"|\bfor (my|a|the) (\w+ )?(character|friend|story|novel|game)\b[^.?\n]{0,30}[.?]\s"
     r"|\b(pretend|imagine|suppose|role-?play|in character)\b|^\s*(>|from:|dear )",
     re.I | re.M,
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from senter_proxy.policy.documents import parse_document, read_text
+from senter_proxy.policy.documents import PolicyError, parse_document, read_text
 from senter_proxy.policy.loading import over_defaults
 from senter_proxy.policy.modes import Mode
 
@@ -16,7 +16,10 @@ def write_mode(path: Path, mode: Mode) -> None:
     text = read_text(path) if path.exists() else ""
     for key, value in (("acknowledged", str(mode.acts).lower()), ("mode", mode.value)):
         text = _with_key(str(path), text, key, value)
-    over_defaults(parse_document(str(path), text))
+    try:
+        over_defaults(parse_document(str(path), text))
+    except PolicyError as error:
+        raise PolicyError(f"{error}. The mode is unchanged until that is mended.") from None
     draft = path.with_name(f".{path.name}.new")
     draft.write_bytes(text.encode())
     if path.exists():

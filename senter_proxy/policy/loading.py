@@ -1,5 +1,6 @@
 """Laying defaults, the user's files, the environment and flags over one another."""
 
+import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -80,9 +81,21 @@ class Sources:
         merged: dict[str, Any] = {}
         for document in map(read_document, self.rule_files()):
             data = _without_blanks(document.data)
-            document.validate(Rulebook, data)
+            _check_intents(document, document.validate(Rulebook, data), merged.get("intents", {}))
             merged = _extend(merged, data)
         return Rulebook.model_validate(merged)
+
+
+def _check_intents(document: Document, rules: Rulebook, known: Mapping[str, Any]) -> None:
+    for name, intent in rules.intents.items():
+        is_new = name not in known and not intent.replies
+        if is_new and (close := difflib.get_close_matches(name, known, n=1, cutoff=0.8)):
+            raise document.complaint(
+                ("intents", name), f"unknown intent; did you mean `{close[0]}`?"
+            )
+        if any(reply.when is None for reply in intent.replies[:-1]):
+            cause = "only the last reply may lack `when`; put text with a comma in 'single quotes'"
+            raise document.complaint(("intents", name, "replies"), cause)
 
 
 def over_defaults(*layers: Document) -> Policy:

@@ -42,6 +42,7 @@ class Intent(Section):
 
 
 class Context(Section):
+    never_local: tuple[Pattern, ...] = ()
     declines: tuple[Pattern, ...] = ()
     open_invitations: tuple[Pattern, ...] = ()
     proposals: tuple[Pattern, ...] = ()

@@ -121,7 +121,9 @@ async def _local_reply(plan: Plan) -> Reply | None:
         with contextlib.suppress(Unavailable):
             return await collect(plan.generated.chunks())
         return None
-    return Reply(plan.answer.text) if plan.answer else plan.generated
+    return (
+        Reply(plan.answer.text) if plan.answer and plan.decision.route.is_local else plan.generated
+    )
 
 
 def _recorded_reply(request: Request) -> Reply | None:

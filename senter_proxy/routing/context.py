@@ -12,7 +12,7 @@ import numpy as np
 from senter_proxy.decision import OTHER
 from senter_proxy.models.heads import Head, load_heads
 from senter_proxy.models.roster import Models
-from senter_proxy.phrasing import is_question, normalise, sentences
+from senter_proxy.phrasing import is_foreign, is_question, normalise, sentences
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent
@@ -60,6 +60,8 @@ async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
     questions = [sentence for sentence in said if is_question(sentence)]
     if reply.count("```") % 2 or len(questions) > MOST_ENCODED:
         return Stance.WAITING
+    if said and is_foreign(" ".join(said[-3:])) and len(said[-1].split()) != 1:
+        return Stance.WAITING  # the heads read English
     invitations = {each for each in said[-3:] if any_whole(rules.open_invitations, normalise(each))}
     if any(any_found(rules.proposals, each) for each in said if each not in invitations):
         return Stance.WAITING

@@ -1,7 +1,11 @@
 """What in a conversation forbids the local answer that its last message alone would get."""
 
+import re
+
+from senter_proxy.decision import Decision, Source
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
+from senter_proxy.notebook.dates import MONTHS, WEEKDAYS
 from senter_proxy.phrasing import is_question, normalise, sentences
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
@@ -14,39 +18,59 @@ RECENT_MESSAGES = 8
 LONGEST_ADVICE = 800  # characters; in a longer turn, "the best way" is likely in pasted text
 ROOM_FOR_A_DECISION = 48  # tokens
 
+_THE_PRESENT = re.compile(r"\b(now|today|current)", re.I)
+_CALENDAR = f"{WEEKDAYS} {MONTHS}".replace(" may", "").replace(" ", "|")
+_AN_EVENT = re.compile(rf"\b(when|tomorrow|tonight|{_CALENDAR})\b|\d(:\d\d| ?[ap]m\b)", re.I)
+
 
 async def objection(
-    turn: Turn, intent: str, after_our_answer: bool, settings: Settings, models: Models
+    turn: Turn, decision: Decision, last_reply: int | None, settings: Settings, models: Models
 ) -> str | None:
-    rules = settings.rules
+    """`last_reply` is the place of the upstream's; any assistant turn after it is ours."""
+    rules, intent = settings.rules, decision.intent
     previous = turn.history[-1] if turn.history else None
     if previous and (previous.role != "assistant" or previous.tool_calls or not previous.words):
         return "unanswered-turn"
-    if intent == "ack" and not after_our_answer:
+    follows_upstream = last_reply == len(turn.history) - 1
+    if intent == "ack" and (follows_upstream or not previous):
         return "ack-for-upstream"
-    # "Thanks?" doubts, and "hello?" in mid-conversation asks where the answer is.
+    if any(
+        any_found(rules.context.never_local, m.words[:MESSAGE_EDGE])
+        for m in turn.spoken[-RECENT_MESSAGES:]
+    ):
+        return "sensitive"
+    # "Thanks?" doubts. In mid-task, "hello?" and "how is it going" ask about the task.
     asks = any(map(is_question, sentences(turn.words)))
-    nudges = intent == "greeting" and previous and not after_our_answer
-    if asks and (intent in (*CLOSINGS, "ack") or nudges):
+    nudges = intent == "greeting" and follows_upstream and (asks or decision.source is Source.MODEL)
+    if nudges or (asks and intent in (*CLOSINGS, "ack")):
         return "not-accounted-for"
+    if intent in ("time", "date") and follows_upstream and _may_mean_an_event(turn):
+        return "depends-on-context"
     if reason := _intent_objection(turn, intent, rules.intents.get(intent, Intent())):
         return reason
-
     try:
-        return await _context_objection(turn, after_our_answer, rules, models)
+        return await _context_objection(turn, last_reply, rules, models)
     except Unavailable:
         return "model-unavailable"
 
 
+def _may_mean_an_event(turn: Turn) -> bool:
+    last_exchange = " ".join(message.words[-MESSAGE_EDGE:] for message in turn.history[-2:])
+    return not _THE_PRESENT.search(turn.words) and bool(_AN_EVENT.search(last_exchange))
+
+
 async def _context_objection(
-    turn: Turn, after_our_answer: bool, rules: Rulebook, models: Models
+    turn: Turn, last_reply: int | None, rules: Rulebook, models: Models
 ) -> str | None:
-    stance = Stance.OPEN if after_our_answer else Stance.FINISHED
-    if turn.history and not after_our_answer:
-        stance = await stance_of(turn.history[-1].words, rules.context, models)
+    # A proposal is still pending after a sum or two that we answered.
+    stance = Stance.FINISHED
+    if last_reply is not None:
+        stance = await stance_of(turn.history[last_reply].words, rules.context, models)
     if stance is Stance.WAITING:
         return "pending-question"
-    if stance is not Stance.OPEN and any_found(rules.context.declines, normalise(turn.words)):
+    follows_ours = turn.history and last_reply != len(turn.history) - 1
+    is_open = follows_ours or stance is Stance.OPEN
+    if not is_open and any_found(rules.context.declines, normalise(turn.words)):
         return "declines-something"
     return "instructed" if await instructions_bind(turn, rules, models) else None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from senter_proxy.decision import OTHER
 from senter_proxy.policy.patterns import Phrase, any_whole
 from senter_proxy.policy.rulebook import Rulebook
 
@@ -16,7 +17,7 @@ def certain_intent(text: str, rules: Rulebook) -> str | None:
             return rules.examples[core][0]
     # "ok" is both padding and an ack, so the longest reading is tried first.
     for core in cores:
-        for name, intent in rules.intents.items():
+        for name, intent in sorted(rules.intents.items(), key=lambda each: each[0] != OTHER):
             if any_whole(intent.patterns, core):
                 return name
     return next((name for name, each in rules.intents.items() if each.translation_for(text)), None)

@@ -70,7 +70,8 @@ class Forwarding:
 
     async def _send(self, body: Json | None) -> UpstreamReply:
         upstream = self.plan.settings.policy.upstream
-        if self.acting and upstream.model and (readable := body or self._original()):
+        untouched = not self.acting or self.inbound.headers.get("x-senter-route") == "pass"
+        if upstream.model and not untouched and (readable := body or self._original()):
             body = readable | {"model": upstream.model}
         if self._may_need_reasoning() and (readable := body or self._original()):
             body = with_reasoning_repaired(readable) or body

@@ -18,6 +18,7 @@ from senter_proxy.answers.calculator import answer, could_have_written
         ("twenty-one times a hundred", "21 × 100 = 2,100"),
         ("subtract 100 from 12", "12 - 100 = -88"),
         ("10 / 3", "10 ÷ 3 ≈ 3.333333333"),
+        ("1/2 divided by 1/4", "(1 ÷ 2) ÷ (1 ÷ 4) = 2"),
         ("calculate 9/4", "9 ÷ 4 = 2.25"),
         ("the square root of 2", "√2 ≈ 1.414213562"),
         ("square root of 144", "√144 = 12"),
@@ -32,7 +33,15 @@ def test_it_restates_the_sum_and_is_exact(words, said):
 @pytest.mark.parametrize(
     "words",
     [
-        *("9**9**9**9", "10 ^ 99999", "1 / 0", "0 ^ 0", "(" * 140 + "1"),
+        *(
+            "9**9**9**9",
+            "2^1/2",
+            "minus 10 plus 5",
+            "10 ^ 99999",
+            "1 / 0",
+            "0 ^ 0",
+            "(" * 140 + "1",
+        ),
         *("what is 9/11", "2024-01-05", "555-1234", "1920x1080", "0x10 + 1", "007 + 1"),
         *("1,25 * 4", "1.250 * 4", "-2^2", "2^3^2", "6/2(1+2)", "10 % 3", "7 // 2", "100 + 10%"),
         *(

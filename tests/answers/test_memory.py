@@ -65,6 +65,19 @@ async def test_a_history_that_was_never_stored_can_be_quoted(proxy):
         (["My flight is at 9:15 tomorrow."], "When is my flight?"),
         (["Proofread this: My name is Edda."], "What's my name?"),
         (["My dentist is Okoro.", "Okoro has retired."], "Who is my dentist?"),
+        (["My locker is 214.", "They gave me a different one, 318."], "What's my locker number?"),
+        (["My locker is 214. Just kidding."], "What's my locker number?"),
+        (["My wedding is on 9 June.", "The wedding is off."], "When is my wedding?"),
+        (
+            ["Let's set the tempo to 120.", "Too fast. Try 100."],
+            "What did we decide about the tempo?",
+        ),
+        (["We still need to decide the tempo."], "What did we decide about the tempo?"),
+        (["My flight to Rome is on 3 May."], "When is my flight from Rome?"),
+        (["In 2015 I lived in Paris."], "Where do I live?"),
+        (["Tom thinks my locker is 300."], "What's my locker number?"),
+        (["My daughter is 7 minutes late."], "How old is my daughter?"),
+        (["Is this sentence grammatical? My name is Pedro."], "What's my name?"),
         (["My budget is 900."], "Is my budget enough, and what should I buy?"),
     ],
 )
@@ -224,3 +237,46 @@ async def test_memory_stays_within_its_cap(proxy, upstream):
     sent = upstream.last.body["messages"][0]["content"]
     assert "tomatoes" in sent
     assert proxy.pipeline.models.tokens.count(sent) <= 200 + 20  # and the question
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "asked"),
+    [
+        ("My manager is Ana.", "I report to Ben now.", "Who is my manager?"),
+        ("My manager is Ana.", "Ana has left.", "Who is my manager?"),
+        (
+            "My dentist appointment is on Tuesday.",
+            "The clinic rescheduled me to Friday.",
+            "When is my dentist appointment?",
+        ),
+    ],
+)
+async def test_a_change_in_other_words_in_another_conversation_escalates(proxy, first, then, asked):
+    await tell(proxy, first)
+    await tell(proxy, then)
+    assert (await proxy.explain(asked))["route"] == "escalate"
+
+
+async def test_a_conversation_that_opens_like_an_earlier_one_is_a_new_one(proxy):
+    await tell(proxy, "What do you know about me?", "Remember that I am allergic to peanuts")
+    assert "peanuts" in (await proxy.chat().say("What do you know about me?")).text
+    for words in ("I live in Ghent.", "I moved to Lisbon.", "I live in Ghent."):
+        await tell(proxy, words)
+    assert (await current_facts(proxy))[1:] == ["I live in Ghent"]
+
+
+async def test_forget_is_carried_out_even_when_the_upstream_must_reply(proxy, upstream):
+    await tell(proxy, "Remember that my locker is 214")
+    said = await proxy.chat(*dialogue("I need help", "What shall we do?")).say("Forget my locker.")
+    assert (said.route, await current_facts(proxy)) == ("escalate", [])
+    assert "214" not in upstream.last.text
+
+
+async def test_forgetting_spares_what_was_said_of_other_people(proxy):
+    for words in (
+        "I live in Ghent.",
+        "Remember that my mother lives in Ghent",
+        "Forget that I live in Ghent",
+    ):
+        await tell(proxy, words)
+    assert await current_facts(proxy) == ["my mother lives in Ghent"]

@@ -115,3 +115,9 @@ def test_a_persons_text_stays_text_in_the_handoff(text):
     rendered = document.render({"question": text, "facts": [text]})
     expected = {"schema_version": "1.0", "facts": [text], "question": text}
     assert yaml.safe_load(rendered) == {"notebook_handoff": expected}
+
+
+def test_warnings_other_fields_code_and_figures_are_kept():
+    text = "decision: Go.\nsteps: [Buy 1,500 kg]\nrisks: frost\nsources:\n- |\n  a\n    b\n"
+    shown = readable(f"```yaml\n{text}```\nWARNING: back up first.").text
+    assert all(each in shown for each in ("1,500 kg", "Risks: frost", "a\n  b", "WARNING: back up"))

@@ -40,7 +40,7 @@ async def test_advice_goes_as_a_handoff_and_comes_back_as_a_recorded_decision(
     ]
     assert (await proxy.stored(escalations))[0].notebook_at_handoff_kb > 0
     recalled = await proxy.chat().say("What did we decide about syncing audio?")
-    assert recalled.text.endswith("it was decided: “Sync by waveform.”")
+    assert recalled.text.endswith("the recommendation was: “Sync by waveform.”")
 
 
 async def test_only_the_messages_differ_upstream(proxy, upstream):
@@ -200,7 +200,6 @@ async def test_a_history_that_would_not_fit_is_shortened_and_the_window_is_learn
 
 async def test_an_agents_memory_stays_in_place_through_and_after_its_tool_loop(proxy, upstream):
     await proxy.chat().say("remember that I keep the release scripts in the tools folder")
-    await proxy.caught_up()
     messages = [user("Run the release scripts")]
     result = {"role": "tool", "tool_call_id": "1", "content": "ok"}
     for more in (

@@ -76,6 +76,20 @@ def test_a_mistake_in_a_rules_file_names_that_file(home):
         Sources(home).load()
 
 
+@pytest.mark.parametrize(
+    ("intent", "complaint"),
+    [
+        ("thank: {examples: [ta]}", "did you mean `thanks`"),
+        ("hours: {replies: [9 to 5, daily]}", "comma"),
+    ],
+)
+def test_a_rule_that_would_silently_misfire_is_refused(home, intent, complaint):
+    home.rules.mkdir()
+    (home.rules / "mine.yaml").write_text(f"intents:\n  {intent}")
+    with pytest.raises(PolicyError, match=f"mine.yaml:2: .*{complaint}"):
+        Sources(home).load()
+
+
 def test_flags_beat_the_environment_which_beats_the_file(home, monkeypatch):
     def url(**flags):
         return loaded(home, "upstream: {url: 'http://file/v1'}", **flags).upstream.url
