@@ -29,7 +29,7 @@ upstream:
 
 senter:
   timeout_ms: 500            # time to decide; after it the original request goes upstream
-  confidence: 0.6            # the encoder's probability from which a turn counts as sure
+  confidence: 0.7            # the encoder's probability from which a turn counts as sure
   encoder: Xenova/all-MiniLM-L6-v2   # or a folder that holds a copy of that repository
 
   # An optional local LLM: a GGUF file, a hub repository (owner/repo or owner/repo/file.gguf),

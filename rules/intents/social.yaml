@@ -15,6 +15,7 @@ intents:
     patterns:
       - '(hi+|hello+|hey+|heya|hiya|howdy|yo|greetings)( (there|again|all|everyone))?'
       - '(good )?(morning|afternoon|evening)|good day'
+      - '((hi|hello) )?(how are (you|things)( doing)?( today)?|hows (it going|life|everything)|are you (doing )?(ok(ay)?|well|alright))'
     examples:
       - top of the morning to you
     vocabulary:
@@ -91,6 +92,12 @@ intents:
       - '(i )?(dont|do not) need (help|anything|more help)|^(no|nope) i (dont|do not)|(need|want) nothing (else|more)( from you)?'
       - 'but (it|i) (was|enjoyed|really|am|thank)|time to say|(to )?be able to|converse|in touch|interacting|adios|sayonara|too?dles|ciao'
       - 'should be (all|it|good|fine)|(that|this) (should do( it)?|will do|covers (it|everything)|does it)|(i think|i guess|i believe) (that|thats|im|i am)'
+      - '(im|i am|were|we are) (all )?(good|ok(ay)?|okay|alright|satisfied|sorted|covered)|(ill|i will|we will|well) be (fine|good|ok(ay)?)|sounds (good|great)'
+      - '(thats|that is|that was|thatll be|that (will|would|should) be) (about|really|just) (all|it)|(all|everything) (that )?(i|we) (need|needed|want|wanted|require)'
+      - '(there is|theres|there will be|i need|i want) nothing( (else|more|further))?|nothing (else|more|further)( (is )?(needed|required))?|anything else$'
+      - '(i )?(dont|do not) think so|(i )?(dont|do not) (need|require) (any )?(further|more|other|additional) \w+$|not (needed|necessary|really|for now)|no need'
+      - '^(no|nope) (not( right)? now|not|for now)|(it|that|this) is all$|(you|u) (too|as well)|same to you|anyways?|all the best|best wishes|see you'
+      - 'guidance|suggestions?|recommendations?|service|kindness|details|assistance|support|thanku|thnx|thks|tnx|everyone|guys|sir|a million'
       - 'talk|talking|talked|chat|chatting|speak|speaking|conversation|conversing|seeing|catch(ing)? up|having|got to'
     replies:
       - You're welcome!
@@ -115,6 +122,9 @@ intents:
       - '(thanks |thank you )?(good ?bye|bye+( bye)?|good ?night|see (you|ya)( later| soon)?)( for now)?'
       - '(no |nope )?(thats|that is|that will be) all( for now)?( thanks| thank you)?'
       - '(no|nope) (thanks|thank you)'
+      - 'take care|take it easy|farewell|(until|till) next time|have a (good|nice|great) (one|day|night|evening|weekend)'
+      - '(talk to|catch) you (later|soon)|im (out of|outta) here|i (have|need|got) to (go|run|get going)( now)?|gotta (go|run)'
+      - '(no|nope) (im|i am|were) (all )?(good|set|done)( for now)?( thanks| thank you)?'
     examples:
       - over and out
     vocabulary: *closing_words

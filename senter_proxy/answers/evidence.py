@@ -33,6 +33,8 @@ _IS_NEW = re.compile(r"\b(now|new|relocated|started|joined|different|another)\b"
 _OWN_SUBJECT = re.compile(
     r"(and |also,? )?((my|our) \w+|the (\w+ ){1,3}(is|are)\b|i (live|work as|am|have)\b)", re.I
 )
+_NEW_REQUEST = re.compile(r"(now )?(tell|write|explain|give|show|list|describe|draft|name)\b", re.I)
+_ABOUT_ONESELF = re.compile(r"\b(i|we|me|us)\b", re.I)
 _REFERS = re.compile(r"\b(it|that|them|those|instead|actually|no)\b", re.I)
 _FIGURES = [re.compile(kind, re.I) for kind in (DAY, NUMBER)]
 _SPECIFICS = [*_FIGURES, re.compile(PROPER, re.I)]
@@ -148,7 +150,11 @@ def _contradicts(asked: Asked, source: str, value: frozenset[str], later: str) -
 def _may_replace(asked: Asked, source: str, later: Said) -> bool:
     """ "I report to Ben now" shares no word with "My manager is Ana"."""
     changes = CORRECTS.search(later.text) or _IS_NEW.search(later.text)
-    related = later.similarity >= RELATED and not _has_own_subject(asked, later.text)
+    related = (
+        later.similarity >= RELATED
+        and _ABOUT_ONESELF.search(later.text)
+        and not _has_own_subject(asked, later.text)
+    )
     return bool(
         changes and related and _is_brief(later.text) and _offers_another(asked, source, later.text)
     )
@@ -173,8 +179,11 @@ def _withdraws(value: frozenset[str], later: str) -> bool:
 
 def _is_an_afterthought(asked: Asked, sentence: str, message: str, distance: int) -> bool:
     """A short follow-up with no subject of its own, which may well be about the last one."""
-    short = len(message) <= SHORT_MESSAGE if distance else len(stems(sentence)) <= 3
-    return short and not is_question(sentence) and not _has_own_subject(asked, sentence)
+    size = len(stems(sentence))
+    short = len(message) <= SHORT_MESSAGE if distance else size <= 3
+    loose = size <= 3 or _REFERS.search(sentence) or _IS_NEW.search(sentence)
+    asks = is_question(sentence) or _NEW_REQUEST.match(sentence)
+    return bool(short and loose) and not asks and not _has_own_subject(asked, sentence)
 
 
 def _revised(asked: Asked, source: str, value: frozenset[str], mention: Said) -> bool:

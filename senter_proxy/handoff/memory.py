@@ -16,7 +16,7 @@ from senter_proxy.notebook.records import Fact, Origin, Passage
 from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.statements import own_sentences
-from senter_proxy.phrasing import normalise, sentences, stems
+from senter_proxy.phrasing import is_question, normalise, sentences, stems
 from senter_proxy.turn import Json
 
 # Cosines. A fact costs a dozen tokens, so it needs little; a moment on an unasked turn needs much.
@@ -27,6 +27,8 @@ SAME_SUBJECT = 0.35
 MOST_FACTS = 8
 LONGEST_QUESTION = 400
 
+_WHICH_OR_WHAT = re.compile(r"\b(what|which|how (much|many|long))\b", re.I)
+_I_REMEMBER = re.compile(r"\bi (remember|recall|forg[eo]t|keep forgetting)\b", re.I)
 _WANTS = re.compile(r"\b(i (need|want|would like|.d like)|help me|looking for|let.s)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(my|our|mine|i|we|me)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
@@ -62,11 +64,13 @@ def interest_of(words: str, has_tools: bool, is_advice: bool) -> Interest:
     if any(map(REFERS_BACK.search, asking)):
         return Interest.PAST
     details = [
-        each for each in sentences(words[:LONGEST_QUESTION]) if _ASKS_FOR_A_DETAIL.match(each)
+        each
+        for each in sentences(words[:LONGEST_QUESTION])
+        if _ASKS_FOR_A_DETAIL.match(each) or (is_question(each) and _WHICH_OR_WHAT.search(each))
     ]
     # An agent's "what is in my cart?" is for its tools.
     if details and not has_tools and len(words) <= LONGEST_QUESTION and not is_advice:
-        if any(map(_FIRST_PERSON.search, details)):
+        if any(map(_FIRST_PERSON.search, details)) or _I_REMEMBER.search(words):
             return Interest.PAST
         if len(sentences(words)) == 1 or any(each in asking for each in details):
             return Interest.DETAIL
@@ -163,7 +167,7 @@ def _relevant(found: list[Passage], query: Query, interest: Interest) -> list[Pa
             :4
         ]
     if interest is Interest.DETAIL:
-        named = [p for p in stated if _overlap(query.text, " ".join(own_sentences(p.text))) >= 0.5]
+        named = [p for p in stated if _overlap(query.text, " ".join(own_sentences(p.text))) >= 0.4]
         if not any(p.similarity >= DETAIL_MATCH for p in named):
             return []
         spoken = [p for p in spoken if p.origin == Origin.PERSON][:6]

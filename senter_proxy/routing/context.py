@@ -19,13 +19,13 @@ from senter_proxy.routing.patterns import certain_intent
 from senter_proxy.turn import Message, Turn
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
-WAITING = 0.4
-WAITING_UNADDRESSED = 0.7
+WAITING = 0.3
+WAITING_UNADDRESSED = 0.6
 OPEN = 0.6
-BINDING = 0.4
-BINDING_EARLIER = 0.35
+BINDING = 0.3
+BINDING_EARLIER = 0.2
 # The more rules a prompt has, the surer it is that one of them looks a little binding.
-BINDING_IN_A_MEDIUM_PROMPT = 0.7
+BINDING_IN_A_MEDIUM_PROMPT = 0.65
 BINDING_IN_A_LONG_PROMPT = 0.95
 MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
