@@ -196,39 +196,37 @@ class Pipeline:
 
     def conclude(self, plan: Plan, reply: Reply | None, shown: Shown | None = None) -> None:
         """Once the client has its reply, or has gone. `reply` is what it was given."""
-        turn, handoff, policy = plan.turn, plan.handoff, plan.settings.policy
+        turn, handoff = plan.turn, plan.handoff
         if turn is None or plan.decision.route is Route.PASS or plan.decision.reason == BY_ALIAS:
             return
         whole = reply if reply and reply.finish_reason else None
         if handoff and whole:
             self.escalations.settle(turn, handoff, whole.usage, plan.shadow)
-        if plan.shadow:
-            return
+        if not plan.shadow:
+            ledger = handoff.ledger.model_dump_json() if handoff and whole else None
+            self.notebook.note(lambda: self._exchange(plan, turn, whole, shown), ledger)
 
-        async def exchange() -> Exchange:
-            firsthand = await self._is_ordinary_chat(turn, plan.settings)
-            taught = (
-                teaching.taught_in(turn.words) if firsthand and turn.latest.role == "user" else None
-            )
-            saved = [(fact, "upstream") for fact in handoff.saved_facts] if handoff else []
-            escalated = Escalation(
-                to=policy.upstream.model or turn.model,
-                reason=plan.decision.reason,
-                handoff_bytes=handoff.size if handoff else 0,
-                decision=shown.decision if shown else None,
-                importance=shown.importance if shown else None,
-            )
-            answered = plan.decision.route.is_local
-            return Exchange(
-                history=handoff.history if handoff else History.of(turn, policy.notebook),
-                reply=whole.as_message() if whole else None,
-                intent=plan.decision.intent,
-                answered_locally=answered,
-                firsthand=firsthand,
-                escalation=None if answered or (whole and whole.tool_calls) else escalated,
-                facts=(*saved, *([(taught, "taught")] if taught else [])),
-            )
-
-        self.notebook.note(
-            exchange, handoff.ledger.model_dump_json() if handoff and whole else None
+    async def _exchange(
+        self, plan: Plan, turn: Turn, reply: Reply | None, shown: Shown | None
+    ) -> Exchange:
+        handoff, policy, answered = plan.handoff, plan.settings.policy, plan.decision.route.is_local
+        firsthand = await self._is_ordinary_chat(turn, plan.settings)
+        facts = [(fact, "upstream") for fact in handoff.saved_facts] if handoff else []
+        if firsthand and turn.latest.role == "user" and (taught := teaching.taught_in(turn.words)):
+            facts.append((taught, "taught"))
+        escalated = Escalation(
+            to=policy.upstream.model or turn.model,
+            reason=plan.decision.reason,
+            handoff_bytes=handoff.size if handoff else 0,
+            decision=shown.decision if shown else None,
+            importance=shown.importance if shown else None,
+        )
+        return Exchange(
+            history=handoff.history if handoff else History.of(turn, policy.notebook),
+            reply=reply.as_message() if reply else None,
+            intent=plan.decision.intent,
+            answered_locally=answered,
+            firsthand=firsthand,
+            escalation=None if answered or (reply and reply.tool_calls) else escalated,
+            facts=tuple(facts),
         )

@@ -1,5 +1,6 @@
 """ "Remember that…" and "Forget that…"."""
 
+import asyncio
 import re
 
 from sqlalchemy import Connection
@@ -72,7 +73,9 @@ async def remember(question: Question) -> Answer | None:
         await question.notebook.written()
         facts = ((statement, "taught"),)
         exchange = Exchange(question.history, None, "remember", answered_locally=True, facts=facts)
-        await question.notebook.record(exchange)
+        # A locked store must not hold the request for long.
+        async with asyncio.timeout(question.settings.policy.senter.timeout_ms / 1000):
+            await question.notebook.record(exchange)
 
     return Answer(f"{REMEMBERED}“{statement.text}”.", store)
 

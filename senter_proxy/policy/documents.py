@@ -143,6 +143,8 @@ def syntax_complaint(name: str, text: str, error: Exception) -> str:
     cause = error.problem or "not valid YAML"
     if "'\\t'" in cause or "\n".join(text.split("\n")[line - 1 : line]).lstrip(" ")[:1] == "\t":
         cause = "a tab; YAML takes spaces only"
+    elif "\xa0" in "".join(text.split("\n")[max(0, line - 2) : line]):
+        cause = "a no-break space on or just above this line; type a plain space"
     elif "escape" in cause:
         cause += "; put patterns and Windows paths in 'single quotes'"
     elif error.context_mark and error.context_mark.line + 1 != line:

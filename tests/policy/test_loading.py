@@ -53,6 +53,7 @@ def test_a_list_whose_items_are_all_commented_out_is_empty(home):
         ("escalation:\n  rules:\n    - name: a", r":3: .*needs `match` or `min_steps`"),
         ("senter:\n\ttimeout_ms: 5", r":2: a tab"),
         ("mode: off\nmode: active", r":2: mode: already set on line 1"),
+        ("mode:\xa0off\nsenter: {}", r":2: a no-break space"),
         ("mode: on", r":1: mode: .*'off', 'shadow'"),
         ("mode:off", r":1: .*space after the colon"),
         ("upstream: {url: localhost:8080}", r":1: upstream.url: must be a base URL"),
@@ -62,7 +63,7 @@ def test_a_list_whose_items_are_all_commented_out_is_empty(home):
         ("a: &a [*a, *a]", r"more than 50,000 values"),
         ("#" * 300_000, r"larger than the limit"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_mistake_names_file_line_and_cause(home, content, complaint):
     with pytest.raises(PolicyError, match=r"policies\.yaml.*" + complaint):
