@@ -13,7 +13,7 @@ padding: [
 intents:
   greeting:
     patterns:
-      - '(hi+|hello+|hey+|heya|hiya|howdy|yo|greetings)( (there|again|all|everyone))?'
+      - '(hi+|hello+|hey+|heya|hiya|howdy|yo|wass?up|greetings)( (there|again|all|everyone))?'
       - '(good )?(morning|afternoon|evening)|good day'
       - '((hi|hello) )?(how are (you|things)( doing)?( today)?|hows (it going|life|everything)|are you (doing )?(ok(ay)?|well|alright))'
     examples:
@@ -21,7 +21,7 @@ intents:
     vocabulary:
       - 'hi+|hello+|hey+|heya|hiya|howdy|yo|sup|wass?up|greetings|salutations|ahoy( hoy)?|gday'
       - '(good )?(morning|afternoon|evening)|good day|there|again|to you|everyone|and|so'
-      - 'how(s|re|ve|d| is| are| have| has| was)|how goes it|whats (up|new|good)'
+      - 'how(s|re|ve|d| is| are| have| has| was)|how goes it|how (ya|you)|doin|goin|heyo|whats (up|new|good)'
       - '(are|have) (you|things)|is everything|hope (youre|you are|all is|alls)|i hope (youre|you are)'
       - 'you|u|ya|it (going|hanging)|things|everything|life|your (day|morning|week)|all'
       - 'been|doing|going|feeling|treating|good|fine|with|for|today|lately|so far|this (fine )?day'
@@ -98,6 +98,7 @@ intents:
       - '(i )?(dont|do not) think so|(i )?(dont|do not) (need|require) (any )?(further|more|other|additional) \w+$|not (needed|necessary|really|for now)|no need'
       - '^(no|nope) (not( right)? now|not|for now)|(it|that|this) is all$|(you|u) (too|as well)|same to you|anyways?|all the best|best wishes|see you'
       - 'guidance|suggestions?|recommendations?|service|kindness|details|assistance|support|thanku|thnx|thks|tnx|everyone|guys|sir|a million'
+      - 'help(ing|ed) (me|us) out|the assist|(you|for) (did|doing) (that|this|it)|special|sincere|heartfelt|alot|good ?bye now|for the day'
       - 'talk|talking|talked|chat|chatting|speak|speaking|conversation|conversing|seeing|catch(ing)? up|having|got to'
     replies:
       - You're welcome!

@@ -41,6 +41,7 @@ MESSAGE_EDGE = 1500  # characters read at each end of a chat message
 PROMPT_EDGE = 40_000
 
 _ADDRESSES_SOMEONE = re.compile(r"\b(i|we|me|you|your|let|please|confirm\w*|ready|next)\b", re.I)
+_REPORTS_DONE = re.compile(r"(\w+, )?i(.ve| have) (\w+ly )?(\w+ed|set|sent|made) [\w ]+[.!]?", re.I)
 _BARE_VALUE = re.compile(r"[^\n]{0,40}[^.!?\s]|[{\[].*[}\]]", re.DOTALL)
 _MARKUP = re.compile(r"[`<\[]|:$")
 _ABOUT_REPLIES = re.compile(
@@ -81,7 +82,8 @@ async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
 
 
 def _waiting_threshold(sentence: str) -> float:
-    return WAITING if _ADDRESSES_SOMEONE.search(sentence) else WAITING_UNADDRESSED
+    addresses = _ADDRESSES_SOMEONE.search(sentence) and not _REPORTS_DONE.fullmatch(sentence)
+    return WAITING if addresses else WAITING_UNADDRESSED
 
 
 async def instructions_bind(
