@@ -24,6 +24,10 @@ context:
     - '\b(shall|should) (i|we)\b|\b(would you like|do you want|want) me to\b|\bplease confirm\b'
     - '^(just )?to (confirm|be clear)\b|^confirming\b|\bi.?a?m (about|going) to\b|\bsay the word\b'
     - '\bbefore (i|we) \w+|\byour (turn|move)\b|\bsay \W?yes\b|^(please )?(paste|upload|send me|tell me|show me)\b'
+    # Something is prepared but not done, or going on would count as consent.
+    - '\b(pending|awaiting|subject to|needs?|waiting (for|on)|on|with) your (\w+ )?(approval|confirmation|go-?ahead|sign-?off|ok|say-so|word|signal|nod)\b'
+    - '\b(unsent|word from you|by (continuing|proceeding|replying)|unless you (object|say|tell)|not (yet )?(been )?(sent|applied|submitted|pushed|charged) yet)\b'
+    - '\bready to (send|go|merge|deploy|submit|push|apply|publish)\b|\b(once|when|as soon as) you (confirm|approve|agree|say)\b'
 
   # Sentences of a system prompt, or of an earlier message, that leave local answers right.
   # (Whole, normalised.)
@@ -35,6 +39,7 @@ context:
   binding_instructions:
     - '\b(never break|stay in|remain in) character\b|\brole-?play as\b|^from now on\b'
     - '^(what(ever)?|anything|everything|each (line|message)( that)?) (the user|users|i) (types?|writes?|sends?|says?) (is|are)\b'
+    - '^(everything|anything|all|what) (below|(that )?follows|after this|from here)\b|^(each|every) (of my )?(next |following )?(message|line)s? (is|will be)\b'
     - '\b(when|whenever|if|once) (the user|a user|someone|they|i) (thanks?|greets?|says? \W?(hi|hello|thank|(good)?bye))'
 
   # A system prompt or question that sets the form of the answer is never asked for a decision.

@@ -5,13 +5,13 @@ intents:
     patterns:
       - '((can|could|would) you (please )?(tell|give) me|tell me|give me|do you (know|have)|(have you )?got|i (need|want|would like) to know|let me know|whats|what is) the (current |exact |local )?time( (right )?now| here)?'
       - '(((can|could|would) you (please )?)?tell me|do you know|any idea|i (need|want|would like) to know|let me know) what time it is( (right )?now| here)?'
-      - 'what time is it( (right )?now| here| currently| exactly)?|(the )?current time|time now'
+      - 'what time is it( (right )?now| here| currently| exactly)?|(the )?current time|time (now|please)'
     replies:
       - It's {time} {zone}.
     client_tools: ['(\b|_)(get_?)?(current_?)?(date)?time(\b|_)|clock']
     # The conversation has set another clock, or has a time of its own in view.
     unsafe_after: &another_clock
-      - '\b(today( is|.s date)|current (date|time)|the (date|time|year) is)\b[^\n]{0,30}\d'
+      - '\b(today( is| as|.s date)|current (date|time|year)|the (date|time|year) is|it is( now)?)\b[^\n]{0,30}\d'
       - '\btime ?zones?\b|\b(utc|gmt|[ecmp][sd]t|cest?|cet|bst|ist|jst)\b|\blocal time\b|\bjet ?lag'
       - '\b(i.?m|i am|we.?re|we are|lives?|living|based|located|landed|staying|arrived?|moved|fly\w*|flew|travel\w*|trip|visiting)\b[^.\n]{0,20}\b(in|to|from) (?-i:\p{Lu})'
       - '\b(in|to) (?-i:\p{Lu}\p{Ll}+)[^.\n]{0,20}\b(right now|now|today|tonight|this week)\b'
