@@ -1,6 +1,6 @@
 """The notebook: what search finds, what recall answers, and how both scale.
 
-uv run python benchmarks/memory.py DATA_FOLDER [search] [recall] [held-out] [speed] [--misses]
+uv run python benchmarks/memory.py DATA_FOLDER [search] [recall] [held-out] [speed] [storing]
 """
 
 import asyncio
@@ -168,6 +168,10 @@ async def speed(replayer, data):
             f" p95 {percentile(times, 0.95):.0f} ms"
         )
 
+
+async def storing(replayer, data):
+    notebook, chance = replayer.pipeline.notebook, random.Random(0)
+    texts = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
     messages, times = [], []
     for turn in range(1000):
         messages += [
@@ -178,7 +182,6 @@ async def speed(replayer, data):
         started = time.perf_counter()
         await notebook.record(exchange)
         times.append((time.perf_counter() - started) * 1000)
-        await notebook.caught_up()
     print(
         f"storing a turn: {median(times[:100]):.1f} ms in turns 1-100,"
         f" {median(times[-100:]):.1f} ms in turns 901-1,000"
@@ -187,7 +190,9 @@ async def speed(replayer, data):
 
 async def main():
     parser = arguments(__doc__)
-    parser.add_argument("parts", nargs="*", default=["search", "recall", "held-out", "speed"])
+    parser.add_argument(
+        "parts", nargs="*", default=["search", "recall", "held-out", "speed", "storing"]
+    )
     parser.add_argument("--misses", action="store_true", help="list them, except held-out ones")
     given = parser.parse_args()
     async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
@@ -200,6 +205,8 @@ async def main():
             await recall(replayer, HERE / "cases/recall-held-out.jsonl", misses=False)
         if "speed" in given.parts:
             await speed(replayer, given.data)
+        if "storing" in given.parts:
+            await storing(replayer, given.data)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from senter_proxy.models.vectors import Vector, packed, unpacked
 class ChromaWorker:
     def __init__(self, folder: Path, encoder: str) -> None:
         os.nice(5)
+        self._collections: dict[int, chromadb.Collection] = {}
         self._encoder = CheckedEncoder(encoder)
         # A damaged index can crash or hang the process. The mark outlives that, and the next
         # process starts an empty index, which is refilled from the store.
@@ -59,8 +60,10 @@ class ChromaWorker:
         return {int(passage_id): 1 - distance for passage_id, distance in pairs}
 
     def _collection(self, owner_id: int) -> chromadb.Collection:
-        return self._client.get_or_create_collection(
-            f"owner-{owner_id}",
-            embedding_function=None,
-            configuration={"hnsw": {"space": "cosine"}},
-        )
+        if owner_id not in self._collections:
+            self._collections[owner_id] = self._client.get_or_create_collection(
+                f"owner-{owner_id}",
+                embedding_function=None,
+                configuration={"hnsw": {"space": "cosine"}},
+            )
+        return self._collections[owner_id]

@@ -87,9 +87,9 @@ class Notebook:
             and self.index
             and self.index.child.ready
             and not self.problem
-            and await self.backlog()
+            and (waiting := await self.backlog())
         ):
-            await asyncio.sleep(0.004)
+            await asyncio.sleep(min(1.0, 0.004 * waiting))
 
     def note(self, exchange: Callable[[], Awaitable[Exchange]], ledger: str | None) -> None:
         """`exchange` is awaited in the background, just before it is written."""

@@ -1,9 +1,12 @@
 """Moments cut into pieces that a search can return and the encoder can read whole."""
 
+import json
 import re
-from typing import Any
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.tables import moments, passages, sessions
@@ -53,6 +56,7 @@ def remove_passages(db: Connection, moment_id: int) -> None:
     db.execute(delete(passages).where(passages.c.moment_id == moment_id))
 
 
+@cache
 def select_passages() -> Select[Any]:
     return select(
         *(passages.c[name] for name in ("id", "owner_id", "moment_id", "session_id", "position")),
@@ -67,7 +71,33 @@ def select_passages() -> Select[Any]:
     )
 
 
-def as_passage(row: Row[Any], score: float = 0.0, similarity: float = 0.0) -> Passage:
+class Stored(NamedTuple):
+    """A row of `select_passages`. A search reads hundreds, and a tuple's fields are far quicker."""
+
+    id: int
+    owner_id: int
+    moment_id: int
+    session_id: int | None
+    position: int
+    time: float
+    role: str
+    origin: str
+    multimodal_summary: str
+    text: str
+    family_id: int | None
+    apart: bool | None
+
+
+def read_passages(db: Connection, query: Select[Any]) -> list[Stored]:
+    return list(map(Stored._make, db.execute(query).all()))
+
+
+def passages_by_id(db: Connection, ids: Iterable[int]) -> list[Stored]:
+    listed = func.json_each(json.dumps(list(ids))).table_valued("value")
+    return read_passages(db, select_passages().where(passages.c.id.in_(select(listed.c.value))))
+
+
+def as_passage(row: Stored, score: float = 0.0, similarity: float = 0.0) -> Passage:
     return Passage(
         moment_id=row.moment_id,
         session_id=row.session_id,

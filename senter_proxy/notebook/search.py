@@ -1,18 +1,26 @@
 """Ranking passages by words and by meaning together, with their neighbours."""
 
+import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, or_, select
+from sqlalchemy import Connection, Row, select
 
 from senter_proxy.models.vectors import Vector, unpacked
 from senter_proxy.notebook.dates import Period, period_named
 from senter_proxy.notebook.history import History
-from senter_proxy.notebook.passages import as_passage, select_passages, split
+from senter_proxy.notebook.passages import (
+    Stored,
+    as_passage,
+    passages_by_id,
+    read_passages,
+    select_passages,
+    split,
+)
 from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.sessions import Place, moment_ids
 from senter_proxy.notebook.tables import moments, passages
@@ -21,8 +29,9 @@ from senter_proxy.notebook.words import matching_passages, matching_texts
 CANDIDATES = 250  # from each of the two indexes
 # An answer often lies a turn or two from the words that match, so a score spreads by distance.
 SPREAD = {0: 1.0, 1: 0.3, 2: 0.25, 3: 0.1, 4: 0.1}
+_STEPS = [(step, SPREAD[abs(step)]) for step in range(-max(SPREAD), max(SPREAD) + 1)]
 IN_PERIOD = 0.5
-ANCHORS = 40  # best matches whose neighbours are fetched even if they matched nothing
+ANCHORS = 25  # best matches whose neighbours are fetched even if they matched nothing
 
 Spot = tuple[int, int]  # session and position
 
@@ -50,18 +59,17 @@ def search(
         return []
     worded = matching_passages(db, place.owner_id, query.text, CANDIDATES)
     scores = _joined(worded, similar)
-    owned = select_passages().where(passages.c.id.in_(list(scores)))
-    rows = db.execute(owned).all()
+    rows = passages_by_id(db, scores)
     if period := query.period:
         then = (moments.c.time >= period.start, moments.c.time < period.end)
         dated = select_passages().where(moments.c.owner_id == place.owner_id, *then)
-        rows = [*rows, *db.execute(dated.order_by(moments.c.importance.desc()).limit(CANDIDATES))]
+        rows += read_passages(db, dated.order_by(moments.c.importance.desc()).limit(CANDIDATES))
     found = {_spot(row): row for row in rows if row.owner_id == place.owner_id and place.sees(row)}
     own = {
         spot: scores.get(row.id, 0.0) + (IN_PERIOD if period and row.time in period else 0.0)
         for spot, row in found.items()
     }
-    found |= _neighbours(db, place, sorted(own, key=own.__getitem__, reverse=True)[:ANCHORS])
+    found |= _neighbours(db, place, sorted(own, key=own.__getitem__, reverse=True)[:ANCHORS], found)
     spread = _spread(own)
     best = sorted(found, key=lambda spot: (spread[spot], spot), reverse=True)[:limit]
     return [as_passage(found[s], spread[s], similar.get(found[s].id, 0.0)) for s in best]
@@ -150,20 +158,25 @@ def _joined(worded: Mapping[int, float], similar: Mapping[int, float]) -> dict[i
 def _spread(scores: Mapping[Spot, float]) -> dict[Spot, float]:
     spread: dict[Spot, float] = defaultdict(float)
     for (session, position), score in scores.items():
-        for step in range(-max(SPREAD), max(SPREAD) + 1):
-            spread[session, position + step] += score * SPREAD[abs(step)]
+        for step, weight in _STEPS:
+            spread[session, position + step] += score * weight
     return spread
 
 
-def _spot(row: Row[Any]) -> Spot:
+def _spot(row: Stored) -> Spot:
     return row.session_id or -row.moment_id, row.position
 
 
-def _neighbours(db: Connection, place: Place, anchors: list[Spot]) -> dict[Spot, Row[Any]]:
-    reach = max(SPREAD)
-    ranges = [
-        (passages.c.session_id == session) & passages.c.position.between(at - reach, at + reach)
-        for session, at in anchors
-    ]
-    rows = db.execute(select_passages().where(or_(*ranges))) if ranges else ()
+def _neighbours(
+    db: Connection, place: Place, anchors: list[Spot], known: Collection[Spot]
+) -> dict[Spot, Stored]:
+    around = {(session, at + step) for session, at in anchors for step, _ in _STEPS}
+    # As one JSON value: building a condition for each spot took longer than the whole search.
+    wanted = json.dumps([spot for spot in around if spot not in known])
+    ids = db.exec_driver_sql(
+        "SELECT passages.id FROM json_each(?) CROSS JOIN passages ON "
+        "session_id = json_extract(value, '$[0]') AND position = json_extract(value, '$[1]')",
+        (wanted,),
+    ).scalars()
+    rows = passages_by_id(db, ids)
     return {_spot(row): row for row in rows if place.sees(row)}

@@ -35,11 +35,14 @@ class Place:
     def on_branch(self, session_id: int | None, moment_id: int) -> bool:
         return session_id is not None and moment_id <= self.branch.get(session_id, 0)
 
-    def sees(self, row: Row[Any]) -> bool:
+    def sees(self, row: Any) -> bool:
         """For a row with `moment_id`, `session_id`, and its session's `family_id` and `apart`."""
-        if self.sees_all or self.on_branch(row.session_id, row.moment_id):
+        session_id = row.session_id
+        if self.sees_all or (
+            session_id in self.branch and self.on_branch(session_id, row.moment_id)
+        ):
             return True
-        if row.session_id is None:
+        if session_id is None:
             return not self.apart
         return not (self.apart or row.apart or row.family_id == self.family_id)
 
