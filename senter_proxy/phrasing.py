@@ -17,7 +17,7 @@ _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTI
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)\s+|(?<=[。！？])|\n"
 )
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _STEMMER = Stemmer.Stemmer("english")
 _COMMON = """a about after again all also am an and any are as at be been before being but by can
 cant could did didnt do does doesnt doing dont for from had has have having he her here hers him
@@ -66,7 +66,7 @@ def well_formed(text: str) -> str:
 
 def content_words(text: str) -> list[str]:
     """The words that say what a text is about, in lower case and in order."""
-    words = (word.replace("’", "'") for word in _WORD.findall(text.lower()))
+    words = (word.replace("’", "'") for word in WORD.findall(text.lower()))
     return [word.removesuffix("'s") for word in words if word.replace("'", "") not in COMMON_WORDS]
 
 
@@ -82,6 +82,6 @@ def printable(text: str) -> str:
 
 def is_foreign(text: str) -> bool:
     """Several words, or a script with no spaces, and none of English's commonest among them."""
-    words = _WORD.findall(text[:400].lower().replace("'", "").replace("’", ""))
+    words = WORD.findall(text[:400].lower().replace("'", "").replace("’", ""))
     unspaced = sum(c.isalpha() and ord(c) > 0x2E7F for c in text[:400]) > 3
     return (len(words) >= 5 or unspaced) and (COMMON_WORDS - _ALSO_FOREIGN).isdisjoint(words)

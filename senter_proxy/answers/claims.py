@@ -6,11 +6,10 @@ from dataclasses import replace
 from senter_proxy.answers.details import PROPER, SPECIFIC, Asked
 from senter_proxy.notebook.fact_forms import RELATIONS
 from senter_proxy.notebook.statements import UNSURE
-from senter_proxy.phrasing import stems
+from senter_proxy.phrasing import WORD, stems
 
 REACH = 4  # words between the parts of a compound
 
-WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 DENIES = re.compile(
     r"\b(not|no|never|neither|without|nobody|former(ly)?|previous(ly)?|(my|our|the) old|ex|until"
     r"|dont|didnt|cant|wont|isnt|originally|stopped|quit|sold)\b|n['’]t\b",

@@ -9,7 +9,7 @@ from senter_proxy.answers.details import DAY, NUMBER, PROPER, Asked
 from senter_proxy.notebook.forgetting import GONE
 from senter_proxy.notebook.masking import MASK
 from senter_proxy.notebook.statements import CORRECTS, own_sentences
-from senter_proxy.phrasing import is_question, sentences, stems
+from senter_proxy.phrasing import WORD, is_question, sentences, stems
 
 LONGEST_QUOTE = 355
 RELATED = 0.1  # cosine
@@ -121,7 +121,7 @@ def _differs(source: str, other: str, kinds: Sequence[re.Pattern[str]] = _SPECIF
 
 def _agree(asked: Asked, one: str, other: str) -> bool:
     def next_word(sentence: str) -> list[frozenset[str]]:
-        words = [stems(word) for word in claims.WORD.findall(sentence) if stems(word)]
+        words = [stems(word) for word in WORD.findall(sentence) if stems(word)]
         last = max((i for i, word in enumerate(words) if word & asked.terms), default=0)
         return words[last + 1 : last + 2]
 

@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError, crea
 from sqlalchemy import JSON, Column, Connection, Table, insert, select, update
 
 from senter_proxy.notebook import tables
+from senter_proxy.notebook.facts import KINDS
 from senter_proxy.notebook.owners import find_owner, inserted_id
 from senter_proxy.notebook.passages import add_passages
 from senter_proxy.notebook.records import Origin
@@ -31,7 +32,7 @@ IDENTITY = {
     tables.facts: ("owner_id", "created_at", "text"),
     tables.forgotten: ("owner_id", "word_hashes"),
 }
-_CHOICES: Json = {"moments.origin": Origin, "facts.kind": Literal["contact", "preference", "note"]}
+_CHOICES: Json = {"moments.origin": Origin, "facts.kind": Literal[KINDS]}
 _STRICT = ConfigDict(
     extra="forbid", use_enum_values=True, coerce_numbers_to_str=True, allow_inf_nan=False
 )
