@@ -16,7 +16,8 @@ NUMBER = r"\d+(?:\.\d+)?"
 AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)|(?<![\d.])0\d|\d,\d")
 _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9}
-_SCALED = re.compile(rf"(?<![\d.])(\d+)(?:\.(\d\d?))? ({'|'.join(_SCALES)})\b")
+# Not after a fraction's line: "1/2 million" is no 1/2000000.
+_SCALED = re.compile(rf"(?<![\d./])(\d+)(?:\.(\d\d?))? ({'|'.join(_SCALES)})\b")
 _POLITE_OPENING = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|so|please|pls|senter|quick(?: one| question| maths?)?)[,:!]? )*"
     r"(?:(?:can|could|would|will) (?:you|u) )?(?:please |just |kindly )*",

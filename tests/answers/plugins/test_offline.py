@@ -71,6 +71,7 @@ async def test_answers(words, said):
         *("what's the time on Mobile", "what year is it in Ethiopia", "what time would it be"),
         *("day in Paris", "6 ft 2 in cm", "5 km and 10 km in miles", "5.11 ft in cm"),
         *("5 Mm in km", "100 nm in miles", "2 square acres in square hectares"),
+        "1/2 million km in miles",
         *("1.30 hours in minutes", "how many fahrenheit in a degree celsius"),
     ],
 )
