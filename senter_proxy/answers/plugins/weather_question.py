@@ -64,7 +64,7 @@ def read(words: str, now: datetime) -> WeatherQuestion | None:
         return None
     try:
         text, period = periods.split_off(_with_digits(bare(words)), now, GAP)
-    except periods.Unclear:
+    except (periods.Unclear, OverflowError):  # a day at the calendar's very end
         return None
     if _ELSEWHERE.search(text) or _NO_FORECAST.search(text):
         return None

@@ -36,7 +36,7 @@ def test_place_and_time_are_read_from_the_sentence(words, place, start, hours):
         *("weather in Texas", "weather in Springfield", "what's the weather like there"),
         *("will it rain on my wedding", "weather in Paris? And what should I pack"),
         *("it's hot in Paris", "does it snow in Paris", "what is weather", "how much rain today"),
-        "what is the temperature of the sun",
+        *("what is the temperature of the sun", "weather in Paris on December 31 9999"),
     ],
 )
 def test_an_unclear_or_larger_question_is_not_read(words):
