@@ -3,15 +3,13 @@
 import os
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+
+import aiohttp
 
 from senter_proxy.answers.plugins import places
 from senter_proxy.answers.plugins.service import fetch_json
 from senter_proxy.policy.plugins import WeatherSettings
 from senter_proxy.turn import Json
-
-if TYPE_CHECKING:
-    import aiohttp
 
 FORECAST_DAYS = 16
 MEASURES = ("temperature_2m", "weather_code", "wind_speed_10m", "relative_humidity_2m")
@@ -54,12 +52,12 @@ class Forecast:
 
 @dataclass(frozen=True)
 class OpenMeteo:
-    http: "aiohttp.ClientSession"
+    http: aiohttp.ClientSession
     settings: WeatherSettings
 
     async def find(self, town: str, region: str) -> Json | None:
         """The one place of that very name. The service also returns names that only begin so."""
-        usual = next((each.name for each in places.named(town) if each.kind == "town"), None)
+        usual = next((each.name for each in places.towns(town)), None)
         name = {"New York City": "New York"}.get(usual or "", usual or town)
         reply = await self._get(f"{self.settings.geocoding_url}/search", name=name, count=100)
         found = [

@@ -45,7 +45,8 @@ class Place:
     country: str
     state: str  # in the US only
     zone: str  # empty for a region with several
-    size: str  # a town's thousands of people; for a region, whether `all` or `most` keep that zone
+    thousands: int  # of people, in a town
+    has_other_zones: bool  # a region, in which only most people keep `zone`
 
     def holds(self, town: "Place") -> bool:
         return self.country == town.country and self.state in ("", town.state)
@@ -64,7 +65,10 @@ def folded(name: str) -> str:
 def by_name() -> dict[str, list[Place]]:
     places = defaultdict(list)
     for line in TABLE.read_text("utf-8").splitlines()[1:]:
-        place = Place(*line.split("\t"))
+        # The last column is a town's size, or whether `all` or `most` of a region keep its zone.
+        kind, name, country, state, zone, extent = line.split("\t")
+        thousands = int(extent) if kind == "town" else 0
+        place = Place(kind, name, country, state, zone, thousands, extent == "most")
         places[folded(place.name)].append(place)
         if place.kind == "state":
             places[f"us-{place.state.lower()}"].append(place)
@@ -76,12 +80,15 @@ def named(name: str) -> list[Place]:
     return by_name().get(_OTHER_NAMES.get(key, key), [])
 
 
+def towns(name: str) -> list[Place]:
+    return [place for place in named(name) if place.kind == "town"]
+
+
 def needs_a_region(town: str, conversation: str) -> bool:
     """Whether the bare name may mean other than the largest town, as after "Paris, Texas"."""
     if folded(town) in _BETTER_KNOWN_ELSEWHERE.split():
         return True
-    towns = [place for place in named(town) if place.kind == "town"]
-    largest = max(towns, key=lambda place: int(place.size), default=None)
+    largest = max(towns(town), key=lambda place: place.thousands, default=None)
     written = re.findall(rf"\b{re.escape(town)}, (?=(\w+)( \w+)?)", conversation, re.I)
     around = [each for one, two in written for each in regions(one + two) or regions(one)]
     return any(not (largest and region.holds(largest)) for region in around)
@@ -115,25 +122,24 @@ def with_a_clock(text: str, conversation: str = "") -> Place | None:
     found = named(town)
     if region:
         around = regions(region)
-        found = [p for p in found if p.kind == "town" and any(r.holds(p) for r in around)]
+        found = [place for place in towns(town) if any(each.holds(place) for each in around)]
     elif needs_a_region(town, conversation):
         return None
     if areas := [place for place in found if place.kind != "town"]:
-        large = [place for place in found if place.kind == "town" and int(place.size) >= 500]
+        large = [place for place in found if place.thousands >= 500]
         zones = {place.zone for place in (*areas, *large)}
         return areas[0] if len(zones) == 1 and areas[0].zone else None
     if not found:
         return None
-    largest = max(found, key=lambda place: int(place.size))
+    largest = max(found, key=lambda place: place.thousands)
     rivals = (place for place in found if place.zone != largest.zone)
-    return (
-        None if any(int(p.size) * CLEARLY_LARGER > int(largest.size) for p in rivals) else largest
-    )
+    is_clear = all(rival.thousands * CLEARLY_LARGER <= largest.thousands for rival in rivals)
+    return largest if is_clear else None
 
 
 def in_full(place: Place) -> str:
     if place.kind != "town":
-        return f"most of {place.name}" if place.size == "most" else place.name
+        return f"most of {place.name}" if place.has_other_zones else place.name
     region = place.state or _country_names()[place.country]
     return place.name if region == place.name else f"{place.name}, {region}"
 

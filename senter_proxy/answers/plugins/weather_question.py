@@ -128,12 +128,12 @@ def _could_be_a_town(town: str) -> bool:
 
 
 def _has_namesakes(town: str) -> bool:
-    sizes = sorted(int(each.size) for each in places.named(town) if each.kind == "town")
+    sizes = sorted(each.thousands for each in places.towns(town))
     return len(sizes) > 1 and sizes[-1] <= sizes[-2] * places.CLEARLY_LARGER
 
 
 def _is_a_region(town: str) -> bool:
     """A state or a country has no one forecast, unless it is also a city, as New York is."""
-    is_city = any(each.kind == "town" and int(each.size) >= 750 for each in places.named(town))
+    is_city = any(each.thousands >= 750 for each in places.towns(town))
     is_city &= len(town) > 2  # LA is Louisiana too
     return bool(places.regions(town)) and not is_city
