@@ -11,6 +11,8 @@ DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 _PARTS = {"morning": (6, 12), "afternoon": (12, 18), "evening": (18, 23), "night": (18, 30)}
 _WEEKDAY = WEEKDAYS.replace(" ", "|") + "|mon|tues?|wed|thurs?|thu|fri"  # "sun" is weather
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS.split()) + "|sept"
+_SHORT_WEEKDAYS = [name[:3] for name in WEEKDAYS.split()]
+_SHORT_MONTHS = [name[:3] for name in MONTHS.split()]
 _COUNT = r"(\d{1,3}|an?)"
 _SPAN = rf"{_COUNT} (second|minute|hour|day|week)s?"
 _SPANS = rf"{_SPAN}(?:,? (?:and )?{_SPAN})*"
@@ -32,12 +34,9 @@ class Period:
         return [Period(start, min(start + DAY, self.end)) for start in starts]
 
 
-def _midnight(now: datetime) -> datetime:
-    return datetime.combine(now, time())
-
-
-def _days(now: datetime, first: int, count: int = 1) -> Period:
-    start = _midnight(now) + DAY * first
+def whole_days(now: datetime, first: int, count: int = 1) -> Period:
+    """From the midnight that begins the day `first` days ahead."""
+    start = datetime.combine(now, time()) + DAY * first
     return Period(start, start + DAY * count)
 
 
@@ -46,43 +45,42 @@ def _ahead(now: datetime, match: re.Match[str]) -> Period:
     steps = (timedelta(**{f"{unit.lower()}s": int(n) if n.isdigit() else 1}) for n, unit in spans)
     then = now + sum(steps, timedelta())
     if spans[-1][1].lower() in ("day", "week"):
-        return _days(then, 0)
+        return whole_days(then, 0)
     start = then.replace(minute=0, second=0, microsecond=0)
     return Period(start, start + HOUR)
 
 
 def _weekend(now: datetime, _: re.Match[str]) -> Period:
-    return _days(now, 0) if now.weekday() == 6 else _days(now, 5 - now.weekday(), 2)
+    return whole_days(now, 0) if now.weekday() == 6 else whole_days(now, 5 - now.weekday(), 2)
 
 
 def _weekday(now: datetime, match: re.Match[str]) -> Period:
-    return _days(
-        now,
-        ([name[:3] for name in WEEKDAYS.split()].index(match[1][:3].lower()) - now.weekday()) % 7,
-    )
+    return whole_days(now, (_SHORT_WEEKDAYS.index(match[1][:3].lower()) - now.weekday()) % 7)
 
 
 def _dated(now: datetime, month_name: str, day: str, year: str | None) -> Period:
-    month = [name[:3] for name in MONTHS.split()].index(month_name[:3].lower()) + 1
+    month = _SHORT_MONTHS.index(month_name[:3].lower()) + 1
     has_passed = (month, int(day)) < (now.month, now.day)
     try:
         named = date(int(year or now.year + has_passed), month, int(day))
     except ValueError:
         raise Unclear from None
-    return _days(now, (named - now.date()).days)
+    return whole_days(now, (named - now.date()).days)
 
 
 _Reading = Callable[[datetime, re.Match[str]], Period]
 _DAYS: dict[str, _Reading] = {
     rf"in {_SPANS}(?: from now|'? time)?|{_SPANS} from (?:now|today)": _ahead,
-    r"(?:the )?day after tomorrow": lambda now, _: _days(now, 2),
-    r"tomorrow(?:'?s)?": lambda now, _: _days(now, 1),
-    r"today(?:'?s)?|later": lambda now, _: _days(now, 0),
+    r"(?:the )?day after tomorrow": lambda now, _: whole_days(now, 2),
+    r"tomorrow(?:'?s)?": lambda now, _: whole_days(now, 1),
+    r"today(?:'?s)?|later": lambda now, _: whole_days(now, 0),
     r"(?:this|the) weekend(?:'?s)?|(?<!next )weekend": _weekend,
-    r"(?:the )?next (\d\d?) days|(\d\d?)[ -]day": lambda now, m: _days(now, 0, int(m[1] or m[2])),
-    r"(?:the )?next few days": lambda now, _: _days(now, 0, 4),
-    r"next week(?:'?s)?": lambda now, _: _days(now, 7 - now.weekday(), 7),
-    r"(?:this|the) week(?:'?s)?|weekly": lambda now, _: _days(now, 0, 7),
+    r"(?:the )?next (\d\d?) days|(\d\d?)[ -]day": lambda now, m: whole_days(
+        now, 0, int(m[1] or m[2])
+    ),
+    r"(?:the )?next few days": lambda now, _: whole_days(now, 0, 4),
+    r"next week(?:'?s)?": lambda now, _: whole_days(now, 7 - now.weekday(), 7),
+    r"(?:this|the) week(?:'?s)?|weekly": lambda now, _: whole_days(now, 0, 7),
     rf"(?<!next )(?<!last )(?:this )?({_WEEKDAY})(?:'s)?": _weekday,
     rf"({_MONTH})\.? (?:the )?{_NTH}(?:,? (\d{{4}}))?": lambda now, m: _dated(
         now, m[1], m[2], m[3]
@@ -129,7 +127,7 @@ def _within(day: Period | None, match: re.Match[str], now: datetime) -> Period:
             raise Unclear
         first = int(twelve) % 12 + 12 * (half.lower() == "p") if twelve else int(plain or 24)
         first, last = (12, 13) if noon else (first, first + 1)
-    start = day.start if day else _midnight(now)
+    start = (day or whole_days(now, 0)).start
     if day is None and start + HOUR * last <= now and "this" not in match[0].lower():
         start += DAY
     return Period(start + HOUR * first, start + HOUR * last)

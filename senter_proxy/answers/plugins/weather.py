@@ -15,7 +15,7 @@ from senter_proxy.answers.plugins.open_meteo import (
     Forecast,
     OpenMeteo,
 )
-from senter_proxy.answers.plugins.periods import DAY, HOUR, Period
+from senter_proxy.answers.plugins.periods import HOUR, Period, whole_days
 from senter_proxy.answers.plugins.weather_question import WeatherQuestion
 from senter_proxy.answers.plugins.wording import as_text, last_exchange, names_in
 from senter_proxy.plugin import Ask, Job, Plugin, Work
@@ -90,8 +90,7 @@ def _means_home(ask: Ask) -> bool:
 def _periods(asked: WeatherQuestion, now: datetime) -> list[Period]:
     if asked.period:
         return asked.period.days() or [asked.period]
-    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    days = Period(midnight, midnight + DAY * (DAYS_AHEAD if asked.looks_ahead else 1)).days()
+    days = whole_days(now, 0, DAYS_AHEAD if asked.looks_ahead else 1).days()
     return [Period(now, now), *days]
 
 

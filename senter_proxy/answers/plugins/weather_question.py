@@ -78,12 +78,8 @@ def read(words: str, now: datetime) -> WeatherQuestion | None:
     if _OF_THE_WEATHER.isdisjoint(plain[:first] + plain[end:]) or (name and says_here):
         return None
     follows = before in ("in", "for", "at", "of", "near", "around")
-    leads = plain[end : end + 1] in (["weather"], ["forecast"]) and before in (
-        "",
-        "the",
-        "is",
-        "\0",
-    )
+    opens = before in ("", "the", "is", "\0")
+    leads = opens and plain[end : end + 1] in (["weather"], ["forecast"])
     if name and not (follows or leads):
         return None
     place = " ".join(tokens[first:end]).strip(",").removesuffix("'s")
