@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import ClassVar, TypeVar
 
-from senter_proxy.answers.plugins import comfyui, commissions, openai_media
+from senter_proxy.answers.plugins import comfyui, media_prompts, openai_media
 from senter_proxy.answers.plugins.wording import bare, last_exchange, link, names_in, stands_alone
 from senter_proxy.plugin import Ask, Job, Plugin, Work
 from senter_proxy.policy.plugins import MusicSettings, PictureSettings
@@ -13,18 +13,18 @@ SettingsT = TypeVar("SettingsT", PictureSettings, MusicSettings)
 
 
 class _Maker(Plugin[SettingsT]):
-    craft: ClassVar[commissions.Craft]
+    medium: ClassVar[media_prompts.Medium]
 
     @classmethod
     def recognises(cls, words: str) -> bool:
-        return cls.craft.named(words) is not None
+        return cls.medium.named(words) is not None
 
     async def start(self) -> None:
         if self.settings.workflow:
             comfyui.read_workflow(self.settings.workflow)
 
     async def read(self, ask: Ask) -> Job | None:
-        prompt = self.craft.named(ask.words) or self.craft.implied(ask.words)
+        prompt = self.medium.named(ask.words) or self.medium.implied(ask.words)
         if not prompt or not stands_alone(prompt, ask) or _may_mean_code(ask):
             return None
         # The service would draw some other Bob than the one in the story.
@@ -66,12 +66,12 @@ def _may_mean_code(ask: Ask) -> bool:
 
 
 class Image(_Maker[PictureSettings]):
-    intent, craft, Settings = "image", commissions.PICTURES, PictureSettings
+    intent, medium, Settings = "image", media_prompts.PICTURES, PictureSettings
 
 
 class Video(_Maker[PictureSettings]):
-    intent, craft, Settings = "video", commissions.FILMS, PictureSettings
+    intent, medium, Settings = "video", media_prompts.VIDEOS, PictureSettings
 
 
 class Music(_Maker[MusicSettings]):
-    intent, craft, Settings = "music", commissions.MUSIC, MusicSettings
+    intent, medium, Settings = "music", media_prompts.MUSIC, MusicSettings

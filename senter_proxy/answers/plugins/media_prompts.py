@@ -15,7 +15,7 @@ _SHOWING = r"(?:of|showing|depicting|featuring)"
 
 
 @dataclass(frozen=True)
-class Craft:
+class Medium:
     plain_nouns: str  # that say nothing of the style, and so are left out of a prompt
     nouns: str
     sure_nouns: str  # that need no "of": a logo for a shop is a picture, an image for Redis is not
@@ -42,6 +42,7 @@ class Craft:
         return match["subject"] if is_plain else match["whole"]
 
     def implied(self, words: str) -> str | None:
+        """The prompt, where only the verb says what kind of thing is wanted."""
         match = re.fullmatch(
             rf"(?:{self.verbs})(?: me| us)? ((?:an?|two|three) .+)", bare(words), re.I
         )
@@ -49,14 +50,14 @@ class Craft:
         return match[1] if match and is_literal else None
 
 
-PICTURES = Craft(
+PICTURES = Medium(
     "image|picture|pic",
     "photo(?:graph)?|sketch|portrait|render|avatar",
     "illustration|painting|drawing|wallpaper|logo|poster|art(?:work)?|watercolou?r|cartoon",
     "draw|paint|sketch|illustrate",
 )
-FILMS = Craft("video(?: clip)?|clip", "animation|footage", "time-?lapse", "animate")
-MUSIC = Craft(
+VIDEOS = Medium("video(?: clip)?|clip", "animation|footage", "time-?lapse", "animate")
+MUSIC = Medium(
     "music",
     "beat|track|tune|loop",
     "instrumental song|melody|jingle|instrumental|soundtrack|lullaby|waltz",
