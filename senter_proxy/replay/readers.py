@@ -21,6 +21,7 @@ UNDATED_START = 1_767_258_000.0  # 1 January 2026, 09:00 UTC
 MAX_FILE_BYTES = 2**31
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "chatgpt": "assistant", "bard": "assistant"}
 _REQUEST_FIELDS = ("model", "tools")
+_TOO_NEW = "recorded by a newer senter-proxy; upgrade this one"
 _Count = Annotated[int, Field(ge=0, lt=2**53)] | None
 
 
@@ -147,9 +148,13 @@ def _requests(item: Json, file: str, place: str) -> Iterator[Request]:
 
 def _recorded(line: Json, file: str) -> Request:
     if float(line["senter_recording"]) != VERSION:
-        raise Quotable("recorded by a newer senter-proxy; upgrade this one")
+        raise Quotable(_TOO_NEW)
     headers = {str(name): str(value) for name, value in line["headers"].items()}
     wire_format = line.get("format", "chat")
+    if wire_format not in FORMATS:
+        raise Quotable(_TOO_NEW)
+    if not isinstance(line["request"], dict):
+        raise Quotable("`request` must be an object")
     conversation = headers.get("x-senter-session") or _opening(line["request"], wire_format)
     return Request(
         session=f"{file} {line['owner'][:6]} {conversation}",
@@ -174,8 +179,7 @@ def _usage(value: Any) -> Json:
 
 
 def _opening(body: Json, wire_format: str) -> str:
-    if wire_format not in FORMATS:
-        raise Quotable("recorded by a newer senter-proxy; upgrade this one")
+    """The first words, to name a session by. Raises unless the body is a conversation."""
     if wire_format == "responses" and body.get("previous_response_id"):
         return "continued by id"
     items = items_of(body) if wire_format == "responses" else _checked(body["messages"])

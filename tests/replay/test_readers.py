@@ -17,6 +17,7 @@ LINE = {
     "reply": assistant("Hello."),
     "usage": {"prompt_tokens": 9, "completion_tokens": 2, "cost": 0.5},
 }
+IN_A_SESSION = {"headers": {"x-senter-session": "s1"}}
 
 
 @pytest.fixture
@@ -46,8 +47,10 @@ def test_numbers_saved_as_text_or_with_a_point_are_the_same_numbers(read, spelle
         (LINE | {"usage": {"completion_tokens": ["x"]}}, "whole numbers of tokens"),
         (LINE | {"usage": {"prompt_tokens_details": -1}}, "whole numbers of tokens"),
         (LINE | {"time": 10**400}, "not a session"),
+        (LINE | IN_A_SESSION | {"format": "telegrams"}, "a newer senter-proxy"),
+        (LINE | IN_A_SESSION | {"request": None}, "`request` must be an object"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_line_is_skipped_with_its_number_and_cause(read, line, cause):
     reading = read(LINE, line)
