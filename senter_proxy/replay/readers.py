@@ -1,6 +1,5 @@
 """Reading sessions: our recordings, JSONL of messages, ShareGPT files and ChatGPT's export."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from senter_proxy.failure import Quotable
 from senter_proxy.phrasing import well_formed
+from senter_proxy.replay.json_files import values_in
 from senter_proxy.replay.recorder import VERSION
 from senter_proxy.turn import Json
 from senter_proxy.wire.chat import ROLES
@@ -18,7 +18,6 @@ from senter_proxy.wire.response_ids import items_of
 
 SECONDS_BETWEEN_TURNS = 30.0
 UNDATED_START = 1_767_258_000.0  # 1 January 2026, 09:00 UTC
-MAX_FILE_BYTES = 2**31
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "chatgpt": "assistant", "bard": "assistant"}
 _REQUEST_FIELDS = ("model", "tools")
 _TOO_NEW = "recorded by a newer senter-proxy; upgrade this one"
@@ -67,7 +66,7 @@ def read_sessions(path: Path) -> Reading:
     reading = Reading()
     for file in files:
         label = str(file.relative_to(path)) if is_folder else file.name
-        for place, item in _items(file, reading.problems):
+        for place, item in values_in(file, reading.problems):
             try:
                 reading.requests += [
                     replace(each, session=well_formed(each.session), owner=well_formed(each.owner))
@@ -83,42 +82,6 @@ def read_sessions(path: Path) -> Reading:
     }
     reading.requests.sort(key=lambda request: (first_seen[request.owner], request.time))
     return reading
-
-
-def _items(file: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
-    """Each value, with its line or its place in the file's one list."""
-    if file.stat().st_size > MAX_FILE_BYTES:
-        problems.append(f"{file}: larger than the limit of 2 GB; split it")
-        return
-    raw = file.read_bytes()
-    try:
-        whole = json.loads(raw)
-    except (ValueError, RecursionError) as error:
-        if (
-            isinstance(error, json.JSONDecodeError)
-            and error.doc.lstrip()[:1] == "["
-            and error.msg != "Extra data"
-        ):
-            problems.append(f"{file}:{error.lineno}: not JSON: {error.msg}")
-            return
-    else:
-        items = whole if isinstance(whole, list) else [whole]
-        yield from (
-            (f"item {n}" if items is whole else "1", item) for n, item in enumerate(items, 1)
-        )
-        return
-    if b"\0" in raw[:4]:
-        problems.append(f"{file}:1: not UTF-8 text; save the file as UTF-8")
-        return
-    for number, line in enumerate(raw.splitlines(), 1):
-        try:
-            if line.strip():
-                yield str(number), json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "not UTF-8 text")
-            if line.lstrip().startswith((b"```", b"#", b"//")):
-                cause = "a comment or a Markdown fence"
-            problems.append(f"{file}:{number}: not JSON: {cause}")
 
 
 def _requests(item: Json, file: str, place: str) -> Iterator[Request]:
