@@ -16,9 +16,8 @@ from senter_proxy.wire.formats import FORMATS, Format
 async def both_answers(settings: Settings, request: Request, rewritten: Json) -> Json:
     is_anthropic = request.format == "messages"
     upstream = (settings.for_messages if is_anthropic else settings).policy.upstream
-    key = os.environ.get(upstream.api_key_env or "", "") or os.environ.get(
-        "ANTHROPIC_API_KEY" if is_anthropic else "OPENAI_API_KEY"
-    )
+    usual_variable = "ANTHROPIC_API_KEY" if is_anthropic else "OPENAI_API_KEY"
+    key = os.environ.get(upstream.api_key_env or usual_variable, "").strip()
     headers = {"anthropic-version": "2023-06-01"} if is_anthropic else {}
     if key:
         headers |= {"x-api-key": key} if is_anthropic else {"Authorization": f"Bearer {key}"}
@@ -41,7 +40,8 @@ async def _ask(session: aiohttp.ClientSession, upstream: Upstream, wire: Format,
     try:
         async with session.post(url, json=plain, allow_redirects=False) as response:
             if response.status != 200:
-                return f"[{url} answered {response.status}: {(await response.text())[:200]}]"
+                complaint = await response.text(errors="replace")
+                return f"[{url} answered {response.status}: {complaint[:200]}]"
             return wire.read_reply(await response.read(), streamed=False).as_message().as_record
     except (aiohttp.ClientError, Unreadable) as error:
         return f"[{url} failed: {type(error).__name__}]"
