@@ -13,6 +13,11 @@ from senter_proxy.policy.schema import Price
 from senter_proxy.turn import Json, Reply
 
 WRITE_PREMIUM = 1.25
+BILLINGS = {
+    "with_cache": "with the cache discount",
+    "with_cache_writes": f"with cache writes at {WRITE_PREMIUM}",
+    "without_cache": "with no discount",
+}
 
 
 class Side(BaseModel):
@@ -92,21 +97,20 @@ def summarise(outcomes: Sequence[Outcome]) -> Json:
 
 
 def _gates(outcomes: Sequence[Outcome]) -> list[Json]:
-    said = [(name, verdict) for each in outcomes for name, verdict in each.gates.items()]
+    verdicts = defaultdict(list)
+    for outcome in outcomes:
+        for name, verdict in outcome.gates.items():
+            verdicts[name, verdict["decision"]].append(verdict)
     return [
-        {"gate": name, "decision": decision, "requests": len(alike)}
-        | {"by_rule": sum(each["source"] == "rule" for each in alike)}
-        | {"acted": sum(each["acted"] for each in alike)}
-        for name, decision in sorted({(name, verdict["decision"]) for name, verdict in said})
-        if (alike := [each for gate, each in said if (gate, each["decision"]) == (name, decision)])
+        {
+            "gate": name,
+            "decision": decision,
+            "requests": len(alike),
+            "by_rule": sum(each["source"] == "rule" for each in alike),
+            "acted": sum(each["acted"] for each in alike),
+        }
+        for (name, decision), alike in sorted(verdicts.items())
     ]
-
-
-BILLINGS = {
-    "with_cache": "with the cache discount",
-    "with_cache_writes": f"with cache writes at {WRITE_PREMIUM}",
-    "without_cache": "with no discount",
-}
 
 
 def costs(spends: Iterable[Spend], billing: str = "with_cache", with_output: bool = True) -> Json:
