@@ -18,7 +18,6 @@ from senter_proxy.notebook.checkup import Check, check_notebook
 from senter_proxy.notebook.location import Location
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
-from senter_proxy.policy.installed import installed
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.schema import Policy
 from senter_proxy.server.request_log import configure_logging
@@ -111,11 +110,13 @@ async def _plugins(plugins: Plugins, policy: Policy) -> list[Check]:
         part = f"plugin {intent}"
         return Check("fail", part, problem, mend) if problem else Check("ok", part, "on")
 
+    running = await asyncio.gather(*(checked(*each) for each in plugins.slots.items()))
     broken = [
-        Check("fail", f"plugin {name}", problem, "upgrade or uninstall its package")
-        for name, problem in installed().problems.items()
+        Check("fail", part, problem, "upgrade or uninstall its package")
+        for part, problem in plugins.problems.items()
+        if problem and part not in (check.part for check in running)
     ]
-    return [*await asyncio.gather(*(checked(*each) for each in plugins.slots.items())), *broken]
+    return [*running, *broken]
 
 
 async def _upstreams(settings: Settings, home: Home, http: aiohttp.ClientSession) -> list[Check]:

@@ -3,6 +3,9 @@ import json
 import pytest
 from aiohttp import web
 
+from senter_proxy.answers.plugins.calculator import Calculator
+from senter_proxy.cli.checkup import examine
+from senter_proxy.policy.loading import Sources
 from tests.support.command import invoke, run
 from tests.support.upstream import Upstream, refusal
 
@@ -40,3 +43,15 @@ async def test_each_failure_comes_with_its_mend(own_proxy, upstream, tmp_path):
     assert (ran.status, set(failed)) == (1, parts)
     assert all(each["mend"] for each in failed.values())
     assert (failed["upstream"]["mend"], "secret" in ran.out) == ("correct $THEIR_KEY", False)
+
+
+@pytest.mark.slow
+async def test_a_plugin_that_cannot_be_set_up_fails(own_proxy, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError
+
+    monkeypatch.setattr(Calculator, "__init__", refuse)
+    monkeypatch.setattr("senter_proxy.cli.checkup.configure_logging", lambda _: None)
+    checks = await examine(Sources(own_proxy.home))
+    (check,) = (each for each in checks if each.part == "plugin calculate")
+    assert (check.state, "cannot be set up" in check.detail) == ("fail", True)
