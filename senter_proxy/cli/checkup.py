@@ -42,7 +42,7 @@ async def examine(sources: Sources) -> list[Check]:
         return [
             _policy(sources, policy),
             _home(sources.home),
-            *[finding async for finding in _models(models, policy, plugins.http)],
+            *[check async for check in _models(models, policy, plugins.http)],
             *await asyncio.to_thread(check_notebook, Location.of(sources.home, policy.notebook)),
             *await _plugins(plugins, policy),
             *await _upstreams(settings, sources.home, plugins.http),
@@ -124,20 +124,27 @@ async def _upstreams(settings: Settings, home: Home, http: aiohttp.ClientSession
     where = "--upstream, SENTER_UPSTREAM or upstream.url"
     if (running := home.running_proxy()) and main.url.startswith(running + "/"):
         return [Check("fail", "upstream", f"{main.url} is the proxy itself", f"correct {where}")]
-    findings = [await _server(http, "upstream", main.url, main.api_key_env, where)]
+    checks = [await _server(http, "upstream", main.url, main.api_key_env, where)]
     if main.messages.url:
         part, where = "upstream for Messages", "upstream.messages.url"
-        findings.append(await _server(http, part, other.url, other.api_key_env, where))
-    return findings
+        checks.append(
+            await _server(http, part, other.url, other.api_key_env, where, anthropic=True)
+        )
+    return checks
 
 
 async def _server(
-    http: aiohttp.ClientSession, part: str, url: str, key_variable: str | None, setting: str
+    http: aiohttp.ClientSession,
+    part: str,
+    url: str,
+    key_variable: str | None,
+    setting: str,
+    anthropic: bool = False,
 ) -> Check:
     """Asks for its list of models, which costs nothing."""
     key = os.environ[key_variable].strip() if key_variable else None
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    if key and part.endswith("Messages"):
+    if key and anthropic:
         headers = {"x-api-key": key, "anthropic-version": "2023-06-01"}
     try:
         async with asyncio.timeout(PATIENCE_S):

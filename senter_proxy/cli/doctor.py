@@ -11,6 +11,8 @@ from senter_proxy.cli.options import (
     sources_from,
 )
 
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
 
 @reports_mistakes
 def doctor(
@@ -24,13 +26,13 @@ def doctor(
 
     from senter_proxy.cli.checkup import examine
 
-    findings = asyncio.run(examine(sources_from(home, policies, upstream=upstream)))
+    checks = asyncio.run(examine(sources_from(home, policies, upstream=upstream)))
     if as_json:
-        typer.echo(json.dumps([finding._asdict() for finding in findings], indent=2))
-    colours = {"ok": "green", "warn": "yellow", "fail": "red"}
-    for finding in () if as_json else findings:
-        state = typer.style(f"{finding.state:4}", fg=colours[finding.state])
-        typer.echo(f"{state}  {finding.part}: {finding.detail}")
-        if finding.mend:
-            typer.echo(f"      mend: {finding.mend}")
-    raise typer.Exit(any(finding.state == "fail" for finding in findings))
+        typer.echo(json.dumps([check._asdict() for check in checks], indent=2))
+    else:
+        for check in checks:
+            state = typer.style(f"{check.state:4}", fg=_COLOURS[check.state])
+            typer.echo(f"{state}  {check.part}: {check.detail}")
+            if check.mend:
+                typer.echo(f"      mend: {check.mend}")
+    raise typer.Exit(any(check.state == "fail" for check in checks))
