@@ -55,7 +55,7 @@ def _field(column: Column[Any]) -> tuple[Any, Any]:
 
 
 def _archive_model() -> type[BaseModel]:
-    lists: Json = {"senter_notebook": (Literal[1], ...)}
+    lists: Json = {"senter_notebook": (Literal[VERSION], ...)}
     for table in IDENTITY:
         fields: Json = {column.name: _field(column) for column in _columns(table)}
         row: Any = create_model(table.name, __config__=_STRICT, **fields)
@@ -98,18 +98,25 @@ def read_archive(path: Path) -> dict[str, list[Json]]:
         archive = model.model_validate(data).model_dump()
     except ValidationError as invalid:
         raise located().blame(model, invalid) from None
+    if fault := _first_bad_id(archive):
+        raise located().complaint(*fault)
+    return archive
+
+
+def _first_bad_id(archive: dict[str, list[Json]]) -> tuple[tuple[str, int, str], str] | None:
+    """The table, row and column of an id that is doubled or leads nowhere, and the cause."""
     ids = {table.name: {row["id"] for row in archive[table.name]} for table in IDENTITY}
     for table in IDENTITY:
-        seen = set()
+        seen, references = set(), _references(table)
         for index, row in enumerate(archive[table.name]):
             if row["id"] in seen:
-                raise located().complaint((table.name, index, "id"), "this id is used twice")
+                return (table.name, index, "id"), "this id is used twice"
             seen.add(row["id"])
-            for name, target in _references(table).items():
+            for name, target in references.items():
                 if row[name] is not None and row[name] not in ids[target]:
                     cause = f"there is no id {row[name]} among the {target}"
-                    raise located().complaint((table.name, index, name), cause)
-    return archive
+                    return (table.name, index, name), cause
+    return None
 
 
 def import_notebook(db: Connection, archive: dict[str, list[Json]]) -> dict[str, int]:
@@ -137,17 +144,24 @@ def import_notebook(db: Connection, archive: dict[str, list[Json]]) -> dict[str,
             added[table].append(row)
         if keeps_ids and added[table] and not is_sqlite(db):
             _move_sequence(db, table)
-    # Some rows refer to later ones, whose ids are known only now.
+    _finish(db, added, new_ids)
+    return {table.name: len(added[table]) for table in IDENTITY}
+
+
+def _finish(
+    db: Connection, added: dict[Table, list[Json]], new_ids: dict[str, dict[int, int]]
+) -> None:
+    """Fills in references to later rows, whose ids are known only now, and makes the passages."""
     for table in (tables.sessions, tables.moments, tables.facts):
         for row in added[table]:
-            values = _translated(table, row, new_ids) | {"id": new_ids[table.name][row["id"]]}
+            values = _translated(table, row, new_ids)
+            values["id"] = new_ids[table.name][row["id"]]
             if table is tables.sessions:
                 values["passage_count"] = 0
             db.execute(update(table).where(table.c.id == values["id"]).values(values))
             if table is tables.moments and row["folded_into"] is None:
                 names = ("owner_id", "session_id", "id", "origin", "text")
                 add_passages(db, *(values[name] for name in names))
-    return {table.name: len(added[table]) for table in IDENTITY}
 
 
 def _move_sequence(db: Connection, table: Table) -> None:
