@@ -64,7 +64,7 @@ async def search(replayer, data):
         }
         for question in chat["questions"]:
             query = await notebook.query(question["question"], START)
-            similar = await notebook.index.nearest(place.owner_id, query.vector)
+            similar = await notebook.index.nearest(place.owner_id, query)
             worded = await notebook.store.read(matching_passages, place.owner_id, query.text, 1000)
             rankings = {
                 "the notebook's search": [p.moment_id for p in await notebook.search(place, query)],

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
+LONGEST_CACHED = 2000  # characters
 # Marks inside a number ("1,250", "0.5", "9:30") carry meaning, so they stay.
 _PUNCTUATION = re.compile(
     r"(?<!\d)[.,:]|[.,:](?!\d)|[!?;…¡¿。、，！？।،؟~]|(?<=[a-z])-(?=[a-z])|[–—]"
@@ -31,6 +32,7 @@ COMMON_WORDS = frozenset(_COMMON.split())
 _ALSO_FOREIGN = frozenset(("a", "am", "an", "as", "do", "in", "me", "no", "on", "s", "so", "was"))
 
 
+@lru_cache(maxsize=256)  # each stage asks again
 def normalise(text: str) -> str:
     """The form that intent patterns see: lower case, no punctuation, apostrophes or smileys."""
     text = _APOSTROPHES.sub("", _SMILES.sub(" ", unicodedata.normalize("NFC", text.lower())))
@@ -46,6 +48,11 @@ def sentences(text: str) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip(" \"')*_”").endswith(("?", "？", "؟"))
+
+
+def edges(text: str, length: int) -> str:
+    """That many characters from each end of a long text, where a request usually stands."""
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"
 
 
 def excerpt(text: str, length: int) -> str:
@@ -71,9 +78,22 @@ def content_words(text: str) -> list[str]:
     return [word.removesuffix("'s") for word in words if word.replace("'", "") not in COMMON_WORDS]
 
 
-@lru_cache(maxsize=8192)
 def stems(text: str) -> frozenset[str]:
+    return (_stems if len(text) > LONGEST_CACHED else _cached_stems)(text)
+
+
+def _stems(text: str) -> frozenset[str]:
     return frozenset(_STEMMER.stemWords(content_words(text)))
+
+
+_cached_stems = lru_cache(maxsize=2048)(_stems)
+
+
+def every_stem(text: str) -> list[str]:
+    """In order, the commonest words too, with any number as 0."""
+    words = WORD.findall(text.lower().replace("'", "").replace("’", ""))
+    found: list[str] = _STEMMER.stemWords(["0" if word[0].isdigit() else word for word in words])
+    return found
 
 
 def printable(text: str) -> str:

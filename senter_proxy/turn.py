@@ -1,12 +1,13 @@
 """One request and its reply, whatever wire format they came in."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Message:
     # As the client sent it. Empty for a system prompt outside the list, and for history that
     # the upstream holds.
     items: tuple[Json, ...] = field(default=(), compare=False, repr=False)
+    # What has been worked out from it. The same object comes back with its conversation's requests.
+    derived: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def is_spoken(self) -> bool:
@@ -52,6 +55,17 @@ class Message:
         calls = (f"[called {call.name}: {call.arguments}]" for call in self.tool_calls)
         has_files = any(not attachment.part for attachment in self.attachments)
         return "\n".join(filter(None, [self.text if has_files else self.words, *calls]))
+
+
+def once_per_message(work: Callable[[Message], T]) -> Callable[[Message], T]:
+    @wraps(work)
+    def kept(message: Message) -> T:
+        if work not in message.derived:
+            message.derived[work] = work(message)
+        result: T = message.derived[work]
+        return result
+
+    return kept
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,7 @@ class Turn:
     def latest(self) -> Message:
         return self.spoken[-1]
 
-    @property
+    @cached_property
     def history(self) -> tuple[Message, ...]:
         return self.spoken[:-1]
 

@@ -26,6 +26,7 @@ from senter_proxy.models.heads import (
     word_features,
 )
 from senter_proxy.models.onnx_encoder import OnnxEncoder
+from senter_proxy.models.sketch import sketch
 from senter_proxy.phrasing import is_question, normalise, sentences
 from senter_proxy.policy.loading import over_defaults
 from senter_proxy.routing.classifier import SHORT_TURN
@@ -58,10 +59,6 @@ def intent_examples(rows):
         if len(words) <= SHORT_TURN:
             examples.append((words, intent))
     return [(normalise(words), intent) for words, intent in examples if normalise(words)]
-
-
-def worth_encoding(rows):
-    return [(text, "other" if y == "other" else "ours") for text, y in intent_examples(rows)]
 
 
 def reply_examples(rows):
@@ -123,11 +120,11 @@ def calibration_error(probabilities, truth):
     return sum(abs((confidence - right)[bins == each].sum()) for each in range(10)) / len(truth)
 
 
-def train(name, examples, encoder, kernel=False):
+def train(name, examples, embed, kernel=False):
     """Fit one head. Its temperature is chosen on predictions for rows that it had not seen."""
     texts, names = zip(*dict.fromkeys((text[:SENTENCE], y) for text, y in examples), strict=True)
     labels, truth = np.unique(names, return_inverse=True)
-    vectors = np.array([encoder.embed(text) if encoder else [] for text in texts])
+    vectors = np.array([embed(text) if embed else [] for text in texts])
     anchors, whitening = np.zeros((0, 0), np.int8), np.eye(vectors.shape[1])
     if kernel:
         # Nystroem's method: whitened nearness to a sample stands in for the whole kernel.
@@ -171,18 +168,16 @@ def main():
     arguments = parser.parse_args()
     with (arguments.data / "routing-train.jsonl").open() as lines:
         rows = [json.loads(line) for line in lines]
-    encoder = OnnxEncoder(over_defaults().senter.encoder)
+    embed = OnnxEncoder(over_defaults().senter.encoder).embed
 
-    stored = {"probe": encoder.embed(PROBE)} | train("intent", intent_examples(rows), encoder)
-    stored |= train("intent_words", worth_encoding(rows), None)
+    stored = {"probe": embed(PROBE)} | train("intent", intent_examples(rows), embed)
+    stored |= train("intent_sketch", intent_examples(rows), sketch)
     for name, examples in (
         ("reply", reply_examples(rows)),
         ("system", written("system")),
         ("earlier", earlier_examples(rows)),
     ):
-        stored |= train(name, examples, encoder, kernel=True) | train(
-            f"{name}_words", examples, None
-        )
+        stored |= train(name, examples, embed, kernel=True) | train(f"{name}_words", examples, None)
     np.savez_compressed(arguments.out, **stored)
 
 

@@ -1,7 +1,7 @@
 """Choosing the one sentence to quote, if nothing said since puts it in doubt."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from senter_proxy.answers import claims
@@ -79,6 +79,11 @@ def settle(asked: Asked, sources: Sequence[Said], outdated: Collection[str]) -> 
     return latest if not asked.period or latest.time in asked.period else None
 
 
+def could_settle(asked: Asked, texts: Iterable[str]) -> bool:
+    """Whether any sentence of them answers, whatever was said since."""
+    return any(_answers(asked, each) for text in texts for each in _statements(Said(text, 0)))
+
+
 def _statements(source: Said) -> Iterator[Said]:
     said = [source.text] if source.about else own_sentences(source.text)
     for index, sentence in enumerate(said):
@@ -87,11 +92,12 @@ def _statements(source: Said) -> Iterator[Said]:
 
 
 def _answers(asked: Asked, said: Said) -> bool:
-    if MASK in said.text or GONE in said.text or not _value_of(asked, said.text):
-        return False
     if said.about:
-        return asked.terms <= stems(f"{said.text} {said.about}")
-    return _is_on_topic(asked, said.text) and claims.answers(asked, said.text, said.message)
+        fits = asked.terms <= stems(f"{said.text} {said.about}")
+    else:
+        fits = _is_on_topic(asked, said.text) and claims.answers(asked, said.text, said.message)
+    is_whole = MASK not in said.text and GONE not in said.text
+    return fits and is_whole and bool(_value_of(asked, said.text))
 
 
 def _is_brief(sentence: str) -> bool:

@@ -8,13 +8,14 @@ from sqlalchemy import Connection
 
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.details import SPECIFIC, Asked, read_question
-from senter_proxy.answers.evidence import Said, settle
+from senter_proxy.answers.evidence import Said, could_settle, settle
 from senter_proxy.notebook.facts import current_facts, fact_rows
 from senter_proxy.notebook.forgetting import Scrubber, forgotten_by
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.outcomes import FOLLOWING, decisions_seen, said_from, was_edited_away
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.records import Origin, Passage
-from senter_proxy.notebook.search import Query, is_mentioned
+from senter_proxy.notebook.search import mentions
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.phrasing import normalise
 from senter_proxy.turn import Turn
@@ -67,12 +68,14 @@ async def _from_notebook(question: Question, place: Place, asked: Asked) -> Said
         return await notebook.store.read(_best_source, question, place, asked, found)
 
     # Quoting needs the question's own words in the source, so the word index is enough.
-    searched = await notebook.store.read(is_mentioned, place.owner_id, asked.subject, LEAST_SHARED)
-    found = await notebook.search(place, Query(asked.subject, now)) if searched else []
+    texts = await notebook.store.read(mentions, place.owner_id, asked.subject, LEAST_SHARED)
+    texts += [fact.text for fact in await notebook.store.read(current_facts, place)]
+    texts += [said.text for said in _in_request(question, str)]
+    if not (asked.about_a_decision or could_settle(asked, texts)):
+        return None
+    found = await notebook.search(place, Query(asked.subject, now))
     if (source := await best(found)) is None:
         return None
-    if not searched:
-        found = await notebook.search(place, Query(asked.subject, now))
     # "Ana has left" does not mention the manager, so look around the answer too.
     return await best(found + await notebook.search(place, await notebook.query(source.text, now)))
 

@@ -10,9 +10,9 @@ from senter_proxy.notebook import forgetting, statements
 from senter_proxy.notebook.facts import facts_matching
 from senter_proxy.notebook.gist import is_pleasantry
 from senter_proxy.notebook.masking import masked
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.recording import Exchange
 from senter_proxy.notebook.records import Origin
-from senter_proxy.notebook.search import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.statements import Statement
 from senter_proxy.phrasing import is_question, sentences, stems

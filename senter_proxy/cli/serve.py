@@ -45,6 +45,7 @@ def serve(
     sources = sources_from(home, policies, upstream=upstream, mode=mode, senter_model=senter_model)
     live = LiveSettings(sources)
     gc.freeze()
+    gc.set_threshold(20_000)  # at the usual 700, reading one request sets off several collections
     gc.enable()
     sys.setswitchinterval(0.001)  # so that a busy thread holds up the relay only briefly
     uvloop.run(serving.serve(live, host, port, record))

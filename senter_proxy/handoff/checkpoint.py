@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from sqlalchemy import Connection
 
@@ -16,10 +15,10 @@ from senter_proxy.notebook.forgetting import forgotten_by
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.outcomes import decisions_seen
-from senter_proxy.notebook.search import passages_of
+from senter_proxy.notebook.resent import passages_of
 from senter_proxy.notebook.sessions import Place, written_summary
-from senter_proxy.phrasing import is_foreign, sentences
-from senter_proxy.turn import Json, Message
+from senter_proxy.phrasing import edges, is_foreign, sentences
+from senter_proxy.turn import Json, Message, once_per_message
 
 DECISION_TOKENS = 2000
 FACT_TOKENS = 100
@@ -86,49 +85,48 @@ def must_survive(messages: Sequence[Message], cut: int) -> list[int]:
     """Standing instructions, and the thing being worked on, among the messages before the cut."""
     asked = [index for index, message in enumerate(messages) if message.role == "user"]
     opening = next((i for i in asked if gist.is_substantial(messages[i].words)), cut)
-    instructions = [index for index in asked if _gives_instruction(messages[index].words)]
-    code = [i for i, m in enumerate(messages) if m.role != "tool" and "```" in m.as_record]
+    instructions = [index for index in asked if _gives_instruction(messages[index])]
+    code = [i for i, m in enumerate(messages) if _holds_code(m)]
     pastes = [index for index in asked if len(messages[index].as_record) > SHORT_MESSAGE]
     drafts = [
         index + 1
         for index in asked[:-1]
-        if _asks_for_work(messages[index].words[:SHORT_MESSAGE])
-        and len(messages[index + 1].words) > SHORTEST_DRAFT
+        if _asks_for_work(messages[index]) and len(messages[index + 1].words) > SHORTEST_DRAFT
     ]
     # Later requests ("list three titles") have long answers too, so the last pieces of writing
     # are kept beside the last pieces of any work.
-    written = [
-        index
-        for index in drafts
-        if _ASKS_TO_WRITE.search(messages[index - 1].words[:SHORT_MESSAGE])
-    ]
+    written = [index for index in drafts if _asks_to_write(messages[index - 1])]
     work = [*code[-PIECES_OF_WORK:], *pastes[-1:], *drafts[-2:], *written[-2:]]
     return sorted({index for index in (opening, *instructions, *work) if index < cut})
 
 
-@lru_cache(maxsize=8192)
-def _asks_for_work(words: str) -> bool:
-    orders = (
-        each for each in asking_sentences(words) if not re.match(r"(?i)(how|what|why)\b", each)
-    )
+@once_per_message
+def _holds_code(message: Message) -> bool:
+    return message.role != "tool" and "```" in message.as_record
+
+
+@once_per_message
+def _asks_for_work(message: Message) -> bool:
+    asking = asking_sentences(message.words[:SHORT_MESSAGE])
+    orders = (each for each in asking if not re.match(r"(?i)(how|what|why)\b", each))
     return any(map(_ASKS_FOR_WORK.search, orders))
 
 
-@lru_cache(maxsize=8192)
-def _gives_instruction(words: str) -> bool:
-    head = load_heads().earlier_words
-    edges = (
-        words
-        if len(words) <= SHORT_MESSAGE * 2
-        else f"{words[:SHORT_MESSAGE]}\n{words[-SHORT_MESSAGE:]}"
-    )
-    return is_foreign(edges) or any(
+@once_per_message
+def _asks_to_write(message: Message) -> bool:
+    return bool(_ASKS_TO_WRITE.search(message.words[:SHORT_MESSAGE]))
+
+
+@once_per_message
+def _gives_instruction(message: Message) -> bool:
+    head, text = load_heads().earlier_words, edges(message.words, SHORT_MESSAGE)
+    return is_foreign(text) or any(
         _INSTRUCTS.search(each)
         or (
             _MAY_INSTRUCT.search(each)
             and head.probabilities(each)["binding"] > LIKELY_AN_INSTRUCTION
         )
-        for each in sentences(edges)
+        for each in sentences(text)
     )
 
 
@@ -141,7 +139,8 @@ def frozen_fields(
     # the one that the tail answers.
     recent = [cut - 1] if len(before[-1].as_record) <= SHORT_MESSAGE else []
     lasting = [index for index in must_survive(history.messages, cut) if index not in recent]
-    opened = passages_of(db, place, history, cut, only=sorted({*recent, *lasting}))
+    kept = {*recent, *lasting}
+    opened = passages_of(db, place, history, cut, only=sorted(kept))
     first_pieces = {piece.message_index: piece for piece in reversed(opened)}
 
     def entries(indexes: Sequence[int], dated: bool) -> list[Json]:
@@ -151,12 +150,12 @@ def frozen_fields(
             if index in first_pieces
         ]
 
-    rest = [(m.role, m.words) for i, m in enumerate(before) if i not in lasting and i not in recent]
-    length = min(1500, int(sum(len(text) for _, text in rest) * SUMMARY_SHARE))
+    rest = [message for index, message in enumerate(before) if index not in kept]
+    length = min(1500, int(sum(len(message.words) for message in rest) * SUMMARY_SHARE))
     written = written_summary(db, place) if db is not None else ""
     fields: Json = {
         "task": gist.task_of(before),
-        "session_summary": written or gist.summary_of(rest, length),
+        "session_summary": written or gist.summary_of_messages(rest, length),
     }
     scrub = forgotten_by(db, place.owner_id) if db is not None else str
     fields = {name: scrub(masked(text)) for name, text in fields.items()}

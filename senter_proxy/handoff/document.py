@@ -58,7 +58,7 @@ def render(fields: Json, messages: Sequence[Message] = (), before_message: bool 
     return _RECORD + _dump(json.dumps(parts)) + closing
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def _dump(parts: str) -> str:
     return yaml_text.dump(
         {"notebook_handoff": {"schema_version": SCHEMA_VERSION} | json.loads(parts)}

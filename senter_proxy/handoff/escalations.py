@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff import document, memory, planner, served_tools
+from senter_proxy.handoff import document, planner, served_tools
 from senter_proxy.handoff.account import Account
 from senter_proxy.handoff.agent_session import AgentSessions
 from senter_proxy.handoff.handoff import Handoff
+from senter_proxy.handoff.interest import Interest, interest_of
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.ledger import Ledgers, Note
+from senter_proxy.handoff.memory import Memory
 from senter_proxy.handoff.moving import LEAST_CHAT_CUT
 from senter_proxy.handoff.need import Need, asking_sentences
 from senter_proxy.handoff.situation import Situation
@@ -21,7 +23,7 @@ from senter_proxy.notebook import statements
 from senter_proxy.notebook.facts import KINDS
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.notebook import Notebook
-from senter_proxy.notebook.search import Query
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.phrasing import well_formed
 from senter_proxy.policy.schema import Policy
@@ -105,7 +107,9 @@ class Escalations:
             memory=note,
             wants_decision=wants_decision,
         )
-        if place.owner_id is None:
+        if not (may_cut or is_due or wants_decision):
+            choice = planner.choose(None, situation)  # only a note is added
+        elif place.owner_id is None:
             choice = await asyncio.to_thread(planner.choose, None, situation)
         else:
             choice = await notebook.store.read(planner.choose, situation)
@@ -181,17 +185,9 @@ class Escalations:
                 layout, Need.SEARCH, SEARCH_RESULT_TOKENS
             )
         )
-        note = await memory.recollect(
-            notebook,
-            place,
-            history,
-            text,
-            interest=memory.Interest.PAST,
-            has_tools=False,
-            already_sent="".join(layout.documents),
-            budget=handoff.policy.notebook.memory_tokens - handoff.bill.memory,
-            counter=layout.counter,
-        )
+        budget = handoff.policy.notebook.memory_tokens - handoff.bill.memory
+        memory = Memory(notebook, place, history, layout.counter, "".join(layout.documents), budget)
+        note = await memory.recollect(text, Interest.PAST)
         fields = document.merged(note.memory, own)
         handoff.bill = replace(handoff.bill, memory=handoff.bill.memory + note.memory_tokens)
         return document.render(fields) if fields else "Nothing found."
@@ -203,17 +199,11 @@ class Escalations:
             return Note()
         has_tools = bool(turn.tool_names)
         budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
+        budget -= sum(note.memory_tokens for note in notes.values())
+        sent = str([note.memory for note in notes.values()])
+        memory = Memory(self._notebook, place, plain.history, self._models.tokens, sent, budget)
         try:
-            return await memory.recollect(
-                self._notebook,
-                place,
-                plain.history,
-                turn.words,
-                interest=memory.interest_of(turn.words, has_tools, is_advice),
-                has_tools=has_tools,
-                already_sent=str([note.memory for note in notes.values()]),
-                budget=budget - sum(note.memory_tokens for note in notes.values()),
-                counter=self._models.tokens,
-            )
+            interest = interest_of(turn.words, has_tools, is_advice)
+            return await memory.recollect(turn.words, interest, has_tools)
         except Unavailable:
             return Note()

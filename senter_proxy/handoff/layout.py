@@ -49,11 +49,10 @@ class Layout:
         if self.known_prompt:
             return self.known_prompt
         tools, tokens = self.counter.of_tools((*self.turn.tools, *self.tools))
-        pieces = [(self.turn.model + tools, tokens)]
+        pieces: list[tuple[str, Message | None, int]] = [(self.turn.model + tools, None, tokens)]
         for _, text, message in self._pieces:
             own = self.counter.of_message(message) if message else PER_MESSAGE
-            identity = f"{text}\0{message.text}\0{message.tool_calls}" if message else text
-            pieces.append((identity, own + self.counter.count(text)))
+            pieces.append((text, message, own + self.counter.count(text) if text else own))
         return Prompt.of(pieces)
 
     @cached_property
@@ -61,16 +60,16 @@ class Layout:
         return list(self._arrange())
 
     def _arrange(self) -> Iterator[_Piece]:
-        spoken, index = self.turn.spoken, -1
+        spoken, cut, index = self.turn.spoken, self.cut, -1
         for message in self.turn.messages:
             if not message.is_spoken:
                 yield message.items, "", message
                 continue
             index += 1
-            if self.checkpoint and index == self.cut and self.checkpoint.fields:
+            if self.checkpoint and index == cut and self.checkpoint.fields:
                 text = document.render(self.checkpoint.fields, spoken)
                 yield [{"role": "user", "content": text}], text, None
-            if index < self.cut:
+            if index < cut:
                 continue
             if index not in self.notes:
                 yield message.items, "", message

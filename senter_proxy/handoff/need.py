@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
-from senter_proxy.phrasing import is_foreign, is_question, sentences, stems
-from senter_proxy.turn import Message
+from senter_proxy.phrasing import edges, is_foreign, is_question, sentences, stems
+from senter_proxy.turn import Message, once_per_message
 
 EDGE = 1000  # characters read at each end of a long turn
 MOSTLY = 0.7  # share of a turn that asks, from which asking is its point
@@ -71,7 +71,7 @@ _ABOUT_THE_WORK = re.compile(r"\b(i|me|my|we|us|our)\b", re.I)
 
 
 def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) -> Need:
-    text = words if len(words) <= 2 * EDGE else f"{words[:EDGE]}\n{words[-EDGE:]}"
+    text = edges(words, EDGE)
     said = sentences(text)
     asking = asking_sentences(text)
     asked = " ".join(asking)
@@ -117,4 +117,11 @@ def _asks(sentence: str) -> bool:
 
 
 def _mentioned(words: frozenset[str], messages: Sequence[Message]) -> bool:
-    return any(not words.isdisjoint(stems(message.as_record)) for message in messages)
+    wanted = [f" {word} " for word in words]
+    return any(word in _vocabulary(message) for word in wanted for message in messages)
+
+
+@once_per_message
+def _vocabulary(message: Message) -> str:
+    """As text, which takes a tenth of a set's memory."""
+    return f" {' '.join(stems(message.as_record))} "

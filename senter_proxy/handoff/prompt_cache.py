@@ -6,6 +6,7 @@ from typing import Self
 
 from senter_proxy.handoff.upstreams import SMALLEST_CACHED
 from senter_proxy.notebook.history import digest
+from senter_proxy.turn import Message
 
 Marks = dict[str, float]  # a prefix's digest, and when it was last sent
 
@@ -19,10 +20,12 @@ class Prompt:
     prefixes: tuple[tuple[str, int], ...]
 
     @classmethod
-    def of(cls, pieces: Iterable[tuple[str, int]]) -> Self:
+    def of(cls, pieces: Iterable[tuple[str, Message | None, int]]) -> Self:
+        """Each piece is some text of ours, the message that goes with it, and their tokens."""
         prefixes, so_far, tokens = [], "", 0
-        for identity, count in pieces:
-            so_far, tokens = digest(so_far, identity)[:12], tokens + count
+        for text, message, count in pieces:
+            so_far = _after(so_far, text, message) if message else digest(so_far, text)[:12]
+            tokens += count
             prefixes.append((so_far, tokens))
         return cls(tuple(prefixes))
 
@@ -37,10 +40,16 @@ class Prompt:
 
     def sent(self, marks: Marks, now: float, since: float) -> Marks:
         """The marks once this has been sent. Those that it extends, or that have lapsed, go."""
-        own = [prefix for prefix, _ in self.prefixes]
-        extended = set(own)
+        extended = dict(self.prefixes)
         others = {mark: at for mark, at in marks.items() if at > since and mark not in extended}
         newest = sorted(others, key=others.__getitem__)[-60:]
-        return {mark: others[mark] for mark in newest} | dict.fromkeys(
-            own[:3] + own[-MARKED_AT_END:], now
-        )
+        own = self.prefixes[:3] + self.prefixes[-MARKED_AT_END:]
+        return {mark: others[mark] for mark in newest} | {prefix: now for prefix, _ in own}
+
+
+def _after(before: str, text: str, message: Message) -> str:
+    known: tuple[str, str, str] | None = message.derived.get(_after)
+    if known is None or known[0] != before or known[1] != text:
+        own = digest(before, text, message.text, str(message.tool_calls))[:12]
+        known = message.derived[_after] = before, text, own
+    return known[2]

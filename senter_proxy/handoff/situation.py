@@ -11,7 +11,7 @@ from senter_proxy.handoff.slicing import outline
 from senter_proxy.handoff.upstreams import Profile
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.history import History
-from senter_proxy.notebook.search import Query
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json, Turn

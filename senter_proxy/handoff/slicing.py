@@ -13,8 +13,9 @@ from senter_proxy.notebook import gist
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.outcomes import decisions_seen, own_escalations
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.records import Passage
-from senter_proxy.notebook.search import Query, passages_of
+from senter_proxy.notebook.resent import passages_of
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.phrasing import excerpt, stems
 from senter_proxy.turn import Json
@@ -28,8 +29,11 @@ PAST_ESCALATIONS = 3
 def outline(history: History) -> Json:
     """For a turn whose history goes whole, so that the document still names its subject."""
     before = history.messages[:-1]
-    asked = [(message.role, message.words) for message in before if message.role == "user"]
-    return {"task": gist.task_of(before), "session_summary": gist.summary_of(asked, OUTLINE)}
+    asked = [message for message in before if message.role == "user"]
+    return {
+        "task": gist.task_of(before),
+        "session_summary": gist.summary_of_messages(asked, OUTLINE),
+    }
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class Head:
 @dataclass(frozen=True)
 class Heads:
     intent: Head
-    intent_words: Head  # `other` or `ours`, by words alone: whether the encoder need be asked
+    intent_sketch: Head  # the same from a sketch: whether the encoder need be asked
     reply: Head  # a sentence of the previous reply: waiting, open or finished
     system: Head  # a sentence of the system prompt: binding or harmless
     earlier: Head  # a sentence that the person wrote earlier: binding or harmless

@@ -7,7 +7,7 @@ import tokenizers
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
 from senter_proxy.models.hub import model_file
-from senter_proxy.models.vectors import Vector
+from senter_proxy.models.vectors import Vector, unit
 
 MAX_TOKENS = 192
 
@@ -39,8 +39,7 @@ class OnnxEncoder:
         """One text at a time: in a batch, quantisation makes a vector depend on its neighbours."""
         ids = np.array([self._tokenizer.encode(text[: MAX_TOKENS * 8]).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return (mean / np.linalg.norm(mean)).astype(np.float32)
+        return unit(self._session.run(None, inputs)[0][0].mean(axis=0))
 
 
 class CheckedEncoder(OnnxEncoder):

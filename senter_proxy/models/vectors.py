@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float32]
 
 
+def unit(vector: Vector) -> Vector:
+    scaled: Vector = vector / np.sqrt(vector @ vector)
+    return scaled
+
+
 def packed(vector: Vector) -> bytes:
     return vector.astype("<f2").tobytes()
 

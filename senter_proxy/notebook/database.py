@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -14,13 +14,14 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook import locks, schema
 from senter_proxy.notebook.location import shown
 from senter_proxy.notebook.prepared import driver
-from senter_proxy.notebook.sqlite_store import SqliteStore
+from senter_proxy.notebook.sqlite_store import SqliteStore, interrupted_after
 
 if TYPE_CHECKING:
     from senter_proxy.notebook.postgres_store import PostgresStore
 
 THREADS = 4  # for reading; as many again for writing
 ANSWER_WAIT_S = 2.0
+ON_LOOP_S = 0.005  # after which a read gives the event loop back, and starts again in a thread
 # The classes of the DB-API that blame the statement, and not the store.
 _REFUSALS = ("DataError", "IntegrityError")
 
@@ -29,11 +30,18 @@ T = TypeVar("T")
 Work = TypeVar("Work", bound=Callable[..., Any])
 
 _brief: set[Callable[..., Any]] = set()
+_usually_brief: set[Callable[..., Any]] = set()
 
 
 def brief(work: Work) -> Work:
     """Marks a read of a few indexed rows, which costs SQLite less than a change of thread."""
     _brief.add(work)
+    return work
+
+
+def usually_brief(work: Work) -> Work:
+    """Marks a read that is as quick as that in a small notebook."""
+    _usually_brief.add(work)
     return work
 
 
@@ -68,8 +76,12 @@ class Database:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **named: P.kwargs
     ) -> T:
         is_brief = work in _brief
-        if is_brief and not self.shared:
-            with suppress(Unavailable), self.at_once(writing=False) as db:
+        if (is_brief or work in _usually_brief) and not self.shared:
+            with (
+                suppress(Unavailable),
+                self.at_once(writing=False) as db,
+                nullcontext() if is_brief else interrupted_after(db, ON_LOOP_S),
+            ):
                 return work(db, *args, **named)
         # On a server, a brief read saves the two round trips of a transaction.
         begin = None if is_brief and self.shared else self._store.begin_reading

@@ -16,8 +16,9 @@ from senter_proxy.notebook.facts import KINDS, add_fact, fact_rows, facts_matchi
 from senter_proxy.notebook.location import Location
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.owners import ensure_owner, merge_owners
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.records import Passage
-from senter_proxy.notebook.search import Query, scan_vectors, search
+from senter_proxy.notebook.search import scan_vectors, search
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.tables import decisions, escalations, facts, moments, owners, sessions
 from senter_proxy.phrasing import stems, well_formed
@@ -105,7 +106,7 @@ class Desk:
         """The proxy may hold the index, so this reads the vectors that the store keeps."""
         place = _everything_of(owner_id)
         with self.database.reading() as db:
-            similar = {} if query.vector is None else scan_vectors(db, place, query.vector)
+            similar = {} if query.vector is None else scan_vectors(db, place, query)
             found = search(db, place, query, similar)
         return [
             each

@@ -84,7 +84,7 @@ _FORMS = [
         "preference",
         "",
         r"i (?:really |much |always |usually )?(?:prefer|hate|dislike|love|like"
-        r"|can['’]?t stand) (?!it\b|that|this|those|these|the |your?\b|how|what)",
+        r"|can['’]?t stand) (?!it\b|that|this|those|these|the |your?\b|how|what|to$)",
     ),
     _form(
         "preference",

@@ -1,11 +1,7 @@
 """Lasting statements about the owner. A correction replaces a fact, and the old one is kept."""
 
-from functools import lru_cache
-
-import numpy as np
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from senter_proxy.models.vectors import Vector, unpacked
 from senter_proxy.notebook import statements
 from senter_proxy.notebook.database import brief
 from senter_proxy.notebook.forgetting import word_hashes
@@ -32,9 +28,6 @@ _WITH_SOURCES = (
 )
 _ALL = Prepared(_WITH_SOURCES)
 _CURRENT = Prepared(_WITH_SOURCES.where(facts.c.replaced_by.is_(None)))
-_ANY = Prepared(select(facts.c.id).where(_OWNED).limit(1))
-
-_normalised = lru_cache(maxsize=4096)(normalise)
 
 
 def fact_rows(db: Connection, place: Place) -> list[Record]:
@@ -47,16 +40,7 @@ def _current_rows(db: Connection, place: Place) -> list[Record]:
 
 
 @brief
-def has_facts(db: Connection, owner_id: int) -> bool:
-    return _ANY.scalar(db, owner=owner_id) is not None
-
-
-@brief
-def current_facts(db: Connection, place: Place, near: Vector | None = None) -> list[Fact]:
-    rows, similarities = _current_rows(db, place), {}
-    if near is not None and (vectors := {row.id: row.vector for row in rows if row.vector}):
-        products = np.einsum("fd,d->f", unpacked(list(vectors.values())), near)
-        similarities = dict(zip(vectors, products.tolist(), strict=True))
+def current_facts(db: Connection, place: Place) -> list[Fact]:
     return [
         Fact(
             row.id,
@@ -65,9 +49,9 @@ def current_facts(db: Connection, place: Place, near: Vector | None = None) -> l
             row.origin,
             row.created_at,
             own=place.on_branch(row.session_id, row.moment_id),
-            similarity=similarities.get(row.id, 0.0),
+            vector=row.vector,
         )
-        for row in rows
+        for row in _current_rows(db, place)
     ]
 
 
@@ -85,7 +69,7 @@ def add_fact(
     current = _current_rows(db, place)
     if replacing is not None:
         outdated = [row for row in current if row.id == replacing]
-    elif any(_normalised(row.text) == _normalised(text) for row in current):
+    elif any(normalise(row.text) == normalise(text) for row in current):
         return
     else:
         outdated = [row for row in current if _replaces(said, row)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from senter_proxy.phrasing import content_words, excerpt, is_question, sentences, stems
-from senter_proxy.turn import Message
+from senter_proxy.turn import Message, once_per_message
 
 READ = 2000  # characters of a message
 MOST_CONCEPTS = 6
@@ -46,7 +46,12 @@ def importance(role: str, text: str) -> float:
     return 0.1 if role == "tool" else _importance(role, text[:READ])
 
 
-@lru_cache(maxsize=4096)
+@once_per_message
+def _importance_of(message: Message) -> float:
+    return importance(message.role, message.words)
+
+
+@lru_cache(maxsize=512)
 def _importance(role: str, text: str) -> float:
     if not is_substantial(text):
         return 0.1
@@ -79,11 +84,17 @@ def open_threads(messages: tuple[Message, ...]) -> list[str]:
 
 def summary_of(said: Iterable[tuple[str, str]], length: int) -> str:
     """The weightiest sentence of the weightiest messages (role and text), in their order."""
-    weighed = [
-        (importance(role, text), order, role, text) for order, (role, text) in enumerate(said)
-    ]
+    return _summary([(importance(role, text), role, text) for role, text in said], length)
+
+
+def summary_of_messages(messages: Iterable[Message], length: int) -> str:
+    return _summary([(_importance_of(each), each.role, each.words) for each in messages], length)
+
+
+def _summary(weighed: list[tuple[float, str, str]], length: int) -> str:
     lines: dict[int, str] = {}
-    for _, order, role, text in sorted(weighed, reverse=True)[:100]:
+    for order in sorted(range(len(weighed)), key=lambda each: weighed[each][0])[::-1][:100]:
+        _, role, text = weighed[order]
         line = _line_for(role, text[:READ])
         if line and len(line) < length and line not in lines.values():
             lines[order] = line
@@ -91,7 +102,7 @@ def summary_of(said: Iterable[tuple[str, str]], length: int) -> str:
     return "\n".join(lines[order] for order in sorted(lines))
 
 
-@lru_cache(maxsize=1024)  # a session's summary is made again from its own lines at every turn
+@lru_cache(maxsize=512)  # a session's summary is made again from its own lines at every turn
 def _line_for(role: str, text: str) -> str:
     prose = sentences(text) or [""]
     best = max(prose, key=lambda each: importance(role, each)) if len(prose) > 1 else prose[0]

@@ -20,10 +20,11 @@ from senter_proxy.notebook.history import History
 from senter_proxy.notebook.ledgers import save_ledger
 from senter_proxy.notebook.location import Location
 from senter_proxy.notebook.pace import Pace
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.recording import Exchange, Recorded, record
 from senter_proxy.notebook.records import Passage
 from senter_proxy.notebook.scribe import Scribe
-from senter_proxy.notebook.search import Query, scan_vectors, search
+from senter_proxy.notebook.search import scan_vectors, search
 from senter_proxy.notebook.sessions import Place, locate
 from senter_proxy.notebook.vector_index import VectorIndex, count_waiting
 from senter_proxy.notebook.waiting import wait_at_most
@@ -189,9 +190,9 @@ class Notebook:
             return []
         similar: dict[int, float] = {}
         if query.vector is not None and self.index and self.index.searches and not place.apart:
-            similar = await self.index.nearest(place.owner_id, query.vector)
+            similar = await self.index.nearest(place.owner_id, query)
         elif query.vector is not None:
-            similar = await self.store.read(scan_vectors, place, query.vector)
+            similar = await self.store.read(scan_vectors, place, query)
         return await self.store.read(search, place, query, similar)
 
     async def close(self) -> None:

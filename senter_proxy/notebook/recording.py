@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, func, select, update
 from senter_proxy.notebook import gist
 from senter_proxy.notebook.facts import add_fact, learn_from
 from senter_proxy.notebook.forgetting import Scrubber, forgotten_by
-from senter_proxy.notebook.history import History
+from senter_proxy.notebook.history import History, content_hash
 from senter_proxy.notebook.masking import masked
 from senter_proxy.notebook.owners import ensure_owner, find_owner
 from senter_proxy.notebook.passages import add_passages, remove_passages
@@ -224,7 +224,7 @@ class _Writer:
             role=message.role,
             origin=origin,
             text=text,
-            content_hash=history.hashes[index],
+            content_hash=content_hash(message),
             multimodal_summary="; ".join(map(str, message.attachments)),
             concepts=gist.concepts(text),
             importance=by_rule if stated is None else stated,

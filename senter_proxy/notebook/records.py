@@ -42,7 +42,7 @@ class Fact:
     origin: str
     time: float
     own: bool  # from the conversation at hand
-    similarity: float = 0.0
+    vector: bytes | None  # once it has been indexed
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 import os
 import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.prepared import driver
 
 LOCK_WAIT_S = 5
+STEPS_PER_LOOK = 2000  # of SQLite's, between looks at the clock
 
 
 class SqliteStore:
@@ -65,6 +69,16 @@ class SqliteStore:
 
     def hang_up(self) -> None:
         self.engine.dispose()
+
+
+@contextmanager
+def interrupted_after(db: Connection, seconds: float) -> Iterator[None]:
+    until = time.perf_counter() + seconds
+    driver(db).set_progress_handler(lambda: time.perf_counter() > until, STEPS_PER_LOOK)
+    try:
+        yield
+    finally:
+        driver(db).set_progress_handler(None, 0)
 
 
 def _configure(connection: Any, _: object) -> None:

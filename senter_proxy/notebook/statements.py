@@ -27,6 +27,14 @@ _BEFORE_A_QUESTION = re.compile(
     r"|ought|do|is|any)\b",
     re.I,
 )
+_UNMARKED_QUESTION = re.compile(
+    r"(?:(?:what|when|where|who|why|how)['’]?s|how (?:many|much|long|often|old|far)"
+    r"|(?:what|when|where|who|which|why|how)(?: (?!i\b|we\b|you\b|my\b|the\b)\w+){0,4}?"
+    r" (?:is|are|was|were|am|do|does|did|can|could|should|will|would|have|has)"
+    r"|(?:is|are|does|did|do|can|could|should|will|would|have|am) (?:i|we|you|my|there))"
+    r"\b[^.,;:!]*",
+    re.I,
+)
 UNSURE = re.compile(
     r"\b(if|unless|wish|would|might|maybe|perhaps|probably|could|hop(e|ing)|whether|considering"
     r"|thinking (of|about)|someday|one day|used to|say (i|my|we)|assum\w+|not sure)\b|\w['’]d\b",
@@ -77,6 +85,14 @@ def _own_sentences(text: str) -> list[str]:
     # "I bank with Marches, should I tell them?" asserts its first half.
     halves = (_BEFORE_A_QUESTION.match(each) if is_question(each) else each for each in said)
     return [each if isinstance(each, str) else each[1] for each in halves if each]
+
+
+def informative_sentences(words: str) -> list[str]:
+    """Also without questions that lack their mark. "Can you make that Friday" does inform."""
+    said = own_sentences(words)
+    return [
+        each for each in said if not _UNMARKED_QUESTION.fullmatch(each) or CORRECTS.search(each)
+    ]
 
 
 def lasting_statements(words: str) -> list[Statement]:

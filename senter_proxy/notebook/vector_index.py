@@ -13,12 +13,11 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.child import Child
-from senter_proxy.models.vectors import Vector
 from senter_proxy.notebook import duties
 from senter_proxy.notebook.database import Database
 from senter_proxy.notebook.passages import TEXT
 from senter_proxy.notebook.prepared import Prepared, Record
-from senter_proxy.notebook.search import CANDIDATES
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.tables import facts, moments, passages, removed_passages
 
 log = structlog.get_logger()
@@ -62,14 +61,14 @@ class VectorIndex:
     def problem(self) -> str | None:
         return self.child.problem or self._failure
 
-    async def nearest(self, owner_id: int, vector: Vector) -> dict[int, float]:
+    async def nearest(self, owner_id: int, query: Query) -> dict[int, float]:
         """Empty while the index is away; a search then goes by words."""
         if self._failure:
             return {}
         try:
             async with asyncio.timeout(SEARCH_WAIT_S):
                 found: dict[int, float] = await self.child.call(
-                    "nearest", owner_id, vector, CANDIDATES
+                    "nearest", owner_id, query.vector, query.depth
                 )
         except TimeoutError:
             return {}

@@ -15,7 +15,7 @@ import Stemmer
 from sqlalchemy import Connection
 
 from senter_proxy.notebook.prepared import driver, is_sqlite
-from senter_proxy.phrasing import content_words
+from senter_proxy.phrasing import content_words, edges
 
 MOST_TERMS = 24
 # BM25 scores every row that holds any term, so in a big notebook the commonest terms, which say
@@ -87,7 +87,7 @@ def _rarest(counts: Mapping[str, int]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    words = content_words(text if len(text) <= 2000 else f"{text[:1000]} {text[-1000:]}")
+    words = content_words(edges(text, 1000))
     return list(dict.fromkeys(words))[:MOST_TERMS]
 
 

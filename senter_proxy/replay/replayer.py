@@ -10,7 +10,7 @@ from pathlib import Path
 from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff.memory import Interest, interest_of
+from senter_proxy.handoff.interest import Interest, interest_of
 from senter_proxy.models.llm import collect
 from senter_proxy.pipeline import Pipeline
 from senter_proxy.plan import Plan

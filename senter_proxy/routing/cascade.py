@@ -53,13 +53,13 @@ async def propose(turn: Turn, settings: Settings, models: Models, plugins: Plugi
 async def suits_local_llm(
     turn: Turn, decision: Decision, settings: Settings, models: Models
 ) -> bool:
+    if not (models.llm and settings.policy.senter.direct and decision.reason in UNCLAIMED):
+        return False
     rules, text = settings.rules.context, normalise(turn.words)
     earlier = (message.words for message in turn.history if message.role == "user")
     return (
-        settings.policy.senter.direct
-        and decision.reason in UNCLAIMED
         # With tools or an earlier subject, a plain-looking question may be about those.
-        and not turn.tool_names
+        not turn.tool_names
         and all(len(words.split()) < 4 for words in earlier)
         and any_whole(rules.simple_questions, text)
         and not any_found(rules.never_simple, text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from senter_proxy.decision import OTHER, Source
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.roster import Models
+from senter_proxy.models.sketch import sketch
 from senter_proxy.models.vectors import Vector
 from senter_proxy.phrasing import normalise
 from senter_proxy.policy.loading import Settings
@@ -16,7 +17,8 @@ from senter_proxy.routing.patterns import accounts_for, certain_intent
 SHORT_TURN = 300  # characters; no pattern or model reads a longer one
 CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits both
 NEAR_AN_EXAMPLE = 0.8  # cosine
-WORTH_ENCODING = 0.01  # by words alone; it spares two turns in three the encoder
+SKETCHED_NEAR = 0.4  # far lower, since a sketch is rough and lacks the words that it does not know
+WORTH_ENCODING = 0.007  # by its sketch; it spares six turns in seven the encoder
 WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
 _CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
@@ -48,9 +50,9 @@ async def read_intent(
     own_words = set(text.split()) - _CONNECTING
     # Only examples with a word in common are encoded, so a long list costs little after a reload.
     related = [example for example in rules.examples if not own_words.isdisjoint(example.split())]
-    ours = load_heads().intent_words.probabilities(text)["ours"]
-    if ours < WORTH_ENCODING and not related:
-        return Reading(OTHER, "needs-upstream", Source.MODEL, 1 - ours)
+    other = load_heads().intent_sketch.probabilities(text, sketch(text))[OTHER]
+    if 1 - other < WORTH_ENCODING and not any(_may_reword(text, each, rules) for each in related):
+        return Reading(OTHER, "needs-upstream", Source.MODEL, other)
     if not (models.encoder and models.encoder.ready):
         return Reading(OTHER, "model-unavailable", Source.GUARD)
     vector = await models.embed(text)
@@ -75,6 +77,15 @@ def _likeliest(text: str, vector: Vector) -> tuple[str, float]:
     del odds[OTHER]
     intent = max(odds, key=odds.__getitem__)
     return intent, sum(odds[name] for name in CLOSINGS) if intent in CLOSINGS else odds[intent]
+
+
+def _may_reword(text: str, example: str, rules: Rulebook) -> bool:
+    """Whether it could be near that example, and so be read as more than `other`."""
+    is_ours = rules.examples[example][0] != OTHER
+    return is_ours and (
+        float(sketch(text) @ sketch(example)) >= SKETCHED_NEAR
+        or _CONNECTING.union(example.split()).issuperset(text.split())
+    )
 
 
 async def _near_example(

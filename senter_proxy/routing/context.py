@@ -1,6 +1,7 @@
 """Reading the conversation around a message: is anything pending, and do instructions bind it?"""
 
 import asyncio
+import heapq
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
@@ -12,11 +13,11 @@ import numpy as np
 from senter_proxy.decision import OTHER
 from senter_proxy.models.heads import Head, load_heads
 from senter_proxy.models.roster import Models
-from senter_proxy.phrasing import is_foreign, is_question, normalise, sentences
+from senter_proxy.phrasing import edges, is_foreign, is_question, normalise, sentences
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent
-from senter_proxy.turn import Message, Turn
+from senter_proxy.turn import Message, Turn, once_per_message
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
 WAITING = 0.3
@@ -96,9 +97,9 @@ async def instructions_bind(
     if _teaches_by_example(turn.history) and not surely:
         return True
     # An agent sends the same prompt, and the same words of the person's, on every call of a turn.
-    said = [message.words for message in turn.history if message.role == "user"]
+    said = [message for message in turn.history if message.role == "user"]
     of_prompt = ("prompt", surely, hash((turn.instructions, turn.latest.client_notes)))
-    of_chat = ("chat", surely, hash(tuple(said)))
+    of_chat = ("chat", surely, hash(tuple(message.words for message in said)))
     if (binds := rules.verdicts.get(of_prompt)) is None:
         rules.remember(
             of_prompt, binds := await _prompt_binds(turn, in_prompt, rules.context, models)
@@ -143,19 +144,27 @@ def _teaches_by_example(history: Sequence[Message]) -> bool:
     return len(replies) >= 2 and all(map(_BARE_VALUE.fullmatch, replies))
 
 
-async def _chat_binds(asked: list[str], threshold: float, rules: Rulebook, models: Models) -> bool:
-    heads = load_heads()
-    said: list[str] = []
-    for number, words in enumerate(asked, 1):
-        said += _sentences(words, MESSAGE_EDGE)
+async def _chat_binds(
+    asked: list[Message], threshold: float, rules: Rulebook, models: Models
+) -> bool:
+    said: dict[str, float] = {}
+    for number, message in enumerate(asked, 1):
+        said |= _suspects_in(message)
         if number % 20 == 0:
             await asyncio.sleep(0)  # a long history must not hold up other requests
     doubtful = [
         sentence
-        for sentence in _most_suspect(said, heads.earlier_words, "binding", MOST_ENCODED)
+        for sentence in heapq.nlargest(MOST_ENCODED, said, key=said.__getitem__)
         if len(sentence) > SMALL_TALK or certain_intent(normalise(sentence), rules) in (None, OTHER)
     ]
-    return await _any_binds(doubtful, heads.earlier, threshold, rules.context, models)
+    return await _any_binds(doubtful, load_heads().earlier, threshold, rules.context, models)
+
+
+@once_per_message
+def _suspects_in(message: Message) -> dict[str, float]:
+    head = load_heads().earlier_words
+    said = _sentences(message.words, MESSAGE_EDGE)
+    return {sentence: _suspicion(sentence, head, "binding") for sentence in said}
 
 
 async def _any_binds(
@@ -175,24 +184,19 @@ async def _judged(sentence: str, head: Head, models: Models) -> dict[str, float]
     return _probabilities(sentence, head, (await models.embed(sentence)).tobytes())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def _probabilities(sentence: str, head: Head, vector: bytes) -> dict[str, float]:
     return head.probabilities(sentence, np.frombuffer(vector, np.float32))
 
 
-def _sentences(text: str, edge: int) -> tuple[str, ...]:
-    return _split(text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}")
-
-
-@lru_cache(maxsize=8192)
-def _split(text: str) -> tuple[str, ...]:
-    return tuple(sentence[:SENTENCE] for sentence in sentences(text))
+def _sentences(text: str, edge: int) -> list[str]:
+    return [sentence[:SENTENCE] for sentence in sentences(edges(text, edge))]
 
 
 def _most_suspect(said: Iterable[str], head: Head, label: str, count: int) -> list[str]:
     return sorted(dict.fromkeys(said), key=lambda each: -_suspicion(each, head, label))[:count]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=2048)
 def _suspicion(sentence: str, head: Head, label: str) -> float:
     return head.probabilities(sentence)[label]

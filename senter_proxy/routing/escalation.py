@@ -2,6 +2,7 @@
 
 import re
 
+from senter_proxy.phrasing import edges
 from senter_proxy.policy.schema import EscalationRule
 
 EDGE = 2000  # of a long message, rules read this many characters at each end, where the request is
@@ -15,7 +16,7 @@ _NEXT_STEP = re.compile(
 
 
 def first_match(rules: tuple[EscalationRule, ...], words: str) -> EscalationRule | None:
-    text = words if len(words) <= 2 * EDGE else f"{words[:EDGE]}\n{words[-EDGE:]}"
+    text = edges(words, EDGE)
     for rule in rules:
         worded = rule.match is None or rule.match.found_in(text)
         if worded and (rule.min_steps is None or count_steps(text) >= rule.min_steps):

@@ -15,6 +15,7 @@ from senter_proxy.decision import Decision, Route
 from senter_proxy.failure import describe
 from senter_proxy.models.heads import load_gate_heads, load_heads
 from senter_proxy.models.heap import return_free_memory
+from senter_proxy.models.sketch import load_table
 from senter_proxy.pipeline import Pipeline
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.reload import LiveSettings
@@ -87,6 +88,7 @@ class Proxy:
         self._live.finish_loading()
         load_heads()
         load_gate_heads()
+        load_table()
 
     def _settings(self) -> Settings:
         settings = self._live.current()

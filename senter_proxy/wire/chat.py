@@ -5,6 +5,7 @@ from typing import Any
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Json, Message, ToolCall
 from senter_proxy.wire.contents import Contents, from_user, plain, text_of, tool_call
+from senter_proxy.wire.rereading import ReadAll
 
 ROLES = {
     "system": "system",
@@ -28,9 +29,9 @@ _CONSTRAINTS = (
 )
 
 
-def read(body: Json, clients: Clients) -> Contents:
+def read(body: Json, read_all: ReadAll) -> Contents:
     return Contents(
-        messages=[_message(item, clients) for item in body["messages"]],
+        messages=read_all(body["messages"], _message),
         tools=[*(body.get("tools") or ()), *(body.get("functions") or ())],
         max_tokens=body.get("max_completion_tokens", body.get("max_tokens")),
         demand=_demand(body),

@@ -116,10 +116,10 @@ def with_made_up_replies(messages: Sequence[Message], clients: Clients) -> tuple
     """Some clients that make up a user message also make up the assistant's assent to it."""
     marked = list(messages)
     for index, said in enumerate(messages[:-1]):
-        reply = messages[index + 1]
-        is_assent = reply.role == "assistant" and not reply.tool_calls
-        if said.injected and is_assent and said.text.startswith(clients.injected_with_reply):
-            marked[index + 1] = replace(reply, injected=True)
+        if said.injected and said.text.startswith(clients.injected_with_reply):
+            reply = messages[index + 1]
+            if reply.role == "assistant" and not reply.tool_calls:
+                marked[index + 1] = replace(reply, injected=True)
     return tuple(marked)
 
 

@@ -26,6 +26,7 @@ from senter_proxy.wire.contents import (
     with_made_up_replies,
 )
 from senter_proxy.wire.credentials import credential_in, owner_key
+from senter_proxy.wire.rereading import ReadAll, Rereading
 from senter_proxy.wire.writer import ReplyWriter
 
 _OTHER_SHAPE = (AttributeError, KeyError, TypeError, OverflowError)
@@ -38,7 +39,7 @@ class Format:
     text_part: str
     effort_key: Sequence[str]  # the way to its reasoning effort
     last_events: Sequence[str]  # those that end a stream
-    read: Callable[[Json, Clients], Contents]
+    read: Callable[[Json, ReadAll], Contents]
     reply_in: Callable[[bytes, bool], Reply]
     recount: Callable[[Json, int], None]  # sets the prompt's size in a reply or event
     writer: type[ReplyWriter]
@@ -104,8 +105,12 @@ def format_of(inbound: Inbound) -> Format:
 
 
 def read_body(inbound: Inbound, settings: Settings) -> Json:
+    return parse_request(_decompressed(inbound, settings))
+
+
+def _decompressed(inbound: Inbound, settings: Settings) -> bytes:
     limit = settings.policy.limits.max_body_bytes
-    return parse_request(decompress(inbound.raw, inbound.headers.get("content-encoding"), limit))
+    return decompress(inbound.raw, inbound.headers.get("content-encoding"), limit)
 
 
 def without_our_ids(inbound: Inbound, settings: Settings) -> Json | None:
@@ -121,14 +126,20 @@ def without_our_ids(inbound: Inbound, settings: Settings) -> Json | None:
         return None
 
 
-def read_turn(inbound: Inbound, settings: Settings) -> Turn:
-    sent, wire = read_body(inbound, settings), format_of(inbound)
+def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None = None) -> Turn:
+    raw, wire, clients = (
+        _decompressed(inbound, settings),
+        format_of(inbound),
+        settings.rules.clients,
+    )
+    sent = parse_request(raw)
+    read_all = (rereading or Rereading()).reader(credential_in(inbound.headers), clients, len(raw))
     try:
         body = (inbound.format == "responses" and response_ids.repaired(sent)) or sent
         items = body.get(wire.items_key)
         if isinstance(items, list) and len(items) > settings.policy.limits.max_messages:
             raise TooMuch("too-many-messages")
-        turn = _turn(inbound, sent, body, settings.rules.clients)
+        turn = _turn(inbound, sent, body, wire.read(body, read_all), clients)
     except (*_OTHER_SHAPE, response_ids.UnknownId):
         raise Unreadable from None
     if not turn.spoken:
@@ -136,8 +147,8 @@ def read_turn(inbound: Inbound, settings: Settings) -> Turn:
     return turn
 
 
-def _turn(inbound: Inbound, sent: Json, body: Json, clients: Clients) -> Turn:
-    headers, contents = inbound.headers, format_of(inbound).read(body, clients)
+def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients: Clients) -> Turn:
+    headers = inbound.headers
     named = headers.get("x-senter-user") or contents.user
     user = "" if named is None else well_formed(str(named))
     id_headers = ("x-senter-session", *map(str.lower, clients.conversation_headers))

@@ -8,14 +8,15 @@ from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Json, Message, ToolCall
 from senter_proxy.wire.chat import ROLES
 from senter_proxy.wire.contents import Contents, from_user, parts_of, plain, text_of, tool_call
+from senter_proxy.wire.rereading import ReadAll
 
 _KNOWN_BLOCKS = ("text", "thinking", "tool_use", "tool_result")  # or ending so
 
 
-def read(body: Json, clients: Clients) -> Contents:
+def read(body: Json, read_all: ReadAll) -> Contents:
     system = [plain("system", text_of(body["system"]))] if body.get("system") else []
     return Contents(
-        messages=[*system, *(_message(item, clients) for item in body["messages"])],
+        messages=[*system, *read_all(body["messages"], _message)],
         tools=[*(body.get("tools") or ()), *(body.get("mcp_servers") or ())],
         max_tokens=body.get("max_tokens"),
         demand=_demand(body),

@@ -7,6 +7,7 @@ from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Json, Message
 from senter_proxy.wire.chat import ROLES
 from senter_proxy.wire.contents import Contents, from_user, plain, text_of, tool_call
+from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.response_ids import items_of
 
 _CALLS_FOR_THE_CLIENT = (
@@ -19,13 +20,13 @@ _CALLS_FOR_THE_CLIENT = (
 )
 
 
-def read(body: Json, clients: Clients) -> Contents:
+def read(body: Json, read_all: ReadAll) -> Contents:
     items = items_of(body)
     extra = (tool for item in items if _role(item) == "tools" for tool in item["tools"])
     # The first message is always `instructions`, which the upstream does not carry forward.
-    messages = [plain("system", text_of(body.get("instructions"))), *_messages(items, clients)]
+    instructions = plain("system", text_of(body.get("instructions")))
     return Contents(
-        messages=messages,
+        messages=[instructions, *read_all(list(_runs(items)), _message)],
         tools=list(_flat([*(body.get("tools") or ()), *extra])),
         max_tokens=body.get("max_output_tokens"),
         demand=_demand(body),
@@ -60,22 +61,24 @@ def _role(item: Json) -> str | None:
     return "tool" if kind.endswith("_call_output") else {"additional_tools": "tools"}.get(kind)
 
 
-def _messages(items: Sequence[Json], clients: Clients) -> Iterator[Message]:
+def _runs(items: Sequence[Json]) -> Iterator[list[Json]]:
+    """The items of each message."""
     for role, run in groupby(items, _role):
-        if role == "assistant":
-            yield assistants(list(run))
-            continue
-        for item in run:
-            if role == "user":
-                yield from_user(item, clients)
-            elif role == "tool":
-                output = item.get("output")
-                is_text = isinstance(output, str | list) and item["type"] != "shell_call_output"
-                yield plain(role, text_of(output if is_text else repr(output)), item)
-            else:
-                yield plain(
-                    "system", text_of(item.get("content")) if role == "system" else "", item
-                )
+        together = list(run)
+        yield from [together] if role == "assistant" else ([item] for item in together)
+
+
+def _message(run: list[Json], clients: Clients) -> Message:
+    item, role = run[0], _role(run[0])
+    if role == "assistant":
+        return assistants(run)
+    if role == "user":
+        return from_user(item, clients)
+    if role == "tool":
+        output = item.get("output")
+        is_text = isinstance(output, str | list) and item["type"] != "shell_call_output"
+        return plain(role, text_of(output if is_text else repr(output)), item)
+    return plain("system", text_of(item.get("content")) if role == "system" else "", item)
 
 
 def assistants(items: Sequence[Json]) -> Message:

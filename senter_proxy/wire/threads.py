@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Message, Reply, Turn
 from senter_proxy.wire.formats import read_turn
+from senter_proxy.wire.rereading import Rereading
 
 MOST_MESSAGES = 500_000  # places in all threads together; most are shared between threads
 MOST_CHARACTERS = 30_000_000
@@ -22,15 +23,11 @@ class Threads:
     def __init__(self) -> None:
         self._threads: OrderedDict[tuple[str, str], _Thread] = OrderedDict()
         self._messages = self._characters = 0
-        self._last: Turn | None = None
+        self._rereading = Rereading()
 
     def read(self, inbound: Inbound, settings: Settings) -> Turn:
-        """The turn with its whole history. Canary asks twice for the same one."""
-        if self._last is None or self._last.inbound is not inbound:
-            self._last = self._completed(read_turn(inbound, settings))
-        return self._last
-
-    def _completed(self, turn: Turn) -> Turn:
+        """The turn with its whole history."""
+        turn = read_turn(inbound, settings, self._rereading)
         if not turn.continues:
             return turn
         thread = self._threads.get((turn.owner_key, turn.continues))

@@ -17,8 +17,9 @@ from senter_proxy.notebook.database import Database
 from senter_proxy.notebook.facts import current_facts
 from senter_proxy.notebook.forgetting import GONE, forgotten_by
 from senter_proxy.notebook.ledgers import load_ledger
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.recording import Exchange, record
-from senter_proxy.notebook.search import Query, search
+from senter_proxy.notebook.search import search
 from senter_proxy.notebook.sessions import Place, locate
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
 from tests.support.servers import needs_servers, new_database

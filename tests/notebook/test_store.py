@@ -16,8 +16,9 @@ from senter_proxy.notebook import ageing, sqlite_store
 from senter_proxy.notebook.database import Database
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.prepared import driver
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.recording import Exchange, record
-from senter_proxy.notebook.search import Query, search
+from senter_proxy.notebook.search import search
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.notebook.tables import facts, metadata, moments
 from senter_proxy.turn import Inbound

@@ -11,7 +11,6 @@ from sqlalchemy import select
 from senter_proxy.failure import Unavailable
 from senter_proxy.notebook import masking, writer
 from senter_proxy.notebook.forgetting import GONE, forget_text
-from senter_proxy.notebook.history import content_hash, digest
 from senter_proxy.notebook.pace import Pace
 from senter_proxy.notebook.recording import Exchange, record
 from senter_proxy.notebook.tables import facts, ledgers, moments
@@ -117,14 +116,6 @@ async def test_indexing_waits_while_exchanges_pour_in(monkeypatch):
         assert not lull.done()
     step = 0
     await lull
-
-
-@given(endings=st.lists(st.lists(st.sampled_from("abc"), max_size=5), max_size=6))
-def test_a_remembered_chain_is_the_one_that_hashing_afresh_gives(history, endings):
-    for ending in endings:
-        made = history(*"opening", *ending)
-        assert made.hashes == tuple(map(content_hash, made.messages))
-        assert made.digests[1:] == tuple(map(digest, made.digests, made.hashes))
 
 
 PIECES = """sk- rk_ gsk_ xai- pplx- ghp_ ghr_ github_pat_ glpat- hf_ npm_ pypi- whsec_ xoxb- AIza

@@ -6,6 +6,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from senter_proxy.decision import Source
 from senter_proxy.models.heads import load_gate_heads
+from senter_proxy.phrasing import edges
 from senter_proxy.routing.gates.task import EDGE, Verdict
 
 NEAR_DEADLINE_MINUTES = 30
@@ -34,8 +35,7 @@ def judge(event: str, hints: NotificationHints) -> Verdict:
         return Verdict.by_rule("notify_now", reason, 1.0)
     if hints.routine_update and not hints.user_action_required and hints.urgency in ("auto", "low"):
         return Verdict.by_rule("digest", "routine_update", _PRIORITY["digest"])
-    edges = event if len(event) <= EDGE else f"{event[: EDGE // 2]} {event[-EDGE // 2 :]}"
-    odds = load_gate_heads()["notification"].probabilities(edges)
+    odds = load_gate_heads()["notification"].probabilities(edges(event, EDGE // 2))
     priority = sum(odds[name] * weight for name, weight in _PRIORITY.items())
     delivery = list(_PRIORITY)[(priority >= DIGEST_FROM) + (priority >= NOTIFY_FROM)]
     return Verdict(delivery, Source.MODEL, "estimate", odds[delivery], priority)

@@ -45,13 +45,13 @@ def judge(task: Task, rules: GateRules, hints: SearchHints = SearchHints()) -> V
         return _search(f"public_freshness_{hints.freshness}")
     if web:
         return _search(web)
-    if len(task.text) <= EDGE and not any_found(rules.may_need_the_web, asked):
-        at_hand = task.material or _THE_PERSONS_OWN.search(asked)
-        if is_transform and at_hand and len(task.text) <= LONGEST_TRANSFORM:
-            return _no_search(NO_WEB[0])
-        for name in NO_WEB[1:]:
-            if any_found(getattr(rules, name), asked):
-                return _no_search(name)
+    at_hand = task.material or _THE_PERSONS_OWN.search(asked)
+    if is_transform and at_hand and len(task.text) <= LONGEST_TRANSFORM:
+        no_web: str | None = NO_WEB[0]
+    else:
+        no_web = next((name for name in NO_WEB[1:] if any_found(getattr(rules, name), asked)), None)
+    if no_web and len(task.text) <= EDGE and not any_found(rules.may_need_the_web, asked):
+        return _no_search(no_web)
     odds = load_gate_heads()["search"].probabilities(task.text[:EDGE])
     return Verdict.estimated(odds["search"], "search", "no_search")
 

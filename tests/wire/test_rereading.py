@@ -1,0 +1,62 @@
+"""What is kept of a conversation's last request never changes how the next one is read."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from senter_proxy.handoff.layout import Layout
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.notebook.history import History
+from senter_proxy.turn import Inbound
+from senter_proxy.wire import rereading
+from senter_proxy.wire.formats import FORMATS, read_turn
+from tests.support.proxy import dialogue
+
+OPENING = [f"message {number}" for number in range(rereading.OPENING)]
+
+
+@pytest.fixture(scope="module")
+def counter():
+    made = TokenCounter("cl100k_base_offline")
+    made.wait(60)
+    return made
+
+
+def request(said, wire="chat", **headers):
+    body = {FORMATS[wire].items_key: dialogue(*said)}
+    return Inbound(json.dumps(body).encode(), headers, 0.0, format=wire)
+
+
+@given(
+    wire=st.sampled_from(list(FORMATS)),
+    requests=st.lists(
+        st.tuples(st.lists(st.sampled_from("abc"), max_size=5), st.sampled_from(["one", "two"])),
+        max_size=6,
+    ),
+)
+def test_edits_retries_and_new_ids_read_as_they_do_afresh(settings, counter, wire, requests):
+    def all_of(turn):
+        history = History.of(turn, settings.policy.notebook)
+        items = [message.items for message in turn.messages]
+        return turn.messages, items, history.digests, Layout(turn, counter).prompt
+
+    kept = rereading.Rereading()
+    for ending, session in requests:
+        inbound = request([*OPENING, *ending], wire, **{"x-senter-session": session})
+        assert all_of(read_turn(inbound, settings, kept)) == all_of(read_turn(inbound, settings))
+
+
+def test_messages_are_kept_for_one_caller_and_within_a_limit(settings, monkeypatch):
+    kept = rereading.Rereading()
+
+    def first_message(key):
+        return read_turn(request(OPENING, authorization=key), settings, kept).messages[0]
+
+    mine = first_message("mine")
+    assert first_message("theirs") is not mine
+    assert first_message("mine") is mine
+    monkeypatch.setattr(rereading, "MOST_BYTES", len(request(OPENING).raw))
+    first_message("theirs")
+    assert first_message("mine") is not mine
