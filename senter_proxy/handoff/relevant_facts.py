@@ -7,7 +7,7 @@ from functools import lru_cache
 from senter_proxy.models.sketch import as_sketch, sketch
 from senter_proxy.models.vectors import Vector, unit, unpacked
 from senter_proxy.notebook.records import Fact
-from senter_proxy.phrasing import content_words, stems
+from senter_proxy.phrasing import content_words, normalise, stems
 
 # Cosines between sketches. A fact costs a dozen tokens, so it needs little.
 NEAR_ENOUGH = {"taught": 0.075, "upstream": 0.15, "learned": 0.23}
@@ -33,7 +33,7 @@ def relevant_facts(facts: Sequence[Fact], words: str, has_tools: bool) -> list[F
     if not facts:
         return []
     words = words[:2000]
-    asked, named, about_food = sketch(words[:600]), stems(words), _FOOD.search(words)
+    asked, named, about_food = sketch(normalise(words[:600])), stems(words), _FOOD.search(words)
 
     def applies(fact: Fact, nearness: float) -> bool:
         subject = stems(fact.text) - _NO_SUBJECT

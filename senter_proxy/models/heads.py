@@ -1,9 +1,10 @@
 """Small trained classifiers over a sentence's vector and its words. training/ makes them."""
 
+import math
 import re
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ _TOKEN = re.compile(r"\w+|[?:]")
 _DIGITS = re.compile(r"\d+")
 
 
+@lru_cache(maxsize=8)  # several heads read the same text
 def word_features(text: str) -> list[int]:
     """Hashed words and word pairs, which keep the "not" and "every" that a vector blurs."""
     words = _TOKEN.findall(_DIGITS.sub("0", text.lower().replace("'", "").replace("’", "")))
@@ -50,11 +52,15 @@ class Head:
 
     def probabilities(self, text: str, vector: Vector | None = None) -> dict[str, float]:
         features = word_features(text)
-        logits = self.bias + self.word_weights[features].sum(axis=0) / len(features) ** 0.5
+        logits = self.bias + self.word_weights.take(features, 0).sum(0) / len(features) ** 0.5
         if vector is not None:
             logits = logits + nearness(vector, self.anchors) @ self.vector_weights
-        odds = np.exp(logits - logits.max())
-        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+        # On so few numbers, each call of numpy costs more than all of this.
+        scores = logits.tolist()
+        highest = max(scores)
+        odds = [math.exp(score - highest) for score in scores]
+        total = sum(odds)
+        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
 
 
 @dataclass(frozen=True)

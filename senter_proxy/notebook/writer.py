@@ -30,7 +30,6 @@ COPIES, OVERHEAD = 4, 16_000
 ROOM = 8 * 2**20  # bytes, from which the intake is slowed
 MOST_HELD = 32 * 2**20  # bytes, while the store is failing
 STUCK_S = 1.0  # with no progress, after which a store counts as failing
-GATHER_S = 0.03
 BATCH = 16
 SLICE_S = 0.006  # of the event loop's time, after which a transaction takes no more
 FLUSH_EVERY = 40  # transactions
@@ -111,7 +110,6 @@ class Writer:
                 self._arrived.clear()
                 self._urgent.clear()
                 await self._arrived.wait()
-                await wait_at_most(self._urgent, GATHER_S)
             try:
                 await self._fill_batch()
                 await self._write_batch()

@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any, Self
 
 import regex
@@ -55,9 +56,11 @@ class Pattern:
         match = self._run(self._compiled.match, text, position)
         return len(match.group()) if match else 0
 
-    def _run(self, method: Any, *arguments: str | int) -> "regex.Match[str] | None":
+    def _run(self, method: Any, text: str, position: int = 0) -> "regex.Match[str] | None":
         try:
-            match: regex.Match[str] | None = method(*arguments, concurrent=False, timeout=TIMEOUT_S)
+            match: regex.Match[str] | None = method(
+                text, position, concurrent=False, timeout=TIMEOUT_S
+            )
         except TimeoutError:
             raise PatternTimeout(
                 f"the pattern '{self.source[:80]}' ran for over {TIMEOUT_S * 1000:.0f} ms"
@@ -87,8 +90,8 @@ class Phrase(Pattern):
 
 
 def any_found(patterns: tuple[Pattern, ...], text: str) -> bool:
-    return any(pattern.found_in(text) for pattern in patterns)
+    return any(map(Pattern.found_in, patterns, repeat(text)))
 
 
 def any_whole(patterns: tuple[Pattern, ...], text: str) -> bool:
-    return any(pattern.matches_whole(text) for pattern in patterns)
+    return any(map(Pattern.matches_whole, patterns, repeat(text)))

@@ -1,4 +1,4 @@
-"""The Senter model: what a short message asks for. Patterns, words, encoder, local LLM."""
+"""The Senter model: what a short message asks for. Patterns, sketch, encoder, local LLM."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,9 +16,12 @@ from senter_proxy.routing.patterns import accounts_for, certain_intent
 
 SHORT_TURN = 300  # characters; no pattern or model reads a longer one
 CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits both
+SOCIAL = ("greeting", *CLOSINGS)
 NEAR_AN_EXAMPLE = 0.8  # cosine
 SKETCHED_NEAR = 0.4  # far lower, since a sketch is rough and lacks the words that it does not know
-WORTH_ENCODING = 0.007  # by its sketch; it spares six turns in seven the encoder
+WORTH_ENCODING = (
+    0.03  # by its sketch; in cross-validation, this loses 1 in 1,800 of those recognised
+)
 WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
 _CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
@@ -50,15 +53,16 @@ async def read_intent(
     own_words = set(text.split()) - _CONNECTING
     # Only examples with a word in common are encoded, so a long list costs little after a reload.
     related = [example for example in rules.examples if not own_words.isdisjoint(example.split())]
-    other = load_heads().intent_sketch.probabilities(text, sketch(text))[OTHER]
-    if 1 - other < WORTH_ENCODING and not any(_may_reword(text, each, rules) for each in related):
-        return Reading(OTHER, "needs-upstream", Source.MODEL, other)
+    if not any(_may_reword(text, example, rules) for example in related) and (
+        settled := _settled_by_sketch(text, settings)
+    ):
+        return settled
     if not (models.encoder and models.encoder.ready):
         return Reading(OTHER, "model-unavailable", Source.GUARD)
     vector = await models.embed(text)
     if near := await _near_example(text, vector, related, rules, models):
         return near
-    intent, confidence = _likeliest(text, vector)
+    intent, confidence = _likeliest(load_heads().intent.probabilities(text, vector))
     whole = _is_whole(text, intent, rules)
     if confidence >= settings.policy.senter.confidence:
         return Reading(intent, "encoder", Source.MODEL, confidence, whole)
@@ -71,11 +75,24 @@ async def read_intent(
     return Reading(OTHER, "unsure", Source.MODEL, 1 - confidence)
 
 
-def _likeliest(text: str, vector: Vector) -> tuple[str, float]:
+def _settled_by_sketch(text: str, settings: Settings) -> Reading | None:
+    """A turn that will escalate whatever the encoder says."""
+    odds = load_heads().intent_sketch.probabilities(text, sketch(text))
+    if 1 - odds[OTHER] < WORTH_ENCODING:
+        return Reading(OTHER, "needs-upstream", Source.MODEL, odds[OTHER])
+    # "Thanks, and book it for two" cannot be answered, however much it is thanks.
+    only_social = 1 - sum(odds[intent] for intent in (OTHER, *SOCIAL)) < WORTH_ENCODING
+    if not only_social or any(_is_whole(text, intent, settings.rules) for intent in SOCIAL):
+        return None
+    intent, confidence = _likeliest(odds)
+    if confidence >= settings.policy.senter.confidence:
+        return Reading(intent, "sketch", Source.MODEL, confidence, whole=False)
+    return Reading(OTHER, "needs-upstream", Source.MODEL, 1 - confidence)
+
+
+def _likeliest(odds: dict[str, float]) -> tuple[str, float]:
     """The likeliest intent besides `other`."""
-    odds = load_heads().intent.probabilities(text, vector)
-    del odds[OTHER]
-    intent = max(odds, key=odds.__getitem__)
+    intent = max(odds.keys() - {OTHER}, key=odds.__getitem__)
     return intent, sum(odds[name] for name in CLOSINGS) if intent in CLOSINGS else odds[intent]
 
 

@@ -3,7 +3,7 @@
 import re
 
 from senter_proxy.answers.plugins.arithmetic import NotComputable, evaluate
-from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, in_digits, question
+from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, DIGIT, in_digits, question
 from senter_proxy.answers.plugins.wording import NUMBER as _N
 from senter_proxy.plugin import Ask, Plugin, PluginSettings
 
@@ -80,7 +80,7 @@ def answer(words: str) -> str | None:
     if not asked or _TRAILING_SIGN.search(words) or _may_be_no_sum(asked["sum"], asked["verb"]):
         return None
     text = in_digits(asked["sum"])
-    if _UNCLEAR_REACH.search(text):
+    if not DIGIT.search(text) or _UNCLEAR_REACH.search(text):
         return None
     if divisible := _DIVISIBLE.fullmatch(text):
         times, left = divmod(int(divisible[1]), int(divisible[2]))

@@ -9,7 +9,13 @@ from typing import Any
 
 from senter_proxy.answers.plugins.arithmetic import NotComputable, Number
 from senter_proxy.answers.plugins.units import Unit, form_one_amount, readings
-from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, NUMBER, in_digits, question
+from senter_proxy.answers.plugins.wording import (
+    AMBIGUOUS_NUMBER,
+    DIGIT,
+    NUMBER,
+    in_digits,
+    question,
+)
 from senter_proxy.plugin import Ask, Plugin, PluginSettings
 
 SHOWN_DIGITS = 6
@@ -78,6 +84,8 @@ def _request(words: str) -> _Request | None:
     text = re.sub(r"(\d) and (?:a )?half\b", r"\1.5", in_digits(text))
     text = re.sub(r"\b(in|is|make|makes|to|convert) an? (?=[a-z])", r"\1 1 ", text)
     text = re.sub(r"\b(?:minus|negative) (?=\d)|−", "-", text)
+    if not DIGIT.search(text):
+        return None
     if AMBIGUOUS_NUMBER.search(text) or _READS_TWO_WAYS.search(text) or _TOLD_BY_CASE.search(words):
         return None
     for form in _FORMS:

@@ -11,6 +11,7 @@ from senter_proxy.plugin import Ask
 
 LONGEST_QUESTION = 200  # characters; what is longer is more than one simple question
 EXCHANGE_EDGE = 2000  # characters of an earlier message that are read for context
+DIGIT = re.compile(r"\d")
 NUMBER = r"\d+(?:\.\d+)?"
 # 1.250 is 1250 in much of the world, and 007 is a code.
 AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)|(?<![\d.])0\d|\d,\d")
