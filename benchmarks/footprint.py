@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import contenders
-from harness import arguments, percentile, rows
+from harness import OFFLINE_TOKENS, arguments, percentile, rows
 from overhead import CLIENTS, configure, encoded, fill_notebook, health, session, timed, until_idle
 
 STREAMS = 1000
@@ -34,6 +34,13 @@ def help_seconds():
     return median(once() for _ in range(7))
 
 
+async def first_start(http, upstream, tokens):
+    with tempfile.TemporaryDirectory() as scratch:
+        configure(home := Path(scratch), tokens=tokens)
+        async with contenders.running(http, contenders.ours(home, upstream.url)) as server:
+            return server.started_s
+
+
 async def local_answers(http, server):
     await timed(http, server, encoded([user("Remember that my locker is 214.")]), "recall")
     await until_idle(http, server)
@@ -46,22 +53,23 @@ async def local_answers(http, server):
         print(f"{route}: p95 {percentile(times, 0.95):.1f} ms")
 
 
-async def long_conversation(http, server, data, tokens):
+async def long_conversation(http, server, data, tokens, reaching_back):
+    """Turns that keep reaching back are sent whole. Mere talk soon goes on a checkpoint."""
     said = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
-    source, messages, size = enumerate(itertools.cycle(said)), [], 0
+    source, messages, size = enumerate(itertools.cycle(said), tokens + reaching_back), [], 0
     while size * TOKENS_A_CHARACTER < tokens or len(messages) % 2:
-        text = " ".join(f"{words} ({tokens + n})" for n, words in itertools.islice(source, 6))
+        text = " ".join(f"{words} ({n})" for n, words in itertools.islice(source, 6))
         messages.append({"role": ("user", "assistant")[len(messages) % 2], "content": text})
         size += len(text)
     before, times = server.megabytes(), []
     for turn in range(45):
-        messages.append(user(f"Add step {turn} to the plan."))
+        messages.append(user(f"Add step {turn} to the plan." if reaching_back else said[-turn]))
         times.append(await timed(http, server, encoded(messages)))
         messages.append({"role": "assistant", "content": contenders.TEXT})
         await asyncio.sleep(max(0.1, 2 * times[-1] / 1000) if turn > 4 else 2 + tokens / 2e5)
     known = times[5:]
     print(
-        f"a turn added to {tokens:,} tokens ({len(messages):,} messages): median "
+        f"{'an order' if reaching_back else 'talk'} added to {tokens:,} tokens: median "
         f"{median(known):.1f} ms, p95 {percentile(known, 0.95):.1f} ms; "
         f"{server.megabytes() - before:+.0f} MB"
     )
@@ -101,24 +109,27 @@ async def main():
     parser = arguments(__doc__)
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--only-memory-run", action="store_true")
+    parser.add_argument("--encoding", default=OFFLINE_TOKENS["encoding"], help="for token counts")
     given = parser.parse_args()
+    tokens = {"encoding": given.encoding}
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     async with session() as http, contenders.running(http, contenders.script("upstream")) as up:
         with tempfile.TemporaryDirectory() as scratch:
-            configure(home := Path(scratch))
+            configure(home := Path(scratch), tokens=tokens)
             if not given.only_memory_run:
                 print(f"--help: {help_seconds():.2f} s")
+                starts = [await first_start(http, up, tokens) for _ in range(7)]
+                print(f"forwarding after {median(starts):.2f} s; at worst {max(starts):.2f}")
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
-                    print(f"forwarding {server.started_s:.2f} s after start")
                     await fill_notebook(http, server, given.data)
                     await local_answers(http, server)
                     parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
                     print(f"all processes: {server.megabytes():.0f} MB ({' + '.join(parts)})")
                     await open_streams(http, server, up)
-                    for tokens in (100_000, 1_000_000):
-                        await long_conversation(http, server, given.data, tokens)
+                    for kind in itertools.product((100_000, 1_000_000), (True, False)):
+                        await long_conversation(http, server, given.data, *kind)
         with tempfile.TemporaryDirectory() as scratch:
-            configure(home := Path(scratch), notebook={"memory_tokens": 0})
+            configure(home := Path(scratch), tokens=tokens)
             if given.requests:
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
                     await until_idle(http, server)

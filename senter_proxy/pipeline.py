@@ -181,6 +181,12 @@ class Pipeline:
             self.plugins.follow(settings.policy)
             self.notebook.follow(settings.policy, may_create=may_write and mode.acts)
 
+    def resume(self, settings: Settings) -> None:
+        """Only open a notebook that exists: a conversation's checkpoint may be in it."""
+        policy = settings.policy
+        if policy.running_mode.decides and self.notebook.may_exist(policy):
+            self.notebook.follow(policy, may_create=policy.running_mode.acts)
+
     async def settled(self) -> None:
         """For commands, which would rather wait for the models than go on without them."""
         if self._following:

@@ -131,9 +131,9 @@ def train(name, examples, embed, kernel=False):
         sample = np.random.default_rng(0).permutation(vectors)[:ANCHORS]
         anchors = np.round(sample * ANCHOR_SCALE).clip(-127, 127).astype(np.int8)
         sample = anchors / ANCHOR_SCALE
-        values, axes = np.linalg.eigh(nearness(sample, sample))
+        values, axes = np.linalg.eigh(nearness(sample, anchors))
         whitening = KERNEL_WEIGHT * axes / np.sqrt(np.maximum(values, 0.01))
-        vectors = nearness(vectors, sample) @ whitening
+        vectors = nearness(vectors, anchors) @ whitening
     features = sparse.hstack([word_matrix(texts), vectors]).tocsr()
     model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=1000)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)

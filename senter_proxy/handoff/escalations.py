@@ -3,6 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.handoff import document, planner, served_tools
@@ -31,6 +35,8 @@ from senter_proxy.turn import Reply, ToolCall, Turn
 from senter_proxy.wire.coding import Unreadable, parse_object
 
 SEARCH_RESULT_TOKENS = 2000
+
+T = TypeVar("T")
 
 
 class Escalations:
@@ -89,12 +95,6 @@ class Escalations:
         may_cut = plain.bill.original > min(LEAST_CHAT_CUT, window // 2)
         if not (may_cut or is_due or wants_decision or note.memory or ledger.notes):
             return plain
-        asked = may_cut and turn.latest.role == "user" and asking_sentences(turn.words[:2000])
-        query = (
-            await notebook.query(turn.words, history.time)
-            if asked
-            else Query(turn.words, history.time)
-        )
         situation = Situation(
             turn=turn,
             history=history,
@@ -103,16 +103,11 @@ class Escalations:
             account=plain.account,
             counter=self._models.tokens,
             place=place,
-            query=query,
             memory=note,
             wants_decision=wants_decision,
         )
-        if not (may_cut or is_due or wants_decision):
-            choice = planner.choose(None, situation)  # only a note is added
-        elif place.owner_id is None:
-            choice = await asyncio.to_thread(planner.choose, None, situation)
-        else:
-            choice = await notebook.store.read(planner.choose, situation)
+        only_a_note = not (may_cut or is_due or wants_decision)
+        choice = await self._choose(situation, only_a_note)
         return replace(
             plain,
             layout=None if choice.layout.is_original else choice.layout,
@@ -120,6 +115,21 @@ class Escalations:
             bill=choice.bill,
             asks_decision=choice.asks_decision,
         )
+
+    async def _choose(self, now: Situation, is_quick: bool) -> planner.Choice:
+        course = planner.course(None, now) if is_quick else await self._aside(planner.course, now)
+        if not course.room:
+            return planner.booked(now, course)
+        words, time = now.turn.words, now.history.time
+        asks = not now.in_tool_loop and asking_sentences(words[:2000])
+        query = await self._notebook.query(words, time) if asks else Query(words, time)
+        return await self._aside(partial(planner.with_retrieved, chosen=course, query=query), now)
+
+    async def _aside(self, work: Callable[[Connection | None, Situation], T], now: Situation) -> T:
+        """In a thread, with the store if it knows this owner."""
+        if now.place.owner_id is None:
+            return await asyncio.to_thread(work, None, now)
+        return await self._notebook.store.read(work, now)
 
     async def _in_session(
         self, turn: Turn, plain: Handoff, note: Note, wants_decision: bool = False
@@ -181,8 +191,8 @@ class Escalations:
         assert layout is not None
         place, query = await notebook.locate(history), await notebook.query(text, history.time)
         own = await notebook.store.read(
-            lambda db: Slicer(db, place, history, query, layout.counter).retrieved(
-                layout, Need.SEARCH, SEARCH_RESULT_TOKENS
+            lambda db: Slicer(db, place, history, layout.counter).retrieved(
+                layout, query, Need.SEARCH, SEARCH_RESULT_TOKENS
             )
         )
         budget = handoff.policy.notebook.memory_tokens - handoff.bill.memory

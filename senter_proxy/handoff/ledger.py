@@ -97,6 +97,8 @@ class Ledgers:
     async def _stored(self, history: History, shadow: bool, held: int) -> Stored:
         """`held` is the depth of the ledger in memory, which only another replica can better."""
         notebook, end = self._notebook, len(history.messages)
+        if end > 1:
+            await notebook.opening()  # just after a restart, the checkpoint is only there
         if shadow or end == 1 or (held and not notebook.shared):
             return await notebook.store.read(load_ledger, history, end + 1)
         started, expected = time.monotonic(), _previous_request(history) * notebook.shared

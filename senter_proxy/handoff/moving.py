@@ -20,11 +20,15 @@ FROZEN_SHARE = 2 / 3  # of handoff.max_tokens; the rest is for what a turn retri
 ALWAYS_TAIL_SHARE = 1 / 16
 
 
+def usable_checkpoint(now: Situation) -> Checkpoint | None:
+    stored, latest = now.account.ledger.checkpoint, checkpoint.last_exchange_start(now.turn.spoken)
+    return stored if stored and stored.cut < latest else None
+
+
 def shortened(db: Connection | None, now: Situation) -> Layout | None:
     """The layout on the conversation's checkpoint, or on a new one if that pays or is forced."""
-    spoken, stored = now.turn.spoken, now.account.ledger.checkpoint
-    usable = stored is not None and stored.cut < checkpoint.last_exchange_start(spoken)
-    current = now.layout(stored) if usable else None
+    spoken, stored = now.turn.spoken, usable_checkpoint(now)
+    current = now.layout(stored) if stored else None
     carried = current or now.whole
     if not now.fits(carried) or (now.always and not _within_budget(now, current)):
         cut = checkpoint.cut_point(spoken, 0, now.counter)

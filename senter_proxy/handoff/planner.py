@@ -12,6 +12,7 @@ from senter_proxy.handoff.need import Need, assess
 from senter_proxy.handoff.situation import Situation
 from senter_proxy.handoff.slicing import Slicer
 from senter_proxy.handoff.upstreams import SMALLEST_CACHED
+from senter_proxy.notebook.ranking import Query
 from senter_proxy.turn import Json
 
 RETRIEVED = {Need.NOTHING: 0, Need.GLANCE: 400, Need.SEARCH: 8000, Need.EVERYTHING: 10**9}
@@ -26,19 +27,33 @@ class Choice:
     asks_decision: bool
 
 
-def choose(db: Connection | None, now: Situation) -> Choice:
-    slicer = Slicer(db, now.place, now.history, now.query, now.counter)
+@dataclass(frozen=True)
+class Course:
+    layout: Layout
+    need: Need = Need.NOTHING
+    room: int = 0  # tokens that are still to be retrieved for it
+
+
+def course(db: Connection | None, now: Situation) -> Course:
     if _is_brief(now):
-        return _booked(now, _folded(now, slicer) or Layout(now.turn, now.counter))
+        return Course(_folded(db, now) or Layout(now.turn, now.counter))
+    if _keeps_reaching_back(now):
+        return Course(now.whole, Need.SEARCH)
     short = moving.shortened(db, now)
     if short is None:
-        return _booked(now, now.whole)
-    need = _need(now, short)
+        return Course(now.whole)
+    need = _need(now, short.cut)
     room = min(RETRIEVED[need], _room_beside(now, short))
-    if not _prefers(now, short, need, min(room, now.tokens_between(0, short.cut))):
-        return _booked(now, now.whole, need)
-    retrieved = slicer.retrieved(short, need, room)
-    return _booked(now, now.layout(short.checkpoint, retrieved), need, retrieved)
+    if _prefers(now, short, need, min(room, now.tokens_between(0, short.cut))):
+        return Course(short, need, room)
+    return Course(now.whole, need)
+
+
+def with_retrieved(db: Connection | None, now: Situation, chosen: Course, query: Query) -> Choice:
+    slicer = Slicer(db, now.place, now.history, now.counter)
+    retrieved = slicer.retrieved(chosen.layout, query, chosen.need, chosen.room)
+    layout = now.layout(chosen.layout.checkpoint, retrieved)
+    return booked(now, Course(layout, chosen.need), retrieved)
 
 
 def _is_brief(now: Situation) -> bool:
@@ -48,9 +63,10 @@ def _is_brief(now: Situation) -> bool:
     return due and size < SMALLEST_CACHED and now.fits(now.whole)
 
 
-def _folded(now: Situation, slicer: Slicer) -> Layout | None:
+def _folded(db: Connection | None, now: Situation) -> Layout | None:
     """One document that holds the whole conversation, and ends with the question."""
     cut = checkpoint.last_exchange_start(now.turn.spoken)
+    slicer = Slicer(db, now.place, now.history, now.counter)
     fields = document.merged(now.own_fields(), slicer.everything(cut, now.question), _asked(now))
     fitted = checkpoint.shrunk_to(fields, now.policy.handoff.max_tokens, now.history, now.counter)
     if fitted is None:
@@ -64,11 +80,24 @@ def _asked(now: Situation) -> Json:
     return {"question": now.turn.spoken[now.question].text[:LONGEST_QUESTION]}
 
 
-def _need(now: Situation, short: Layout) -> Need:
+def _needs_recur(now: Situation) -> bool:
+    last = now.account.ledger.last_need
+    return last is not None and now.question - last < NEEDS_RECUR
+
+
+def _keeps_reaching_back(now: Situation) -> bool:
+    """Then it goes whole wherever it might be cut, and no checkpoint is worth building."""
+    if now.always or not (_needs_recur(now) and now.fits(now.whole)):
+        return False
+    current = moving.usable_checkpoint(now)
+    return _need(now, current.cut if current else 0) >= Need.SEARCH
+
+
+def _need(now: Situation, cut: int) -> Need:
     if now.in_tool_loop:
         return Need.NOTHING
     spoken = now.turn.spoken
-    need = assess(now.turn.words, spoken[: short.cut], spoken[short.cut : -1])
+    need = assess(now.turn.words, spoken[:cut], spoken[cut:-1])
     return max(need, Need.SEARCH) if now.wants_decision else need
 
 
@@ -92,17 +121,15 @@ def _prefers(now: Situation, short: Layout, need: Need, retrieved: int) -> bool:
         return False  # there is no room for enough, or it would be all of it anyway
     # Where older history keeps being needed, reading all of it from a warm cache is cheaper than
     # retrieving part of it afresh, and misses nothing.
-    recurs = ledger.last_need is not None and now.question - ledger.last_need < NEEDS_RECUR
-    if recurs and (need is Need.SEARCH or account.goes_cold(whole)):
+    if _needs_recur(now) and (need is Need.SEARCH or account.goes_cold(whole)):
         return False
     is_investment = short.checkpoint != ledger.checkpoint and not retrieved
     return (cheaper or is_investment) and account.affords(short.prompt, whole, retrieved)
 
 
-def _booked(
-    now: Situation, layout: Layout, need: Need = Need.NOTHING, retrieved: Json | None = None
-) -> Choice:
+def booked(now: Situation, chosen: Course, retrieved: Json | None = None) -> Choice:
     """With the ledger and the bill as they will stand once it has been sent."""
+    layout = chosen.layout
     account, before = now.account, now.account.ledger
     has_note = now.question in layout.notes
     note = now.memory.model_copy(update={"retrieved": retrieved or {}})
@@ -116,7 +143,7 @@ def _booked(
         "checkpoint": frozen or before.checkpoint,
         "went_whole": frozen is None,
         "notes": notes,
-        "last_need": now.question if need >= Need.SEARCH else before.last_need,
+        "last_need": now.question if chosen.need >= Need.SEARCH else before.last_need,
     }
     ledger = account.after(layout.prompt, bought=account.price.of_prompt(memory_tokens, carried))
     bill = account.bill(layout.prompt, memory_tokens)

@@ -11,7 +11,6 @@ from senter_proxy.handoff.slicing import outline
 from senter_proxy.handoff.upstreams import Profile
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.history import History
-from senter_proxy.notebook.ranking import Query
 from senter_proxy.notebook.sessions import Place
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json, Turn
@@ -28,15 +27,14 @@ class Situation:
     account: Account
     counter: TokenCounter
     place: Place
-    query: Query
     memory: Note
     wants_decision: bool
 
     @cached_property
     def question(self) -> int:
         """The person's last message, among the spoken ones; -1 if there is none."""
-        asked = [index for index, message in enumerate(self.turn.spoken) if message.role == "user"]
-        return asked[-1] if asked else -1
+        spoken = self.turn.spoken
+        return next((i for i in reversed(range(len(spoken))) if spoken[i].role == "user"), -1)
 
     @property
     def in_tool_loop(self) -> bool:

@@ -41,7 +41,6 @@ class Slicer:
     db: Connection | None
     place: Place
     history: History
-    query: Query
     counter: TokenCounter
 
     def everything(self, cut: int, question: int) -> Json:
@@ -70,14 +69,14 @@ class Slicer:
             "relevant_moments": document.entries_for(older),
         }
 
-    def retrieved(self, short: Layout, need: Need, budget: int) -> Json:
+    def retrieved(self, short: Layout, query: Query, need: Need, budget: int) -> Json:
         """What the checkpoint left out and this turn asks about, within the budget."""
-        if not budget or short.checkpoint is None:
+        if short.checkpoint is None:
             return {}
         frozen = short.checkpoint.fields
         moments = [*frozen.get("recent_moments", ()), *frozen.get("relevant_moments", ())]
         shown = {entry.get("index") for entry in moments}
-        pieces = passages_of(self.db, self.place, self.history, short.cut, self.query)
+        pieces = passages_of(self.db, self.place, self.history, short.cut, query)
         ranked = sorted(pieces, key=lambda piece: (piece.score, piece.position), reverse=True)
         # An agent's note is stored with the ledger, so it is masked like anything stored.
         wanted = [
@@ -87,7 +86,7 @@ class Slicer:
         ]
         entries = document.fitting(wanted, budget, self.counter.count)
         fields = {"relevant_moments": entries} if entries else {}
-        with_past = fields | {"past_escalations": self._past_escalations(pieces)}
+        with_past = fields | {"past_escalations": self._past_escalations(query, pieces)}
         if (
             with_past["past_escalations"]
             and self.counter.count(document.render(with_past)) <= budget
@@ -98,10 +97,10 @@ class Slicer:
     def _is_small_talk(self, piece: Passage) -> bool:
         return not piece.multimodal_summary and gist.is_pleasantry(piece.text)
 
-    def _past_escalations(self, left_out: list[Passage]) -> list[Json]:
+    def _past_escalations(self, query: Query, left_out: list[Passage]) -> list[Json]:
         if self.db is None:
             return []
-        asked, moment_ids = stems(self.query.text[:2000]), {piece.moment_id for piece in left_out}
+        asked, moment_ids = stems(query.text[:2000]), {piece.moment_id for piece in left_out}
         return [
             {"reason": " ".join(each.topics), "response_summary": each.response_summary}
             for each in own_escalations(self.db, self.place)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from senter_proxy.models.vectors import Vector
 
@@ -31,12 +32,12 @@ def word_features(text: str) -> list[int]:
     return sorted({zlib.crc32(term.encode()) % WORD_BUCKETS for term in terms})
 
 
-def nearness(vectors: Vector, anchors: Vector) -> Vector:
+def nearness(vectors: Vector, anchors: NDArray[np.int8]) -> Vector:
     """A radial kernel. What makes an instruction binding is not one direction in the space."""
     if not len(anchors):
         return vectors
     # Not `@`, whose BLAS threads would spin on the relay's cores long after a product this small.
-    cosines: Vector = np.einsum("...d,ad->...a", vectors, anchors)
+    cosines: Vector = np.einsum("...d,ad->...a", vectors, anchors) / ANCHOR_SCALE
     return np.exp(KERNEL_WIDTH * (cosines - 1))
 
 
@@ -45,7 +46,7 @@ class Head:
     """Multinomial logistic regression, with its calibration folded into the weights."""
 
     labels: tuple[str, ...]
-    anchors: Vector  # if there are any, the vector counts by its nearness to each of these
+    anchors: NDArray[np.int8]  # if there are any, the vector counts by its nearness to each
     vector_weights: Vector  # empty for a head that reads words alone
     word_weights: Vector
     bias: Vector
@@ -100,7 +101,7 @@ def _heads_in(stored: Any) -> dict[str, Head]:
     return {
         name: Head(
             tuple(stored[f"{name}.labels"].tolist()),
-            stored[f"{name}.anchors"].astype(np.float32) / ANCHOR_SCALE,
+            stored[f"{name}.anchors"],
             *(stored[f"{name}.{part}"].astype(np.float32) for part in ("vector", "word", "bias")),
         )
         for name in {key.split(".")[0] for key in stored if "." in key}

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import sys
 from pathlib import Path
 
 # Progress bars stay; the client's retries and advice would bury our one message.
@@ -83,3 +84,8 @@ def _download_failed(what: str, error: Exception) -> Unavailable:
         f"cannot download {what} ({type(error).__name__}); check the name and the network, "
         "or point the setting at a local copy"
     )
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:]:
+        print(model_file(sys.argv[1], name))

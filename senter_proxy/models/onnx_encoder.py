@@ -1,21 +1,41 @@
 """The sentence encoder itself. Native code: for child processes and training only."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import tokenizers
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
-from senter_proxy.models.hub import model_file
 from senter_proxy.models.vectors import Vector, unit
 
 MAX_TOKENS = 192
+FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+
+
+def _files(source: str) -> list[Path]:
+    """Another process looks for a local copy, since the hub's client would keep 17 MB here."""
+    looking = subprocess.run(
+        [sys.executable, "-P", "-m", "senter_proxy.models.hub", source, *FILES],
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    if looking.returncode == 0:
+        return list(map(Path, looking.stdout.splitlines()))
+    from senter_proxy.models.hub import model_file
+
+    return [model_file(source, name) for name in FILES]
 
 
 class OnnxEncoder:
     def __init__(self, source: str) -> None:
-        weights = model_file(source, "onnx/model_quantized.onnx")
-        vocabulary = model_file(source, "tokenizer.json")
+        weights, vocabulary = _files(source)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are the relay's and the upstream's
         options.enable_cpu_mem_arena = False  # it would keep the longest text's memory for good

@@ -13,9 +13,8 @@ from senter_proxy.policy.schema import Policy
 
 
 class Models:
-    tokens: TokenCounter
-
     def __init__(self) -> None:
+        self.tokens = TokenCounter()
         self.encoder: Encoder | None = None
         self.llm: LocalLLM | None = None
         self._loaded_for: dict[str, object] = {}

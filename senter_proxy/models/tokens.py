@@ -20,21 +20,23 @@ PER_ATTACHMENT = 800
 
 
 class TokenCounter:
-    def __init__(self, encoding: str) -> None:
+    def __init__(self, encoding: str | None = None) -> None:
         self.problem: str | None = None
         self._encoding: tiktoken.Encoding | None = None
         self._counts: dict[int, int] = {}
         self._tool_lists: deque[tuple[tuple[Json, ...], tuple[str, int]]] = deque(maxlen=16)
         # A daemon, because tiktoken downloads with no timeout.
         self._loading = threading.Thread(target=self._load, args=[encoding], daemon=True)
-        self._loading.start()
+        if encoding:
+            self._loading.start()
 
     @property
     def ready(self) -> bool:
         return self._encoding is not None
 
     def wait(self, seconds: float) -> None:
-        self._loading.join(seconds)
+        if self._loading.is_alive():
+            self._loading.join(seconds)
 
     def count(self, text: str) -> int:
         if self._encoding is None:
@@ -75,6 +77,8 @@ class TokenCounter:
     def _load(self, name: str) -> None:
         try:
             self._encoding = tiktoken.get_encoding(name)
+            # A second copy of the vocabulary, of 24 MB, which counting does not read.
+            vars(self._encoding).pop("_mergeable_ranks", None)
         except Exception as error:
             known = name in tiktoken.list_encoding_names()
             cause = f"could not be downloaded ({type(error).__name__})" if known else "is unknown"

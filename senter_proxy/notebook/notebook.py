@@ -64,15 +64,21 @@ class Notebook:
 
     def follow(self, policy: Policy, may_create: bool) -> None:
         self._policy, self._may_create = policy, may_create
-        # A clock of its own is a replay's, which must never reach the servers of a live notebook.
-        is_live = self._clock is time.time
-        wanted = Location.of(self._home, policy.notebook) if is_live else Location(self._home)
+        wanted = self._wanted(policy)
         if not self._tasks and (may_create or wanted.may_exist):
             self.location = wanted
             self._tasks = [asyncio.create_task(work()) for work in (self._write, self._maintain)]
         elif self._tasks and wanted != self.location:
             log.warning("notebook.database_url and chroma_url take effect at the next start")
         self._changed.set()
+
+    def may_exist(self, policy: Policy) -> bool:
+        return self._wanted(policy).may_exist
+
+    def _wanted(self, policy: Policy) -> Location:
+        # A clock of its own is a replay's, which must never reach the servers of a live notebook.
+        is_live = self._clock is time.time
+        return Location.of(self._home, policy.notebook) if is_live else Location(self._home)
 
     @property
     def problem(self) -> str | None:
@@ -95,9 +101,13 @@ class Notebook:
             raise Unavailable(self.problem or "the notebook is not open")
         return self.database
 
-    async def settled(self) -> None:
+    async def opening(self) -> None:
+        """Wait for the first attempt to open the store, if that is under way."""
         if self._tasks:
             await self.opened.wait()
+
+    async def settled(self) -> None:
+        await self.opening()
         if self.index:
             await self.index.child.settled()
 

@@ -10,6 +10,7 @@ from senter_proxy.phrasing import normalise
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Intent
+from senter_proxy.policy.schema import Policy
 from senter_proxy.routing import labels
 from senter_proxy.routing.classifier import read_intent
 from senter_proxy.turn import Turn
@@ -22,7 +23,7 @@ _ASKS_FOR_A_DETAIL = re.compile(r"\b(what|which|when|where|who|how)s?\b.*\b(i|my
 
 class Plugins(Protocol):
     def recognise(self, words: str) -> str | None: ...
-    def hindrance(self, intent: str) -> str | None: ...
+    def hindrance(self, intent: str, policy: Policy) -> str | None: ...
 
 
 async def propose(turn: Turn, settings: Settings, models: Models, plugins: Plugins) -> Decision:
@@ -40,7 +41,7 @@ async def propose(turn: Turn, settings: Settings, models: Models, plugins: Plugi
     if reading.intent in NOTEBOOK_INTENTS:
         return replace(decision, route=Route.RECALL)
     intent = settings.rules.intents.get(reading.intent, Intent())
-    hindrance = plugins.hindrance(reading.intent)
+    hindrance = plugins.hindrance(reading.intent, settings.policy)
     if hindrance == "plugin-off":
         return decision.escalated(hindrance)
     if intent.replies and reading.whole:

@@ -52,6 +52,7 @@ class Proxy:
         self._relay = Relay()
         self._log = RequestLog(live.sources.home, self.pipeline.models)
         self.chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
+        self._is_warm = False
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._at_the_door])
@@ -73,8 +74,9 @@ class Proxy:
                 await self._log.expire_if_due(self._settings().policy.logs)
                 await asyncio.sleep(POLICY_POLL_S)
 
+        self.pipeline.resume(self._live.current())
         polling = asyncio.create_task(poll())
-        self.warming = asyncio.create_task(asyncio.to_thread(self._warm_up))
+        self.warming = asyncio.create_task(self._warm_up())
         yield
         polling.cancel()
         await self.warming
@@ -83,16 +85,19 @@ class Proxy:
         await self.pipeline.close()
         self._log.close()
 
-    def _warm_up(self) -> None:
-        """What the first requests would otherwise wait for."""
-        self._live.finish_loading()
-        load_heads()
-        load_gate_heads()
-        load_table()
+    async def _warm_up(self) -> None:
+        """What a decision needs is loaded first and alone: the rest would starve early requests."""
+        try:
+            for load in (load_heads, load_table, load_gate_heads, self._live.finish_loading):
+                await asyncio.to_thread(load)
+        finally:
+            self._is_warm = True
+            self._settings()
 
     def _settings(self) -> Settings:
         settings = self._live.current()
-        self.pipeline.follow(settings)
+        if self._is_warm:
+            self.pipeline.follow(settings)
         return settings
 
     async def _health(self) -> Json:
@@ -112,7 +117,7 @@ class Proxy:
             "version": __version__,
             "mode": policy.running_mode,
             "configured_mode": policy.mode,
-            "ready": (loaded and self.warming.done()) or not policy.running_mode.decides,
+            "ready": loaded or not policy.running_mode.decides,
             "backlog": await pipeline.notebook.backlog(),
             "problems": {part: problem for part, problem in problems.items() if problem},
         }

@@ -235,8 +235,8 @@ async def test_the_bill_is_no_higher_than_with_no_proxy(proxy, upstream, turns, 
 async def test_a_checkpoint_is_byte_stable_across_turns_and_a_restart(own_proxy, upstream):
     messages, ours, theirs = long_history(150), Billing(), Billing()
     for run in range(2):
-        async with own_proxy.running() as proxy:
-            for turn in range(3):
+        async with own_proxy.running(wait=run == 0) as proxy:  # clients retry at once
+            for turn in range(2 if run else 9):
                 messages += [user(f"It rained on day {run}{turn}.")]
                 await proxy.send(messages)
                 ours.add(upstream.last.body)

@@ -154,7 +154,7 @@ async def test_a_damaged_index_is_rebuilt_from_the_store(own_proxy):
     async def by_meaning(proxy):
         notebook = proxy.pipeline.notebook
         query = await notebook.query("puppy", 0)
-        return notebook.index.child.ready and await notebook.index.nearest(1, query.vector)
+        return notebook.index.child.ready and await notebook.index.nearest(1, query)
 
     async with own_proxy.running() as proxy:
         await proxy.chat().say("Our young dog chews shoes")

@@ -122,6 +122,7 @@ class RunningProxy:
         ):
             self.server, self.pipeline = proxy, proxy.pipeline
             if wait:
+                await proxy.warming
                 await self.health()
                 await self.pipeline.settled()
             yield self

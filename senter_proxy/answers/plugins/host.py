@@ -91,10 +91,12 @@ class Plugins:
                 self._faults[intent] = f"`recognises` raised {describe(error)}"
         return None
 
-    def hindrance(self, intent: str) -> str | None:
+    def hindrance(self, intent: str, policy: Policy) -> str | None:
         if intent in self.slots:
             return self.slots[intent].hindrance
-        return "plugin-off" if intent in self.known else "no-plugin"
+        if intent not in self.known:
+            return "no-plugin"
+        return "plugin-unavailable" if getattr(policy.plugins, intent).enabled else "plugin-off"
 
     async def answer(self, intent: str, question: Question) -> Answer | None:
         turn, slot = question.turn, self.slots[intent]
