@@ -158,6 +158,20 @@ async def test_a_taught_fact_reaches_the_upstream_where_it_applies(proxy, upstre
     assert upstream.last.handoffs == []
 
 
+async def test_a_liking_is_not_sent_for_the_word_like_alone(proxy, upstream):
+    await tell(proxy, "I like jazz")
+    await proxy.chat().say("I would like a taxi to the station")
+    assert upstream.last.handoffs == []
+    await proxy.chat().say("Suggest some jazz records")
+    assert upstream.last.handoffs[0]["facts"] == ["I like jazz"]
+
+
+async def test_an_earlier_question_is_no_memory_even_without_its_mark(proxy, upstream):
+    await tell(proxy, "what is the capital of peru")
+    await proxy.chat().say("what is the capital of peru today")
+    assert upstream.last.handoffs == []
+
+
 async def test_remember_after_a_piece_of_work_is_stored_and_escalated(proxy):
     chat = proxy.chat(*dialogue("A dinner idea", "Roast a chicken with lemon. " * 10))
     assert (await chat.say("remember that I am vegan")).route == "escalate"

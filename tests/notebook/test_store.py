@@ -1,10 +1,12 @@
 """The store through time and through trouble."""
 
+import contextlib
 import json
 import os
 import signal
 import sqlite3
 import stat
+import threading
 import time
 
 import pytest
@@ -13,7 +15,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, select
 
 from senter_proxy.notebook import ageing, sqlite_store
-from senter_proxy.notebook.database import Database
+from senter_proxy.notebook.database import Database, usually_brief
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.prepared import driver
 from senter_proxy.notebook.ranking import Query
@@ -52,6 +54,20 @@ def found(db, text, now=THEN):
 def test_the_migrations_make_the_tables_that_the_code_expects(db):
     ours = {"include_name": lambda name, *_: not (name or "").startswith("passage_words")}
     assert compare_metadata(MigrationContext.configure(db, opts=ours), metadata) == []
+
+
+async def test_a_read_that_outlasts_its_turn_on_the_loop_is_done_again_in_a_thread(tmp_path):
+    threads = []
+
+    @usually_brief
+    def count(db):
+        threads.append(threading.current_thread())
+        counting = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1e6) "
+        return driver(db).execute(counting + "SELECT max(i) FROM n").fetchone()[0]
+
+    with contextlib.closing(Database(tmp_path / "notebook.db")) as store:
+        assert await store.read(count) == 10**6
+    assert [each is threading.main_thread() for each in threads] == [True, False]
 
 
 def test_a_match_brings_its_neighbours_and_a_long_message_is_split(db, said):

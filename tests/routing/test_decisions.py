@@ -179,6 +179,21 @@ async def test_a_reply_is_in_the_persons_language_or_is_left_to_the_upstream(pro
     assert (await proxy.explain(words)).get("answer") == answer
 
 
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("Refactor this parser into two modules", "needs-upstream"),
+        ("Thanks so much, I appreciate the recipe", "not-accounted-for"),
+    ],
+)
+async def test_a_turn_that_must_escalate_is_settled_without_the_encoder(
+    proxy, monkeypatch, words, reason
+):
+    monkeypatch.setattr(proxy.pipeline.models, "encoder", None)
+    said = await proxy.chat().say(words)
+    assert (said.route, said.reason) == ("escalate", reason)
+
+
 async def test_an_example_mends_a_misroute_either_way_on_reload(proxy):
     async def routes():
         return [(await proxy.explain(words))["route"] for words in ("Good morning!", "ta muchly")]
