@@ -6,9 +6,9 @@ import logging
 import tempfile
 from pathlib import Path
 
+from senter_proxy.logs import configure_logging
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
-from senter_proxy.server.request_log import configure_logging
 
 HERE = Path(__file__).parent
 

@@ -13,6 +13,7 @@ from senter_proxy.answers.plugins.host import Plugins
 from senter_proxy.answers.plugins.service import Refused, fetch
 from senter_proxy.answers.plugins.slot import Slot
 from senter_proxy.failure import Unavailable, describe
+from senter_proxy.logs import configure_logging
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.checkup import Check, check_notebook
 from senter_proxy.notebook.location import Location
@@ -20,7 +21,7 @@ from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.schema import Policy
-from senter_proxy.server.request_log import configure_logging
+from senter_proxy.wire.credentials import key_headers
 
 PATIENCE_S = 10
 LITTLE_ROOM = 200 * 2**20
@@ -142,10 +143,8 @@ async def _server(
     anthropic: bool = False,
 ) -> Check:
     """Asks for its list of models, which costs nothing."""
-    key = os.environ[key_variable].strip() if key_variable else None
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    if key and anthropic:
-        headers = {"x-api-key": key, "anthropic-version": "2023-06-01"}
+    key = os.environ[key_variable] if key_variable else ""
+    headers = key_headers(key, anthropic)
     try:
         async with asyncio.timeout(PATIENCE_S):
             await fetch(http, "GET", f"{url}/models", headers=headers, allow_redirects=False)

@@ -59,9 +59,9 @@ async def _explain_here(sources: "Sources", body: bytes, headers: dict[str, str]
     import logging
     import time
 
+    from senter_proxy.logs import configure_logging
     from senter_proxy.pipeline import Pipeline
     from senter_proxy.server.explain import explain
-    from senter_proxy.server.request_log import configure_logging
 
     configure_logging(logging.WARNING)
     settings, pipeline = sources.load(), Pipeline(sources.home, indexed=False)

@@ -61,9 +61,9 @@ def replay(
     import asyncio
     import logging
 
+    from senter_proxy.logs import configure_logging
     from senter_proxy.replay.readers import read_sessions
     from senter_proxy.replay.report import Thresholds, compared
-    from senter_proxy.server.request_log import configure_logging
 
     if max_changes is not None and compare is None:
         raise Quotable("--max-changes needs --compare")

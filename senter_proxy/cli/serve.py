@@ -36,9 +36,9 @@ def serve(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin; children inherit it
     import uvloop
 
+    from senter_proxy.logs import configure_logging
     from senter_proxy.policy.reload import LiveSettings
     from senter_proxy.server import serving
-    from senter_proxy.server.request_log import configure_logging
 
     os.umask(0o077)
     configure_logging()

@@ -11,6 +11,7 @@ from senter_proxy.models.llm import Chunks, LocalLLM, collect
 from senter_proxy.policy.schema import Senter
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.credentials import key_headers
 from senter_proxy.wire.sse import EventReader
 
 log = structlog.get_logger()
@@ -29,7 +30,7 @@ class EndpointLLM(LocalLLM):
         self._model = senter.endpoint.model
         self._problem: str | None = None
         variable = senter.endpoint.api_key_env
-        key = {"Authorization": f"Bearer {os.environ[variable]}"} if variable else {}
+        key = key_headers(os.environ[variable] if variable else "")
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(force_close=True),
             cookie_jar=aiohttp.DummyCookieJar(),

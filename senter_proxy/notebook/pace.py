@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from senter_proxy.notebook.waiting import wait_at_most
+
 WINDOW_S = 0.25
 BUSY_RATE = 20  # exchanges a second
 BUSY_SHARE = 0.25  # of one core
@@ -22,11 +24,9 @@ class Pace:
     async def lull(self) -> None:
         self._relaxed.clear()
         while self._is_busy():
-            try:
-                await asyncio.wait_for(self._relaxed.wait(), WINDOW_S)
-            except TimeoutError:
-                continue
-            self._since = self._reading()
+            await wait_at_most(self._relaxed, WINDOW_S)
+            if self._relaxed.is_set():
+                self._since = self._reading()
 
     def _is_busy(self) -> bool:
         now = self._reading()

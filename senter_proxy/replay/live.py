@@ -10,6 +10,7 @@ from senter_proxy.policy.schema import Upstream
 from senter_proxy.replay.readers import Request
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable
+from senter_proxy.wire.credentials import key_headers
 from senter_proxy.wire.formats import FORMATS, Format
 
 
@@ -17,12 +18,9 @@ async def both_answers(settings: Settings, request: Request, rewritten: Json) ->
     is_anthropic = request.format == "messages"
     upstream = (settings.for_messages if is_anthropic else settings).policy.upstream
     usual_variable = "ANTHROPIC_API_KEY" if is_anthropic else "OPENAI_API_KEY"
-    key = os.environ.get(upstream.api_key_env or usual_variable, "").strip()
-    headers = {"anthropic-version": "2023-06-01"} if is_anthropic else {}
-    if key:
-        headers |= {"x-api-key": key} if is_anthropic else {"Authorization": f"Bearer {key}"}
+    key = os.environ.get(upstream.api_key_env or usual_variable, "")
     async with aiohttp.ClientSession(
-        headers=headers,
+        headers=key_headers(key, is_anthropic),
         timeout=aiohttp.ClientTimeout(
             connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
         ),

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from senter_proxy import afterwards
 from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
@@ -80,7 +81,9 @@ class Replayer:
         )
         if not dry:
             # The next request's history holds the recorded reply, so the notebook gets that one.
-            pipeline.conclude(plan, counted and replace(counted, usage=None, id=request.reply_id))
+            afterwards.conclude(
+                pipeline, plan, counted and replace(counted, usage=None, id=request.reply_id)
+            )
         return Step(
             request,
             outcome,

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from pathlib import Path
 
 from senter_proxy.phrasing import excerpt
 from senter_proxy.policy.home import Home
+from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of
 from senter_proxy.replay.figures import Outcome, costs, summarise
 from senter_proxy.replay.replayer import Step
 from senter_proxy.turn import Json
-from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.coding import parse_object
 
 CURVE_POINTS = 200
-NOT_A_RECORD = (Unreadable, ValueError, KeyError, TypeError, OverflowError)
 
 
 def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
@@ -64,18 +63,6 @@ def compared(report: Json, other: Json, name: str) -> Json:
     ]
     figures = {key: other[key] for key in ("routes", "upstream_calls_avoided", "cost")}
     return {"policy": name, **figures, "changes": changes}
-
-
-def log_files(home: Home) -> list[Path]:
-    """Oldest first."""
-    current = home.decision_log
-    older = sorted(home.path.glob(f"{current.name}.[1-9]"), reverse=True)
-    return [*older, current] if current.exists() else older
-
-
-def outcome_of(record: Json) -> Outcome:
-    """A request decided in shadow counts as what would have been done."""
-    return Outcome.model_validate(record | record.get("shadow", {}))
 
 
 def of_log(home: Home, since: float) -> Json:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from senter_proxy import afterwards
 from senter_proxy.decision import Decision, Route
 from senter_proxy.pipeline import Pipeline
 from senter_proxy.plan import Plan
@@ -94,4 +95,4 @@ class ChatRoute:
     ) -> None:
         """In shadow, what was `done` and what was `decided` differ."""
         self.log.chat(done, decided, delivery, *timings)
-        self.pipeline.conclude(decided, delivery.reply, delivery.shown)
+        afterwards.conclude(self.pipeline, decided, delivery.reply, delivery.shown)

@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.report import log_files
+from senter_proxy.replay.decision_log import log_files
 from senter_proxy.turn import Json
 
 log = structlog.get_logger()

@@ -1,9 +1,7 @@
 """One record for each request. It holds no conversation text, credential or query string."""
 
 import asyncio
-import logging
 import secrets
-import sys
 import time
 
 import structlog
@@ -24,26 +22,6 @@ log = structlog.get_logger()
 
 DAY = 86_400
 EXPIRE_EVERY_S = 3600
-
-
-def configure_logging(level: int = logging.INFO) -> None:
-    """Readable on a terminal, JSON otherwise."""
-    renderer = (
-        structlog.dev.ConsoleRenderer()
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer()
-    )
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            renderer,
-        ],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-    )
-    # aiohttp's own reports of malformed requests quote them.
-    logging.getLogger("aiohttp.server").disabled = True
 
 
 class RequestLog:

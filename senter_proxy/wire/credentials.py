@@ -1,4 +1,4 @@
-"""Who is calling."""
+"""Who is calling, and how a key is shown."""
 
 import hashlib
 import json
@@ -9,6 +9,14 @@ CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key")
 
 def credential_in(headers: Mapping[str, str]) -> str:
     return next(filter(None, map(headers.get, CREDENTIAL_HEADERS)), "")
+
+
+def key_headers(key: str, anthropic: bool = False) -> dict[str, str]:
+    """For a request that is the proxy's own. A key read from a file may end in a line break."""
+    key = key.strip()
+    if anthropic:
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def owner_key(credential: str, user: str = "") -> str:

@@ -6,7 +6,8 @@ import time as clock
 import pytest
 
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.report import log_files, of_log
+from senter_proxy.replay.decision_log import log_files
+from senter_proxy.replay.report import of_log
 from senter_proxy.server.admin.traffic import Traffic
 from senter_proxy.server.decision_file import DecisionFile
 from tests.support.proxy import eventually

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from senter_proxy.triage import Triage
+from senter_proxy import triage
 from tests.support.proxy import eventually, user
 from tests.support.upstream import completion
 
@@ -45,14 +45,14 @@ async def test_open_bodies_are_limited_together_and_the_room_comes_back(proxy, u
 
 async def test_while_too_many_are_being_decided_others_are_only_relayed(proxy, monkeypatch):
     proxy.configure(limits={"max_deciding": 1})
-    began, release, decide = asyncio.Event(), asyncio.Event(), Triage.decide
+    began, release, decide = asyncio.Event(), asyncio.Event(), triage.decide
 
-    async def slowly(self, question):
+    async def slowly(*arguments):
         began.set()
         await release.wait()
-        return await decide(self, question)
+        return await decide(*arguments)
 
-    monkeypatch.setattr(Triage, "decide", slowly)
+    monkeypatch.setattr(triage, "decide", slowly)
     first = asyncio.create_task(proxy.chat().say("hi"))
     await began.wait()
     assert (await proxy.chat().say("hi")).reason == "overloaded"

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from senter_proxy.decision import Route
 from senter_proxy.notebook import requests
+from senter_proxy.replay.decision_log import outcome_of
 from senter_proxy.replay.figures import costs
-from senter_proxy.replay.report import outcome_of
 from senter_proxy.server.admin.bodies import Fields, from_url, reply
 from senter_proxy.server.admin.keeper import Keeper
 from senter_proxy.server.admin.traffic import GRAIN_S, Traffic

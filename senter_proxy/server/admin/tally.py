@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from senter_proxy.replay.decision_log import outcome_of
 from senter_proxy.replay.figures import costs
-from senter_proxy.replay.report import outcome_of
 from senter_proxy.turn import Json
 
 DECIDING = "deciding"  # timed like a route

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from senter_proxy.notebook.requests import KEPT
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.report import NOT_A_RECORD, log_files
+from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files
 from senter_proxy.server.admin.tally import Tally, overview
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import parse_object

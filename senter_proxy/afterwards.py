@@ -1,4 +1,6 @@
-"""A finished request, as the notebook is to record it."""
+"""What a finished request leaves behind: its account, and its record in the notebook."""
+
+from functools import partial
 
 from senter_proxy.answers import teaching
 from senter_proxy.decision import Route
@@ -6,12 +8,32 @@ from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.history import History
 from senter_proxy.notebook.recording import Escalation, Exchange
+from senter_proxy.parts import Parts
 from senter_proxy.plan import Plan
-from senter_proxy.routing import objections
+from senter_proxy.routing import guards, objections
 from senter_proxy.turn import Reply
 
 
-async def exchange_of(
+def conclude(parts: Parts, plan: Plan, reply: Reply | None, shown: Shown | None = None) -> None:
+    """Once the client has its reply, or has gone. `reply` is what it was given."""
+    turn, handoff, decision = plan.turn, plan.handoff, plan.decision
+    whole = reply if reply and reply.finish_reason else None
+    if turn and whole:
+        parts.threads.keep(turn, whole)
+    if turn is None or decision.route is Route.PASS or decision.reason == guards.BY_ALIAS:
+        return
+    if handoff:
+        parts.escalations.settle(turn, handoff, whole, plan.shadow)
+    if plan.shadow:
+        return
+    if whole and decision.route is Route.PLUGIN:
+        parts.plugins.remember(whole.text)
+    ledger = handoff.ledger.model_dump_json() if handoff and whole else None
+    exchange = partial(_exchange_of, plan, whole, shown, parts.models)
+    parts.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
+
+
+async def _exchange_of(
     plan: Plan, reply: Reply | None, shown: Shown | None, models: Models
 ) -> Exchange:
     assert plan.turn

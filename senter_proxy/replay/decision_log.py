@@ -1,0 +1,22 @@
+"""Reading the decision log that the server writes."""
+
+from pathlib import Path
+
+from senter_proxy.policy.home import Home
+from senter_proxy.replay.figures import Outcome
+from senter_proxy.turn import Json
+from senter_proxy.wire.coding import Unreadable
+
+NOT_A_RECORD = (Unreadable, ValueError, KeyError, TypeError, OverflowError)
+
+
+def log_files(home: Home) -> list[Path]:
+    """Oldest first."""
+    current = home.decision_log
+    older = sorted(home.path.glob(f"{current.name}.[1-9]"), reverse=True)
+    return [*older, current] if current.exists() else older
+
+
+def outcome_of(record: Json) -> Outcome:
+    """A request decided in shadow counts as what would have been done."""
+    return Outcome.model_validate(record | record.get("shadow", {}))
