@@ -189,7 +189,7 @@ async def test_servers_that_are_away_or_silent_fail_no_request_and_lose_no_text(
             chroma.set("up")
             await proxy.caught_up()
             query = await notebook.query("sparrow", 0)
-            await eventually(lambda: notebook.index.nearest(1, query.vector))
+            await eventually(lambda: notebook.index.nearest(1, query))
     assert all("127.0.0.1" in report["problems"]["notebook"] for report in reports)
     assert URL(url).password not in str([reports, logs])
 
