@@ -48,6 +48,19 @@ def test_edits_retries_and_new_ids_read_as_they_do_afresh(settings, counter, wir
         assert all_of(read_turn(inbound, settings, kept)) == all_of(read_turn(inbound, settings))
 
 
+@pytest.mark.parametrize("place", [1, rereading.OPENING + 1])
+@pytest.mark.parametrize("edited", [[True, 0], [1.0, 0], [1, False]])
+def test_an_edit_that_python_takes_for_equal_is_sent_as_edited(settings, counter, place, edited):
+    kept = rereading.Rereading()
+    for values in ([1, 0], [1, 0], edited, [1, 0]):
+        said = dialogue(*OPENING, "one", "two", "three")
+        call = {"type": "tool_use", "id": "t", "name": "set", "input": {"to": values}}
+        said[place]["content"] = [call]
+        raw = json.dumps({"messages": said})
+        turn = read_turn(Inbound(raw.encode(), {}, 0.0, format="messages"), settings, kept)
+        assert json.dumps(Layout(turn, counter).body()) == raw
+
+
 def test_messages_are_kept_for_one_caller_and_within_a_limit(settings, monkeypatch):
     kept = rereading.Rereading()
 
