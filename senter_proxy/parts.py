@@ -33,9 +33,12 @@ class Parts:
             self.notebook.follow(settings.policy, may_create=may_write and mode.acts)
 
     def resume(self, settings: Settings) -> None:
-        """Only open a notebook that exists: a conversation's checkpoint may be in it."""
+        """Only what the very first request must not go without."""
         policy = settings.policy
-        if policy.running_mode.decides and self.notebook.may_exist(policy):
+        if not policy.running_mode.decides:
+            return
+        self.models.follow_llm(policy.senter)  # without it, its aliases would be the upstream's
+        if self.notebook.may_exist(policy):  # a conversation's checkpoint may be in it
             self.notebook.follow(policy, may_create=policy.running_mode.acts)
 
     async def settled(self) -> None:

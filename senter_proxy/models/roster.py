@@ -9,7 +9,7 @@ from senter_proxy.models.gguf import GgufLLM
 from senter_proxy.models.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.models.vectors import Vector
-from senter_proxy.policy.schema import Policy
+from senter_proxy.policy.schema import Policy, Senter
 
 
 class Models:
@@ -28,6 +28,9 @@ class Models:
         if self._changed("encoder", senter.encoder):
             self._retire(self.encoder)
             self.encoder = Encoder(senter.encoder)
+        self.follow_llm(senter)
+
+    def follow_llm(self, senter: Senter) -> None:
         if self._changed("llm", (senter.llm, senter.gguf, senter.endpoint, senter.llm_timeout_s)):
             self._retire(self.llm)
             back_end = EndpointLLM if "://" in (senter.llm or "") else GgufLLM

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import threading
 
 import aiohttp
 import pytest
 from aiohttp import web
 
 from senter_proxy.notebook.tables import moments, sessions
+from senter_proxy.server import app
 from tests.support.proxy import dialogue, eventually, user
 from tests.support.upstream import Upstream, chunk, completion, events, refusal, stream_of
 
@@ -118,6 +120,19 @@ async def test_aliases_are_listed_and_served_here_and_not_stored(proxy, upstream
         "Generate a title for this conversation: hi"
     )
     assert (said.route, said.text, await proxy.stored(moments)) == ("direct", "A Title", [])
+
+
+async def test_aliases_are_served_here_from_the_first_request(own_proxy, upstream, monkeypatch):
+    may_load = threading.Event()
+    monkeypatch.setattr(app, "load_heads", may_load.wait)
+    async with Upstream().running() as endpoint:
+        own_proxy.configure(senter={"llm": endpoint.url})
+        async with own_proxy.running(wait=False):
+            try:
+                said = await own_proxy.chat(model="senter").say("Explain my diagnosis")
+            finally:
+                may_load.set()
+    assert (said.route, upstream.received) == ("direct", [])
 
 
 async def test_without_one_the_aliases_are_the_upstreams(proxy, upstream):
