@@ -18,6 +18,7 @@ async def answer(decision: Decision, question: Question, plugins: Plugins) -> An
 
 async def _by_route(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:
     if decision.route is Route.RECALL:
+        await question.notebook.opening()  # until it is open, it would look empty
         answerer = {"remember": teaching.remember, "forget": teaching.forget}
         return await answerer.get(decision.intent, recall.answer)(question)
     if decision.route is Route.PLUGIN:

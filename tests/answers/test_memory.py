@@ -1,9 +1,11 @@
 """Recall, facts and forgetting, as a person meets them."""
 
+import asyncio
 from datetime import date
 
 import pytest
 
+from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.tables import facts, moments
 from tests.support.proxy import dialogue, system, user
 
@@ -225,6 +227,37 @@ async def test_what_is_forgotten_leaves_the_disk_and_a_resent_history_does_not_r
     )
     await proxy.caught_up()
     assert proxy.files_holding("uillamer") == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer"),
+    [("What do you know about me?", "number 41"), ("Forget that my locker is number 41", "Forgot")],
+)
+async def test_just_after_a_restart_it_waits_for_the_notebook(
+    own_proxy, monkeypatch, asked, answer
+):
+    async with own_proxy.running():
+        await own_proxy.chat().say("Remember that my locker is number 41")
+    needed = asyncio.Event()
+
+    def patch(name, before):
+        original = getattr(Notebook, name)
+
+        async def patched(*arguments):
+            await before()
+            return await original(*arguments)
+
+        monkeypatch.setattr(Notebook, name, patched)
+
+    async def need():
+        needed.set()
+
+    patch("_open", needed.wait)
+    patch("opening", need)
+    async with own_proxy.running(wait=False):
+        said = await own_proxy.chat().say(asked)
+        needed.set()
+    assert answer in said.text
 
 
 async def test_what_was_forgotten_can_be_told_again(proxy):
