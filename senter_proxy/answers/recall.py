@@ -42,7 +42,7 @@ async def answer(question: Question) -> Answer | None:
         return None
     if not (lists_facts or asked) or notebook.problem or not await notebook.written():
         return None
-    place = await notebook.locate(history)
+    place = await notebook.locate_surely(history)
     if lists_facts:
         return await _list_facts(question, place)
     assert asked is not None

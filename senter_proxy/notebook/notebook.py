@@ -184,10 +184,15 @@ class Notebook:
             return False
 
     async def locate(self, history: History) -> Place:
-        if self.database:
-            with contextlib.suppress(Unavailable):
-                return await self.database.read(locate, history)
+        with contextlib.suppress(Unavailable):
+            return await self.locate_surely(history)
         return Place(None, history.apart)
+
+    async def locate_surely(self, history: History) -> Place:
+        """Raises if the store fails, which `locate` does not tell from an unknown owner."""
+        if self.database is None:
+            return Place(None, history.apart)
+        return await self.database.read(locate, history)
 
     async def query(self, text: str, now: float) -> Query:
         try:

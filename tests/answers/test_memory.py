@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.tables import facts, moments
 from tests.support.proxy import dialogue, system, user
@@ -258,6 +259,15 @@ async def test_just_after_a_restart_it_waits_for_the_notebook(
         said = await own_proxy.chat().say(asked)
         needed.set()
     assert answer in said.text
+
+
+async def test_a_notebook_that_cannot_be_read_is_not_called_empty(proxy, monkeypatch):
+    def fail(*_):
+        raise Unavailable("the store has just gone away")
+
+    await tell(proxy, "Remember that my locker is number 41")
+    monkeypatch.setattr("senter_proxy.notebook.notebook.locate", fail)
+    assert (await proxy.chat().say("What do you know about me?")).route == "escalate"
 
 
 async def test_what_was_forgotten_can_be_told_again(proxy):
