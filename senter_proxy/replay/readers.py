@@ -59,7 +59,7 @@ def read_sessions(path: Path) -> Reading:
     """A file, or every .json and .jsonl under a folder. What cannot be read is listed."""
     is_folder = path.is_dir()
     files = (
-        sorted(p for p in path.rglob("*") if p.suffix in (".json", ".jsonl"))
+        sorted(p for p in path.rglob("*") if p.suffix.lower() in (".json", ".jsonl"))
         if is_folder
         else [path]
     )

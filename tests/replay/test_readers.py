@@ -63,3 +63,8 @@ def test_a_bad_line_is_skipped_with_its_number_and_cause(read, line, cause):
 def test_half_an_emoji_in_a_sessions_name_can_be_printed(read):
     (request,) = read(LINE | {"request": {"messages": [user("hi \ud83c")]}}).requests
     assert request.session.endswith("hi \ufffd")
+
+
+def test_a_folders_files_are_found_whatever_the_case_of_their_extension(tmp_path):
+    (tmp_path / "MONDAY.JSONL").write_text(json.dumps(LINE))
+    assert len(read_sessions(tmp_path).requests) == 1
