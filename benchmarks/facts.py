@@ -1,9 +1,11 @@
-"""Which facts go upstream with a request: chosen by the sketch, beside the encoder.
+"""Which facts go upstream with a request: the proxy's choice, beside the encoder's alone.
 
     uv run python benchmarks/facts.py
 
 Each fact in cases/facts.jsonl applies to three requests, and is taken not to apply to the others.
 """
+
+import asyncio
 
 import numpy as np
 from harness import HERE, rows, settings
@@ -14,30 +16,29 @@ from senter_proxy.models.vectors import packed
 from senter_proxy.notebook.records import Fact
 
 
-def main():
-    cases, embed = (
-        rows(HERE / "cases/facts.jsonl"),
-        OnnxEncoder(settings().policy.senter.encoder).embed,
-    )
+async def main():
+    cases, encoder = rows(HERE / "cases/facts.jsonl"), OnnxEncoder(settings().policy.senter.encoder)
     requests = [request for case in cases for request in case["applies_to"]]
     applies = np.array([[request in case["applies_to"] for request in requests] for case in cases])
-    vectors = np.array([embed(case["fact"]) for case in cases])
-    cosines = vectors @ np.array([embed(request) for request in requests]).T
-    for origin in NEAR_ENOUGH:
-        facts = [
-            Fact(1, case["fact"], "fact", origin, 0.0, False, packed(vector))
-            for case, vector in zip(cases, vectors, strict=True)
-        ]
-        sent = np.array(
-            [[bool(relevant_facts([fact], each, False)) for each in requests] for fact in facts]
-        )
-        in_vain = sent[~applies].mean()
-        by_encoder = cosines > np.quantile(cosines[~applies], 1 - in_vain)
-        print(
-            f"{origin:9} sent where it applies {sent[applies].mean():.0%}, elsewhere {in_vain:.1%};"
-            f" the encoder's cosine, at that same share elsewhere, {by_encoder[applies].mean():.0%}"
-        )
+    asked, encoded = {request: encoder.embed(request) for request in requests}, []
+    vectors = np.array([encoder.embed(case["fact"]) for case in cases])
+    cosines = vectors @ np.array([asked[request] for request in requests]).T
+
+    async def embed(request):
+        encoded.append(request)
+        return asked[request]
+
+    for origin, least in NEAR_ENOUGH.items():
+        sent = np.zeros_like(applies)
+        encoded.clear()
+        for row, column in np.ndindex(sent.shape):
+            fact = Fact(1, cases[row]["fact"], "fact", origin, 0.0, False, packed(vectors[row]))
+            sent[row, column] = bool(await relevant_facts([fact], requests[column], False, embed))
+        print(f"{origin}: the encoder was asked for {len(encoded) / sent.size:.0%}")
+        for name, chosen in (("the proxy", sent), ("the encoder alone", cosines >= least)):
+            rightly, in_vain = chosen[applies].mean(), chosen[~applies].mean()
+            print(f"  {name:18} sends it where it applies {rightly:.0%}, elsewhere {in_vain:.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -44,7 +44,8 @@ class Memory:
         if self.place.owner_id is None or self.budget <= 0 or interest is Interest.NONE:
             return Note()
         known = await self.notebook.store.read(current_facts, self.place)
-        facts = relevant_facts([fact for fact in known if not fact.own], words, has_tools)
+        others = [fact for fact in known if not fact.own]
+        facts = await relevant_facts(others, words, has_tools, self.notebook.embed)
         lines = {"facts": [fact.text for fact in facts if self._is_new(fact.text)]}
         found: list[Passage] = []
         if interest is not Interest.FACTS:

@@ -1,16 +1,20 @@
-"""Which of the owner's facts bear on a turn. Nearly every turn asks, so no encoder is needed."""
+"""Which of the owner's facts bear on a turn. Nearly every turn asks, so sketches go first."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache
 
+from senter_proxy.failure import Unavailable
 from senter_proxy.models.sketch import as_sketch, sketch
 from senter_proxy.models.vectors import Vector, unit, unpacked
 from senter_proxy.notebook.records import Fact
 from senter_proxy.phrasing import content_words, normalise, stems
 
-# Cosines between sketches. A fact costs a dozen tokens, so it needs little.
-NEAR_ENOUGH = {"taught": 0.075, "upstream": 0.15, "learned": 0.23}
+# Cosines. A fact costs a dozen tokens, so it needs little.
+NEAR_ENOUGH = {"taught": 0.15, "upstream": 0.2, "learned": 0.25}
+# How far a sketch's cosine may be off. That matters only at the two low thresholds.
+ROUGHNESS = {"taught": 0.12, "upstream": 0.1}
 FURTHER_FOR_AN_AGENT = 0.1
 SHARED_WORDS = 0.33
 MOST_FACTS = 8
@@ -28,23 +32,36 @@ _ABOUT_ANSWERS = re.compile(
 _NO_SUBJECT = stems("like love prefer hate know need want use always never usually")
 
 
-def relevant_facts(facts: Sequence[Fact], words: str, has_tools: bool) -> list[Fact]:
+async def relevant_facts(
+    facts: Sequence[Fact], words: str, has_tools: bool, embed: Callable[[str], Awaitable[Vector]]
+) -> list[Fact]:
     """In the order in which they were learned."""
     if not facts:
         return []
     words = words[:2000]
     asked, named, about_food = sketch(normalise(words[:600])), stems(words), _FOOD.search(words)
 
+    def least(fact: Fact) -> float:
+        return NEAR_ENOUGH.get(fact.origin, 0.2) + FURTHER_FOR_AN_AGENT * has_tools
+
+    async def nearness_of(fact: Fact) -> float:
+        rough = float(asked @ _subject_of(fact.text, fact.vector))
+        if abs(rough - least(fact)) < ROUGHNESS.get(fact.origin, 0):
+            with contextlib.suppress(Unavailable):
+                own = unpacked([fact.vector])[0] if fact.vector else await embed(fact.text)
+                return float(own @ await embed(words))
+        return rough
+
     def applies(fact: Fact, nearness: float) -> bool:
         subject = stems(fact.text) - _NO_SUBJECT
         return bool(
-            nearness >= NEAR_ENOUGH.get(fact.origin, 0.15) + FURTHER_FOR_AN_AGENT * has_tools
+            nearness >= least(fact)
             or (subject and len(subject & named) >= SHARED_WORDS * len(subject))
             or (fact.kind == "preference" and _ABOUT_ANSWERS.search(fact.text))
             or (about_food and _DIET.search(fact.text))
         )
 
-    near = [(float(asked @ _subject_of(fact.text, fact.vector)), fact) for fact in facts]
+    near = [(await nearness_of(fact), fact) for fact in facts]
     applying = [(nearness, fact) for nearness, fact in near if applies(fact, nearness)]
     best = sorted(applying, key=lambda pair: -pair[0])[:MOST_FACTS]
     return sorted((fact for _, fact in best), key=lambda fact: fact.id)

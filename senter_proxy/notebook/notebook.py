@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable, describe
 from senter_proxy.models.roster import Models
+from senter_proxy.models.vectors import Vector
 from senter_proxy.notebook import ageing
 from senter_proxy.notebook.database import Absent, Database
 from senter_proxy.notebook.erasures import latest_erasure
@@ -194,9 +195,12 @@ class Notebook:
             return Place(None, history.apart)
         return await self.database.read(locate, history)
 
+    async def embed(self, text: str) -> Vector:
+        return await self._models.embed(text[:600])
+
     async def query(self, text: str, now: float) -> Query:
         try:
-            return Query(text, now, await self._models.embed(text[:600]))
+            return Query(text, now, await self.embed(text))
         except Unavailable:
             return Query(text, now)
 
