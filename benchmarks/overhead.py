@@ -17,7 +17,7 @@ from statistics import median
 
 import aiohttp
 import contenders
-from harness import OFFLINE_TOKENS, arguments, percentile, rows
+from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows
 
 CLIENTS = 32
 MOMENTS = 1000
@@ -26,6 +26,7 @@ WAYS = {
     "off": {"mode": "off"},
     "shadow": {"mode": "shadow"},
     "active": {},
+    "taught": {},  # with five taught facts too, whose close calls go to the encoder
     "no-memory": {"notebook": {"memory_tokens": 0}},
 }
 
@@ -102,6 +103,13 @@ async def fill_notebook(http, server, data):
         chosen, roles = said[start : start + 49], itertools.cycle(["user", "assistant"])
         talk = [message | {"role": role} for message, role in zip(chosen, roles, strict=False)]
         await timed(http, server, encoded(talk))
+    await until_idle(http, server)
+
+
+async def teach(http, server):
+    for case in rows(HERE / "cases/facts.jsonl")[:5]:
+        said = {"role": "user", "content": f"Remember that {case['fact']}"}
+        await timed(http, server, encoded([said]), "recall")
     await until_idle(http, server)
 
 
@@ -184,6 +192,8 @@ async def main():
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
                     if mode != "off":
                         await fill_notebook(http, server, given.data)
+                    if mode == "taught":
+                        await teach(http, server)
                     configure(home, **WAYS[mode])
                     kept = None if "mode" in WAYS[mode] else home
                     await measure(http, f"ours, {mode}", server, workloads, given, floor, kept)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from sqlalchemy import Connection
 
@@ -59,8 +60,8 @@ _ASKS_FOR_WORK = re.compile(
 
 def last_exchange_start(messages: Sequence[Message]) -> int:
     """From the previous question on, nothing is ever cut: that covers an open tool loop too."""
-    questions = [index for index, message in enumerate(messages) if message.role == "user"]
-    return questions[-2] if len(questions) > 1 else 0
+    questions = (i for i in reversed(range(len(messages))) if messages[i].role == "user")
+    return next(islice(questions, 1, None), 0)
 
 
 def cut_point(messages: Sequence[Message], tail_tokens: int, counter: TokenCounter) -> int:

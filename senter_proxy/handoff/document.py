@@ -25,6 +25,7 @@ ORDER = (
 )
 PER_ENTRY = 22  # tokens that YAML, an id and a date add to a moment
 PER_LINE = 4
+LONG_TOKEN = 8  # characters; prose averages about half that
 
 _RECORD = "# A record of earlier conversation, for reference.\n"
 _ANSWER_IN_PROSE = "# Reply to the question directly, as you normally would, not in YAML.\n"
@@ -125,8 +126,9 @@ def fitting(ranked: Iterable[Passage], budget: int, count: Callable[[str], int])
     left = budget
     for passage in ranked:
         touching = sum((passage.session_id, passage.position + step) in spots for step in (-1, 1))
-        cost = count(passage.text) + PER_LINE + PER_ENTRY * (1 - touching)
-        if cost <= left:
+        around = PER_LINE + PER_ENTRY * (1 - touching)
+        may_fit = around + len(passage.text) // LONG_TOKEN <= left  # spares counting most of them
+        if may_fit and (cost := around + count(passage.text)) <= left:
             left -= cost
             chosen.append(passage)
             spots.add((passage.session_id, passage.position))

@@ -43,8 +43,8 @@ def course(db: Connection | None, now: Situation) -> Course:
     if short is None:
         return Course(now.whole)
     need = _need(now, short.cut)
-    room = min(RETRIEVED[need], _room_beside(now, short))
-    if _prefers(now, short, need, min(room, now.tokens_between(0, short.cut))):
+    room = RETRIEVED[need] and min(RETRIEVED[need], _room_beside(now, short))
+    if _prefers(now, short, need, room and min(room, now.tokens_between(0, short.cut))):
         return Course(short, need, room)
     return Course(now.whole, need)
 

@@ -58,11 +58,7 @@ class Situation:
         return self.window is None or layout.prompt.tokens <= self.window
 
     def tokens_between(self, start: int, end: int | None = None) -> int:
-        return sum(self._sizes[start:end])
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return list(map(self.counter.of_message, self.turn.spoken))
+        return sum(map(self.counter.of_message, self.turn.spoken[start:end]))
 
     @cached_property
     def whole(self) -> Layout:

@@ -1,7 +1,6 @@
 """The passages of the history that a request brings with it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -14,6 +13,9 @@ from senter_proxy.notebook.records import Origin, Passage
 from senter_proxy.notebook.sessions import Place, moment_ids
 from senter_proxy.notebook.tables import moments, passages
 from senter_proxy.notebook.words import matching_texts
+from senter_proxy.turn import Message, once_per_message
+
+_ORIGINS = {"user": Origin.PERSON, "tool": Origin.TOOL}
 
 
 def passages_of(
@@ -31,7 +33,7 @@ def passages_of(
     """
     wanted = range(count) if only is None else only
     stored: dict[int, Row[Any]] = {}
-    vectors: dict[tuple[int | None, int], bytes] = {}
+    vectors: dict[tuple[int, int], bytes] = {}
     if db is not None and place.owner_id is not None:
         ids = moment_ids(db, place.owner_id, tuple(map(history.digest_at, wanted)))
         columns = (moments.c.id, moments.c.time, moments.c.multimodal_summary)
@@ -44,32 +46,39 @@ def passages_of(
             embedded = select(passages.c.moment_id, passages.c.start, passages.c.vector).where(
                 passages.c.session_id.in_(on_branch), passages.c.vector.is_not(None)
             )
-            vectors = {(row.moment_id, row.start): row.vector for row in db.execute(embedded)}
+            vectors = {(row.moment_id, row.start): row.vector for row in db.execute(embedded).all()}
 
-    pieces: list[Passage] = []
-    known_vectors = {}
-    for index in wanted:
-        message = history.messages[index]
-        row, text = stored.get(index), message.as_record
-        attached = row.multimodal_summary if row else "; ".join(map(str, message.attachments))
-        origin = {"user": Origin.PERSON, "tool": Origin.TOOL}.get(message.role, Origin.UPSTREAM)
-        moment_id, time = (row.id, row.time) if row else (None, history.time)
-        for start, length in split(text) or [(0, 0)] * bool(attached):
-            if vector := vectors.get((moment_id, start)):
-                known_vectors[len(pieces)] = vector
-            piece = text[start : start + length]
-            pieces.append(
-                Passage(
-                    moment_id, None, len(pieces), time, message.role, origin, piece, attached, index
-                )
-            )
-    if query is None:
-        return pieces
-    similar = ranking.nearest(known_vectors, query)
-    worded = matching_texts([piece.text for piece in pieces], query.text)
-    scores = ranking.joined(worded, similar, query.depth)
-    spread = ranking.spread({(0, position): score for position, score in scores.items()})
-    return [
-        replace(piece, score=spread[0, position], similarity=similar.get(position, 0.0))
-        for position, piece in enumerate(pieces)
-    ]
+    spans = [(i, *span) for i in wanted for span in _spans(history.messages[i])]
+    texts = [history.messages[i].as_record[start : start + length] for i, start, length in spans]
+    scores: Mapping[ranking.Spot, float] = {}
+    similar: Mapping[int, float] = {}
+    if query:
+        known = (i in stored and vectors.get((stored[i].id, start)) for i, start, _ in spans)
+        similar = ranking.nearest({at: each for at, each in enumerate(known) if each}, query)
+        joined = ranking.joined(matching_texts(texts, query.text), similar, query.depth)
+        scores = ranking.spread({(0, position): score for position, score in joined.items()})
+
+    def passage(position: int, index: int) -> Passage:
+        message, row = history.messages[index], stored.get(index)
+        return Passage(
+            moment_id=row.id if row else None,
+            session_id=None,
+            position=position,
+            time=row.time if row else history.time,
+            role=message.role,
+            origin=_ORIGINS.get(message.role, Origin.UPSTREAM),
+            text=texts[position],
+            multimodal_summary=(
+                row.multimodal_summary if row else "; ".join(map(str, message.attachments))
+            ),
+            message_index=index,
+            score=scores.get((0, position), 0.0),
+            similarity=similar.get(position, 0.0),
+        )
+
+    return [passage(position, index) for position, (index, _, _) in enumerate(spans)]
+
+
+@once_per_message
+def _spans(message: Message) -> list[tuple[int, int]]:
+    return split(message.as_record) or [(0, 0)] * bool(message.attachments)
