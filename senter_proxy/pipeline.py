@@ -119,7 +119,7 @@ class Pipeline(Parts):
         if settings.policy.running_mode is not Mode.CANARY:
             return settings.policy.running_mode.acts
         try:
-            return canary.includes(self.threads.read(inbound, settings), settings.policy.canary)
+            return canary.includes(self.threads.preview(inbound, settings), settings.policy.canary)
         except Unreadable:
             return True
 

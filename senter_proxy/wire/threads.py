@@ -24,9 +24,18 @@ class Threads:
         self._threads: OrderedDict[tuple[str, str], _Thread] = OrderedDict()
         self._messages = self._characters = 0
         self._rereading = Rereading()
+        self._previewed: Turn | None = None
+
+    def preview(self, inbound: Inbound, settings: Settings) -> Turn:
+        """Kept until the next `read`, which as a rule is of the same request."""
+        self._previewed = self.read(inbound, settings)
+        return self._previewed
 
     def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """The turn with its whole history."""
+        previewed, self._previewed = self._previewed, None
+        if previewed and previewed.inbound is inbound:
+            return previewed
         turn = read_turn(inbound, settings, self._rereading)
         if not turn.continues:
             return turn
