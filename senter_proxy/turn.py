@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 Json = dict[str, Any]
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,15 @@ class Message:
         return "\n".join(filter(None, [self.text if has_files else self.words, *calls]))
 
 
-def once_per_message(work: Callable[[Message], T]) -> Callable[[Message], T]:
+def once_per_message(work: Callable[[Message, *Ts], T]) -> Callable[[Message, *Ts], T]:
+    """Worked out again only if its other arguments have changed."""
+
     @wraps(work)
-    def kept(message: Message) -> T:
-        if work not in message.derived:
-            message.derived[work] = work(message)
-        result: T = message.derived[work]
-        return result
+    def kept(message: Message, *given: *Ts) -> T:
+        known: tuple[object, T] | None = message.derived.get(work)
+        if known is None or known[0] != given:
+            known = message.derived[work] = given, work(message, *given)
+        return known[1]
 
     return kept
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from senter_proxy.handoff.upstreams import SMALLEST_CACHED
 from senter_proxy.notebook.history import digest
-from senter_proxy.turn import Message
+from senter_proxy.turn import Message, once_per_message
 
 Marks = dict[str, float]  # a prefix's digest, and when it was last sent
 
@@ -24,7 +24,7 @@ class Prompt:
         """Each piece is some text of ours, the message that goes with it, and their tokens."""
         prefixes, so_far, tokens = [], "", 0
         for text, message, count in pieces:
-            so_far = _after(so_far, text, message) if message else digest(so_far, text)[:12]
+            so_far = _after(message, so_far, text) if message else digest(so_far, text)[:12]
             tokens += count
             prefixes.append((so_far, tokens))
         return cls(tuple(prefixes))
@@ -47,9 +47,6 @@ class Prompt:
         return {mark: others[mark] for mark in newest} | {prefix: now for prefix, _ in own}
 
 
-def _after(before: str, text: str, message: Message) -> str:
-    known: tuple[str, str, str] | None = message.derived.get(_after)
-    if known is None or known[0] != before or known[1] != text:
-        own = digest(before, text, message.text, str(message.tool_calls))[:12]
-        known = message.derived[_after] = before, text, own
-    return known[2]
+@once_per_message
+def _after(message: Message, before: str, text: str) -> str:
+    return digest(before, text, message.text, str(message.tool_calls))[:12]

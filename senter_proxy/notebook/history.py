@@ -21,10 +21,12 @@ def content_hash(message: Message) -> str:
 
 
 def _chained(before: str, message: Message) -> str:
-    known: tuple[str, str] | None = message.derived.get(_chained)
-    if known is None or known[0] != before:
-        known = message.derived[_chained] = before, digest(before, content_hash(message))
-    return known[1]
+    return _digest_after(message, before)
+
+
+@once_per_message
+def _digest_after(message: Message, before: str) -> str:
+    return digest(before, content_hash(message))
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,8 @@ CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits 
 SOCIAL = ("greeting", *CLOSINGS)
 NEAR_AN_EXAMPLE = 0.8  # cosine
 SKETCHED_NEAR = 0.4  # far lower, since a sketch is rough and lacks the words that it does not know
-WORTH_ENCODING = (
-    0.03  # by its sketch; in cross-validation, this loses 1 in 1,800 of those recognised
-)
+# By its sketch. In cross-validation, this loses 1 in 1,800 of those recognised.
+WORTH_ENCODING = 0.03
 WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
 _CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
@@ -92,7 +91,7 @@ def _settled_by_sketch(text: str, settings: Settings) -> Reading | None:
 
 def _likeliest(odds: dict[str, float]) -> tuple[str, float]:
     """The likeliest intent besides `other`."""
-    intent = max(odds.keys() - {OTHER}, key=odds.__getitem__)
+    intent = max((name for name in odds if name != OTHER), key=odds.__getitem__)
     return intent, sum(odds[name] for name in CLOSINGS) if intent in CLOSINGS else odds[intent]
 
 

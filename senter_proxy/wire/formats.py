@@ -127,12 +127,8 @@ def without_our_ids(inbound: Inbound, settings: Settings) -> Json | None:
 
 
 def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None = None) -> Turn:
-    raw, wire, clients = (
-        _decompressed(inbound, settings),
-        format_of(inbound),
-        settings.rules.clients,
-    )
-    sent = parse_request(raw)
+    raw, wire = _decompressed(inbound, settings), format_of(inbound)
+    sent, clients = parse_request(raw), settings.rules.clients
     read_all = (rereading or Rereading()).reader(credential_in(inbound.headers), clients, len(raw))
     try:
         body = (inbound.format == "responses" and response_ids.repaired(sent)) or sent
