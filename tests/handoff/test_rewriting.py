@@ -232,11 +232,15 @@ async def test_the_bill_is_no_higher_than_with_no_proxy(proxy, upstream, turns, 
 
 
 @pytest.mark.slow
-async def test_a_checkpoint_is_byte_stable_across_turns_and_a_restart(own_proxy, upstream):
+# Until the vocabulary has loaded, counts run high, and only a longer run's savings cover that.
+@pytest.mark.parametrize(("turns", "waits"), [((3, 3), True), ((9, 2), False)])
+async def test_a_checkpoint_is_byte_stable_across_turns_and_a_restart(
+    own_proxy, upstream, turns, waits
+):
     messages, ours, theirs = long_history(150), Billing(), Billing()
     for run in range(2):
-        async with own_proxy.running(wait=run == 0) as proxy:  # clients retry at once
-            for turn in range(2 if run else 9):
+        async with own_proxy.running(wait=waits or run == 0) as proxy:
+            for turn in range(turns[run]):
                 messages += [user(f"It rained on day {run}{turn}.")]
                 await proxy.send(messages)
                 ours.add(upstream.last.body)
