@@ -1,4 +1,4 @@
-"""What a text is about, from a table of word vectors, in a hundredth of the encoder's time.
+"""What a text is about, from a table of word vectors, far faster than the encoder.
 
 The table imitates the encoder, and knows nothing of grammar. training/train_sketch.py makes it.
 """
