@@ -131,12 +131,14 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
 def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Thresholds") -> None:
     from senter_proxy.replay.views import print_report, write_page
 
-    if as_json:
-        typer.echo(json.dumps(result, indent=2))
-    else:
-        print_report(result)
-    if html:
-        write_page(result, html)
+    try:
+        if as_json:
+            typer.echo(json.dumps(result, indent=2))
+        else:
+            print_report(result)
+    finally:  # a pager or `head` may close the pipe first
+        if html:
+            write_page(result, html)
     if broken := thresholds.broken_by(result):
         typer.echo("\n".join(broken), err=True)
         raise typer.Exit(1)

@@ -1,10 +1,11 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from senter_proxy.replay.readers import read_sessions
-from tests.support.command import invoke, run
+from tests.support.command import COMMAND, invoke, run
 from tests.support.proxy import dialogue
 
 TWENTY_TURNS = Path(__file__).parents[2] / "benchmarks/sessions/twenty-turns.jsonl"
@@ -82,6 +83,15 @@ async def test_the_twenty_turn_session_with_a_comparison_a_page_and_a_threshold(
     assert (ran.status, "--max-changes is 0" in ran.err) == (1, True)
     assert "<svg" in page and "<b>" not in page and "src=" not in page
     assert not own_proxy.home.notebook.exists()
+
+
+@pytest.mark.slow
+def test_the_page_is_written_when_nobody_reads_the_output(own_proxy, tmp_path):
+    page = tmp_path / "r.html"
+    replay = ("replay", TWENTY_TURNS, "--home", own_proxy.home.path, "--html", page)
+    with subprocess.Popen([*COMMAND, *replay], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert "<svg" in page.read_text()
 
 
 @pytest.mark.slow
