@@ -10,10 +10,10 @@ import asyncio
 import numpy as np
 from harness import HERE, rows, settings
 
-from senter_proxy.handoff.relevant_facts import NEAR_ENOUGH, relevant_facts
+from senter_proxy.handoff.memory.relevant_facts import NEAR_ENOUGH, relevant_facts
 from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.models.vectors import packed
-from senter_proxy.notebook.records import Fact
+from senter_proxy.notebook.content.items import Fact
 
 
 async def main():

@@ -25,7 +25,7 @@ import atheris
 with atheris.instrument_imports(include=["senter_proxy", "yaml"]):
     from harness import HERE, rows, settings
 
-    from senter_proxy.answers.plugins.host import BUILT_IN
+    from senter_proxy.answers.plugins.hosting.host import BUILT_IN
     from senter_proxy.failure import describe
     from senter_proxy.handoff import decision_reply
     from senter_proxy.plugin import Ask
@@ -37,11 +37,12 @@ with atheris.instrument_imports(include=["senter_proxy", "yaml"]):
     from senter_proxy.routing.gates import notification, search, tier
     from senter_proxy.routing.gates.task import Task
     from senter_proxy.turn import Inbound, Reply, ToolCall
-    from senter_proxy.wire import response_ids, sse
+    from senter_proxy.wire import sse
+    from senter_proxy.wire.chat.tool_filter import ToolFilter
     from senter_proxy.wire.coding import Unreadable, parse_object, serialise
     from senter_proxy.wire.formats import FORMATS, read_turn
     from senter_proxy.wire.recounting import Recounter
-    from senter_proxy.wire.tool_filter import ToolFilter
+    from senter_proxy.wire.responses import response_ids
     from senter_proxy.wire.writer import counts, usage
 
 SETTINGS = settings()

@@ -18,14 +18,14 @@ from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, settings,
 from sqlalchemy import bindparam, select, update
 from text_to_num import alpha2digit
 
-from senter_proxy.handoff.ledger import Ledger
+from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.language.text import content_words
 from senter_proxy.models.vectors import packed, unpacked
-from senter_proxy.notebook.history import History
-from senter_proxy.notebook.recording import Escalation, Exchange, record
-from senter_proxy.notebook.sessions import moment_ids
-from senter_proxy.notebook.tables import passages
-from senter_proxy.notebook.words import matching_passages
-from senter_proxy.phrasing import content_words
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.sessions import moment_ids
+from senter_proxy.notebook.search.words import matching_passages
+from senter_proxy.notebook.store.tables import passages
+from senter_proxy.notebook.writing.recording import Escalation, Exchange, record
 from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound, Message
@@ -46,7 +46,10 @@ def user(text):
 
 
 async def search(replayer, data):
-    notebook, counter = replayer.pipeline.notebook, replayer.pipeline.models.tokens
+    notebook, counter = (
+        replayer.pipeline.services.notebook,
+        replayer.pipeline.services.models.tokens,
+    )
     held, total = Counter(), 0
     for chat in rows(data / "long-chats.jsonl"):
         history = history_of(replayer, chat["id"], chat["messages"])
@@ -131,11 +134,13 @@ async def recall(replayer, path, misses):
 
 async def speed(replayer, data):
     """Moments are real messages recombined, with their vectors mixed and not encoded anew."""
-    notebook, chance = replayer.pipeline.notebook, random.Random(0)
+    notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
     chats = rows(data / "long-chats.jsonl")
     texts = [message["content"] for chat in chats for message in chat["messages"]]
     questions = [each["question"] for chat in chats for each in chat["questions"]]
-    known = unpacked([packed(await replayer.pipeline.models.embed(text)) for text in texts])
+    known = unpacked(
+        [packed(await replayer.pipeline.services.models.embed(text)) for text in texts]
+    )
 
     def fill(db, count):
         for _ in range(count // 100):
@@ -173,7 +178,7 @@ async def speed(replayer, data):
 
 async def storing(replayer, data):
     """Processor time of the proxy's process, with exchanges arriving 16 at a time."""
-    notebook, chance = replayer.pipeline.notebook, random.Random(0)
+    notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
     texts = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
 
     def exchanges(messages, count, goes_on):

@@ -4,8 +4,8 @@ import hypothesis
 import pytest
 import structlog
 
-from senter_proxy import pipeline
 from senter_proxy.failure import Quotable
+from senter_proxy.pipeline import pipeline
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import VARIABLES, Sources
 from senter_proxy.wire.coding import Unreadable

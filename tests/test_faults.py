@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from senter_proxy.policy.home import Home
-from senter_proxy.wire.chat_reply import read_reply
+from senter_proxy.wire.chat.chat_reply import read_reply
 from tests.support.billing import filler
 from tests.support.command import serving
 from tests.support.proxy import BASE_POLICY, eventually, user

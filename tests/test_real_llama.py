@@ -10,7 +10,7 @@ import aiohttp
 import openai
 import pytest
 
-from senter_proxy.notebook.tables import sessions
+from senter_proxy.notebook.store.tables import sessions
 from senter_proxy.routing import labels
 from tests.support import command
 from tests.support.proxy import Chat, eventually
@@ -81,9 +81,9 @@ def back_end(request):
 async def test_both_back_ends_label_answer_and_summarise(proxy, upstream, back_end, logs):
     proxy.configure(senter={"llm": back_end})
     await proxy.health()
-    await proxy.pipeline.settled()
+    await proxy.services.settled()
     assert (
-        await labels.intent_of("cheers", proxy.pipeline.models.llm)
+        await labels.intent_of("cheers", proxy.services.models.llm)
         in labels.INTENT_EXAMPLES.values()
     )
 
@@ -101,7 +101,7 @@ async def test_both_back_ends_label_answer_and_summarise(proxy, upstream, back_e
     ):
         await chat.say(words)
     await proxy.stored(sessions)
-    await proxy.pipeline.notebook.scribe.idle()
+    await proxy.services.notebook.summariser.idle()
     (session,) = await proxy.stored(sessions)
     assert session.summarised_to or "strayed" in str(logs)
 
@@ -113,7 +113,7 @@ async def test_a_damaged_gguf_gives_one_message_and_the_proxy_runs_on(
     (tmp_path / "bad.gguf").write_bytes(b"GGUF" + bytes(100))
     proxy.configure(senter={"llm": str(tmp_path / "bad.gguf")})
     await proxy.health()
-    await proxy.pipeline.settled()
+    await proxy.services.settled()
     assert "bad.gguf is damaged" in (await proxy.health())["problems"]["llm"]
     assert (await proxy.chat(model="senter").say("Name a bird")).text == upstream.DEFAULT
     assert sum("unavailable" in each["event"] for each in logs) == 1

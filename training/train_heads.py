@@ -17,6 +17,7 @@ from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from senter_proxy.language.text import is_question, normalise, sentences
 from senter_proxy.models.heads import (
     ANCHOR_SCALE,
     PROBE,
@@ -27,7 +28,6 @@ from senter_proxy.models.heads import (
 )
 from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.models.sketch import sketch
-from senter_proxy.phrasing import is_question, normalise, sentences
 from senter_proxy.policy.loading import over_defaults
 from senter_proxy.routing.classifier import SHORT_TURN
 from senter_proxy.routing.context import SENTENCE

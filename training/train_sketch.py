@@ -17,10 +17,10 @@ import numpy as np
 import tiktoken
 from scipy import sparse
 
+from senter_proxy.language.text import content_words, every_stem, sentences
 from senter_proxy.models.hub import model_file
 from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.models.sketch import TABLE
-from senter_proxy.phrasing import content_words, every_stem, sentences
 from senter_proxy.policy.loading import over_defaults
 
 HERE = Path(__file__).parent

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
 
-from senter_proxy.notebook.history import History
+from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.plugin import Job
 from senter_proxy.policy.loading import Settings

@@ -4,9 +4,9 @@ import contextlib
 from dataclasses import dataclass
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.models.llm import Chunks, LocalLLM, collect
+from senter_proxy.models.local_llm.llm import Chunks, LocalLLM, collect
 from senter_proxy.turn import Json, Reply, Turn
-from senter_proxy.wire.chat_reply import delta_of
+from senter_proxy.wire.chat.chat_reply import delta_of
 
 SIMPLE_ANSWER_TOKENS = 200
 _BRIEFLY = "Answer the question in one or two sentences."

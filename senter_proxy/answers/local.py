@@ -1,9 +1,10 @@
 """Which answerer takes which intent. Any of them may decline, and the turn then escalates."""
 
-from senter_proxy.answers import recall, teaching, trivial
+from senter_proxy.answers import trivial
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.plugins import calculator
-from senter_proxy.answers.plugins.host import Plugins
+from senter_proxy.answers.memory import recall, teaching
+from senter_proxy.answers.plugins.calculate import calculator
+from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import Decision, Route
 from senter_proxy.policy.rulebook import Rulebook
 from senter_proxy.turn import Turn

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from senter_proxy.phrasing import normalise
+from senter_proxy.language.text import normalise
 from senter_proxy.policy.rulebook import Intent, Rulebook
 
 _PLACEHOLDERS = {

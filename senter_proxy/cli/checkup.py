@@ -9,14 +9,14 @@ from typing import Literal
 
 import aiohttp
 
-from senter_proxy.answers.plugins.host import Plugins
+from senter_proxy.answers.plugins.hosting.host import Plugins
+from senter_proxy.answers.plugins.hosting.slot import Slot
 from senter_proxy.answers.plugins.service import Refused, fetch
-from senter_proxy.answers.plugins.slot import Slot
 from senter_proxy.failure import Unavailable, describe
 from senter_proxy.logs import configure_logging
 from senter_proxy.models.roster import Models
-from senter_proxy.notebook.checkup import Check, check_notebook
-from senter_proxy.notebook.location import Location
+from senter_proxy.notebook.maintenance.checkup import Check, check_notebook
+from senter_proxy.notebook.store.location import Location
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources

@@ -60,17 +60,18 @@ async def _explain_here(sources: "Sources", body: bytes, headers: dict[str, str]
     import time
 
     from senter_proxy.logs import configure_logging
-    from senter_proxy.pipeline import Pipeline
-    from senter_proxy.server.explain import explain
+    from senter_proxy.pipeline.pipeline import Pipeline
+    from senter_proxy.pipeline.services import Services
+    from senter_proxy.server.routes.explain import explain
 
     configure_logging(logging.WARNING)
-    settings, pipeline = sources.load(), Pipeline(sources.home, indexed=False)
+    settings, pipeline = sources.load(), Pipeline(Services(sources.home, indexed=False))
     try:
-        pipeline.follow(settings, may_write=False)
-        await pipeline.settled()
+        pipeline.services.follow(settings, may_write=False)
+        await pipeline.services.settled()
         return await explain(pipeline, Inbound(body, headers, time.time()), settings)
     finally:
-        await pipeline.close()
+        await pipeline.services.close()
 
 
 def _readable(explained: Json) -> str:

@@ -85,8 +85,8 @@ def mode(
 @reports_mistakes
 def purge(yes: YesOption = False, policies: PoliciesOption = None, home: HomeOption = None) -> None:
     """Delete the notebook, the decision log and the admin token. Your policy and rules stay."""
-    from senter_proxy.notebook.location import Location
-    from senter_proxy.notebook.purging import purge_servers, servers_of
+    from senter_proxy.notebook.maintenance.purging import purge_servers, servers_of
+    from senter_proxy.notebook.store.location import Location
 
     sources = sources_from(home, policies)
     folder = sources.home

@@ -16,10 +16,10 @@ from senter_proxy.cli.options import (
     reports_mistakes,
     sources_from,
 )
-from senter_proxy.phrasing import excerpt, printable
+from senter_proxy.language.text import excerpt, printable
 
 if TYPE_CHECKING:
-    from senter_proxy.notebook.desk import Desk
+    from senter_proxy.notebook.admin import NotebookAdmin
 
 app = typer.Typer(help="Search, teach, prune and move the notebook.", no_args_is_help=True)
 
@@ -28,12 +28,12 @@ OwnerOption = Annotated[
 ]
 
 
-def _desk(home: Path | None, policies: Path | None, may_create: bool = False) -> "Desk":
-    from senter_proxy.notebook.desk import Desk
-    from senter_proxy.notebook.location import Location
+def _admin(home: Path | None, policies: Path | None, may_create: bool = False) -> "NotebookAdmin":
+    from senter_proxy.notebook.admin import NotebookAdmin
+    from senter_proxy.notebook.store.location import Location
 
     sources = sources_from(home, policies)
-    return Desk.at(Location.of(sources.home, sources.load_policy().notebook), may_create)
+    return NotebookAdmin.at(Location.of(sources.home, sources.load_policy().notebook), may_create)
 
 
 def _default_key() -> str | None:
@@ -62,8 +62,11 @@ def search(
     home: HomeOption = None,
 ) -> None:
     """Find moments by words, meaning and date ("the lease, in March")."""
-    desk, encoder = _desk(home, policies), sources_from(home, policies).load_policy().senter.encoder
-    found = desk.search(desk.owner(owner), query, encoder)[:limit]
+    admin, encoder = (
+        _admin(home, policies),
+        sources_from(home, policies).load_policy().senter.encoder,
+    )
+    found = admin.search(admin.owner(owner), query, encoder)[:limit]
     rows = [
         {
             "id": f"m_{p.moment_id}",
@@ -90,12 +93,12 @@ def show(
     """List the sessions, or show one session or moment in full."""
     from senter_proxy.wire import yaml_text
 
-    desk = _desk(home, policies)
+    admin = _admin(home, policies)
     if item is not None:
-        shown = desk.show(item, desk.owner(owner) if owner else None)
+        shown = admin.show(item, admin.owner(owner) if owner else None)
         typer.echo(json.dumps(shown, indent=2) if as_json else yaml_text.dump(shown).rstrip())
         return
-    rows = desk.sessions(desk.owner(owner))
+    rows = admin.sessions(admin.owner(owner))
     lines = [
         f"s_{r['id']}  {_when(r['last_touched'])}  {r['task_status']:11}  {r['task']}" for r in rows
     ]
@@ -112,8 +115,8 @@ def facts(
     home: HomeOption = None,
 ) -> None:
     """List what the notebook holds about an owner."""
-    desk = _desk(home, policies)
-    rows = [row for row in desk.facts(desk.owner(owner)) if history or not row["replaced_by"]]
+    admin = _admin(home, policies)
+    rows = [row for row in admin.facts(admin.owner(owner)) if history or not row["replaced_by"]]
     lines = [
         f"f_{row['id']}  {_when(row['created_at'])}  {row['kind']}, {row['origin']}: {row['text']}"
         + (f"  (replaced by f_{row['replaced_by']})" if row["replaced_by"] else "")
@@ -132,8 +135,8 @@ def remember(
     home: HomeOption = None,
 ) -> None:
     """Teach a fact. In an empty notebook it goes to the owner of OPENAI_API_KEY."""
-    desk = _desk(home, policies, may_create=True)
-    typer.echo(f"remembered: {desk.remember(desk.owner(owner, _default_key()), fact, kind)}")
+    admin = _admin(home, policies, may_create=True)
+    typer.echo(f"remembered: {admin.remember(admin.owner(owner, _default_key()), fact, kind)}")
 
 
 @app.command()
@@ -147,8 +150,8 @@ def forget(
     home: HomeOption = None,
 ) -> None:
     """Erase something from the store, both indexes and every summary."""
-    desk = _desk(home, policies)
-    typer.echo(f"forgot {desk.forget(desk.owner(owner), what)}")
+    admin = _admin(home, policies)
+    typer.echo(f"forgot {admin.forget(admin.owner(owner), what)}")
 
 
 @app.command()
@@ -156,7 +159,7 @@ def forget(
 def compact(policies: PoliciesOption = None, home: HomeOption = None) -> None:
     """Fold old moments into summaries now, for every owner."""
     retention = sources_from(home, policies).load_policy().notebook.retention_days
-    done = _desk(home, policies).compact(retention)
+    done = _admin(home, policies).compact(retention)
     typer.echo(
         f"folded {done.folded} moments into {done.summaries} summaries; erased {done.erased}"
     )
@@ -168,7 +171,7 @@ def owners(
     as_json: JsonOption = False, policies: PoliciesOption = None, home: HomeOption = None
 ) -> None:
     """List the owners: one for each credential and user name."""
-    rows = _desk(home, policies).owners()
+    rows = _admin(home, policies).owners()
     lines = [
         f"{r['id']}  {r['user'] or '(no user name)'}  since {_when(r['created_at'])}  "
         f"{r['keys']} keys, {r['moments']} moments, {r['facts']} facts"
@@ -183,8 +186,8 @@ def merge(
     source: str, target: str, policies: PoliciesOption = None, home: HomeOption = None
 ) -> None:
     """Give TARGET the notebook and credentials of SOURCE, as after rotating a key."""
-    desk = _desk(home, policies)
-    desk.merge(desk.owner(source), desk.owner(target))
+    admin = _admin(home, policies)
+    admin.merge(admin.owner(source), admin.owner(target))
     typer.echo(f"merged owner {source} into {target}")
 
 
@@ -197,8 +200,8 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write the notebook as YAML: every owner's, or one's."""
-    desk = _desk(home, policies)
-    text = desk.export(desk.owner(owner) if owner else None).encode()
+    admin = _admin(home, policies)
+    text = admin.export(admin.owner(owner) if owner else None).encode()
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(text)
     else:
@@ -210,9 +213,9 @@ def export(
 @reports_mistakes
 def import_(file: Path, policies: PoliciesOption = None, home: HomeOption = None) -> None:
     """Add an export to this notebook. What is already there is skipped."""
-    from senter_proxy.notebook.archive import read_archive
+    from senter_proxy.notebook.maintenance.archive import read_archive
 
     archive = read_archive(file)
-    added = _desk(home, policies, may_create=True).import_(archive)
+    added = _admin(home, policies, may_create=True).import_(archive)
     kinds = ("owners", "sessions", "moments", "decisions", "escalations", "facts")
     typer.echo("added " + ", ".join(f"{added[kind]} {kind}" for kind in kinds))

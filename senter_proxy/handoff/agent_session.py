@@ -8,11 +8,11 @@ import secrets
 from collections import OrderedDict
 from dataclasses import replace
 
-from senter_proxy.handoff.handoff import Handoff
+from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.ledger import Note
-from senter_proxy.notebook import gist
-from senter_proxy.notebook.sessions import Place
+from senter_proxy.handoff.outgoing import Handoff
+from senter_proxy.language import gist
+from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.turn import Json, Message
 
 HEADER = "X-Hermes-Session-Id"

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from senter_proxy.phrasing import well_formed
+from senter_proxy.language.text import well_formed
 from senter_proxy.turn import Json
 
 LONGEST = 20_000  # characters worth parsing

@@ -6,7 +6,7 @@ from datetime import date
 from functools import lru_cache
 from itertools import groupby
 
-from senter_proxy.notebook.records import Passage
+from senter_proxy.notebook.content.items import Passage
 from senter_proxy.turn import Json, Message
 from senter_proxy.wire import yaml_text
 

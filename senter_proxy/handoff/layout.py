@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from senter_proxy.handoff import document
-from senter_proxy.handoff.ledger import Checkpoint
-from senter_proxy.handoff.prompt_cache import Prompt
+from senter_proxy.handoff.cost.ledger import Checkpoint
+from senter_proxy.handoff.cost.prompt_cache import Prompt
 from senter_proxy.models.tokens import PER_MESSAGE, TokenCounter
 from senter_proxy.turn import Json, Message, Turn
 from senter_proxy.wire.formats import format_of

@@ -4,9 +4,9 @@ import asyncio
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.encoder import Encoder
-from senter_proxy.models.endpoint import EndpointLLM
-from senter_proxy.models.gguf import GgufLLM
-from senter_proxy.models.llm import LocalLLM
+from senter_proxy.models.local_llm.endpoint import EndpointLLM
+from senter_proxy.models.local_llm.gguf import GgufLLM
+from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.models.vectors import Vector
 from senter_proxy.policy.schema import Policy, Senter

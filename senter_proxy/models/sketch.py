@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from senter_proxy.language.text import every_stem
 from senter_proxy.models.vectors import Vector, unit
-from senter_proxy.phrasing import every_stem
 
 TABLE = Path(__file__).with_name("sketch.npz")
 

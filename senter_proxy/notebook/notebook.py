@@ -5,7 +5,6 @@ When the store fails, the notebook says so once, and keeps trying.
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Awaitable, Callable, Iterator
 
 import structlog
@@ -14,22 +13,22 @@ from sqlalchemy import Connection
 from senter_proxy.failure import Unavailable, describe
 from senter_proxy.models.roster import Models
 from senter_proxy.models.vectors import Vector
-from senter_proxy.notebook import ageing
-from senter_proxy.notebook.database import Absent, Database
-from senter_proxy.notebook.erasures import latest_erasure
-from senter_proxy.notebook.history import History
-from senter_proxy.notebook.ledgers import save_ledger
-from senter_proxy.notebook.location import Location
-from senter_proxy.notebook.pace import Pace
-from senter_proxy.notebook.ranking import Query
-from senter_proxy.notebook.recording import Exchange, Recorded, record
-from senter_proxy.notebook.records import Passage
-from senter_proxy.notebook.scribe import Scribe
-from senter_proxy.notebook.search import scan_vectors, search
-from senter_proxy.notebook.sessions import Place, locate
-from senter_proxy.notebook.vector_index import VectorIndex, count_waiting
+from senter_proxy.notebook.content.erasures import latest_erasure
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.items import Passage
+from senter_proxy.notebook.content.ledgers import save_ledger
+from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.load_meter import LoadMeter
+from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.search.search import scan_vectors, search
+from senter_proxy.notebook.search.vector_index import VectorIndex, count_waiting
+from senter_proxy.notebook.store.database import Absent, Database
+from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.waiting import wait_at_most
-from senter_proxy.notebook.writer import Entry, Writer
+from senter_proxy.notebook.writing.queue import Pending, WriteQueue
+from senter_proxy.notebook.writing.recording import Exchange, Recorded, record
+from senter_proxy.notebook.writing.summariser import Summariser
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
 
@@ -45,19 +44,20 @@ MOST_LEDGERS_WAITING = 256
 
 class Notebook:
     def __init__(
-        self, home: Home, models: Models, indexed: bool, clock: Callable[[], float]
+        self, home: Home, models: Models, indexed: bool, clock: Callable[[], float], home_only: bool
     ) -> None:
         """Only one process may open the index. Without it, searches read the stored vectors."""
         self.erasure = 0  # the latest that is known here
         self.location: Location | None = None  # fixed once the store is in use
         self.database: Database | None = None
         self.index: VectorIndex | None = None
-        self.scribe: Scribe | None = None
+        self.summariser: Summariser | None = None
         self.opened = asyncio.Event()  # the first attempt has ended
         self._home, self._models, self._indexed, self._clock = home, models, indexed, clock
+        self._home_only = home_only
         self._problems: dict[str, str] = {}  # by the work that met them
-        self._writer = Writer(lambda: self.store, self._written, self._write_failed)
-        self._pace = Pace(lambda: self._writer.added)
+        self._queue = WriteQueue(lambda: self.store, self._written, self._write_failed)
+        self._load = LoadMeter(lambda: self._queue.added)
         self._changed = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
         self._handing_on: set[asyncio.Task[None]] = set()
@@ -77,9 +77,8 @@ class Notebook:
         return self._wanted(policy).may_exist
 
     def _wanted(self, policy: Policy) -> Location:
-        # A clock of its own is a replay's, which must never reach the servers of a live notebook.
-        is_live = self._clock is time.time
-        return Location.of(self._home, policy.notebook) if is_live else Location(self._home)
+        home = self._home
+        return Location(home) if self._home_only else Location.of(home, policy.notebook)
 
     @property
     def problem(self) -> str | None:
@@ -113,7 +112,7 @@ class Notebook:
             await self.index.child.settled()
 
     async def backlog(self) -> int:
-        unwritten, unindexed = len(self._writer), 0
+        unwritten, unindexed = len(self._queue), 0
         if self.database and self.index:
             with contextlib.suppress(Unavailable):
                 unindexed = await self.database.read(count_waiting)
@@ -121,7 +120,7 @@ class Notebook:
 
     async def caught_up(self, vectors: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
-        await self._writer.drained()
+        await self._queue.drained()
         await asyncio.gather(*self._handing_on)
         while (
             vectors
@@ -130,7 +129,7 @@ class Notebook:
             and not (self.problem or self.index.problem)
             and (waiting := await self.backlog())
         ):
-            self._pace.relax()
+            self._load.relax()
             self._changed.set()
             await asyncio.sleep(min(1.0, 0.004 * waiting))
 
@@ -142,11 +141,11 @@ class Notebook:
     ) -> None:
         """`exchange` is awaited just before it is written. `size` is its request's, in bytes."""
         # In a shared store the ledger has gone ahead, by `hand_on`.
-        self._writer.add(Entry(exchange, None if self.shared else ledger, size, self.erasure))
+        self._queue.add(Pending(exchange, None if self.shared else ledger, size, self.erasure))
 
     async def room(self) -> None:
         """Wait while the store works but is behind. Returns at once while it is failing."""
-        await self._writer.room()
+        await self._queue.room()
 
     def hand_on(self, history: History, ledger: str) -> None:
         """Store a ledger now, ahead of the queue: another replica may have the next request."""
@@ -180,7 +179,7 @@ class Notebook:
         """Wait briefly for what was said before now. A correction may be among it."""
         try:
             async with asyncio.timeout(WRITE_WAIT_S):
-                return await self._writer.drained()
+                return await self._queue.drained()
         except TimeoutError:
             return False
 
@@ -221,8 +220,8 @@ class Notebook:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        if self.scribe:
-            await self.scribe.close()
+        if self.summariser:
+            await self.summariser.close()
         if self.index:
             await self.index.child.close()
         if self.database:
@@ -230,14 +229,14 @@ class Notebook:
 
     async def _write(self) -> None:
         await self.opened.wait()
-        await self._writer.run()
+        await self._queue.run()
 
     def _written(self, done: list[Recorded]) -> None:
         self._problems.pop("write", None)
         self._changed.set()
-        if self.scribe and self._models.llm and self._models.llm.ready:
+        if self.summariser and self._models.llm and self._models.llm.ready:
             for recorded in done:
-                self.scribe.consider(recorded, self._models.llm, self._policy.senter.summaries)
+                self.summariser.consider(recorded, self._models.llm, self._policy.senter.summaries)
 
     def _write_failed(self, error: Exception) -> None:
         self._failed("write", error)
@@ -245,7 +244,7 @@ class Notebook:
     async def _maintain(self) -> None:
         assert self.location
         store = await self._open(self.location)
-        self.scribe = Scribe(store)
+        self.summariser = Summariser(store)
         if self._indexed:
             self.index = VectorIndex(store, self.location.index, self._policy.senter.encoder)
         self.opened.set()
@@ -278,7 +277,7 @@ class Notebook:
 
     async def _tend(self, index: VectorIndex) -> None:
         while True:
-            await self._pace.lull()
+            await self._load.lull()
             self._changed.clear()
             with self._reporting("upkeep"):
                 self.saw_erasure(await self.store.read(latest_erasure))

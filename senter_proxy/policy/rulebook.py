@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from senter_proxy.phrasing import normalise
+from senter_proxy.language.text import normalise
 from senter_proxy.policy.patterns import Pattern, Phrase
 from senter_proxy.policy.section import Name, Section
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from senter_proxy.decision import Route
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.plan import Plan
+from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.schema import Price
 from senter_proxy.turn import Json, Reply
 

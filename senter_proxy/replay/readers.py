@@ -8,13 +8,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError
 
 from senter_proxy.failure import Quotable
-from senter_proxy.phrasing import well_formed
+from senter_proxy.language.text import well_formed
 from senter_proxy.replay.json_files import values_in
 from senter_proxy.replay.recorder import VERSION
 from senter_proxy.turn import Json
-from senter_proxy.wire.chat import ROLES
+from senter_proxy.wire.chat.chat_request import ROLES
 from senter_proxy.wire.formats import FORMATS, format_at
-from senter_proxy.wire.response_ids import items_of
+from senter_proxy.wire.responses.response_ids import items_of
 
 SECONDS_BETWEEN_TURNS = 30.0
 UNDATED_START = 1_767_258_000.0  # 1 January 2026, 09:00 UTC

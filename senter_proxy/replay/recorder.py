@@ -6,11 +6,11 @@ from typing import Any
 
 import structlog
 
-from senter_proxy.notebook.history import digest
-from senter_proxy.notebook.masking import masked
-from senter_proxy.plan import Plan
+from senter_proxy.language.secrets import masked
+from senter_proxy.notebook.content.history import digest
+from senter_proxy.pipeline.plan import Plan
 from senter_proxy.turn import Inbound, Json, Reply
-from senter_proxy.wire.chat_reply import message_of
+from senter_proxy.wire.chat.chat_reply import message_of
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_turn
 

@@ -7,14 +7,15 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from senter_proxy import afterwards
 from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff.interest import Interest, interest_of
-from senter_proxy.models.llm import collect
-from senter_proxy.pipeline import Pipeline
-from senter_proxy.plan import Plan
+from senter_proxy.handoff.memory.depth import Depth, depth_of
+from senter_proxy.models.local_llm.llm import collect
+from senter_proxy.pipeline import finish
+from senter_proxy.pipeline.pipeline import Pipeline
+from senter_proxy.pipeline.plan import Plan
+from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
@@ -22,7 +23,7 @@ from senter_proxy.replay.figures import Outcome, Spend
 from senter_proxy.replay.readers import Request
 from senter_proxy.routing.gates import gating
 from senter_proxy.turn import Inbound, Json, Reply
-from senter_proxy.wire.chat_reply import assemble
+from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_turn
 
@@ -50,7 +51,7 @@ class Replayer:
         }
         self.settings = replace(settings, policy=policy.model_copy(update=changes))
         self._now = 0.0
-        self.pipeline = Pipeline(home, clock=lambda: self._now)
+        self.pipeline = Pipeline(Services(home, clock=lambda: self._now, home_only=True))
         self.pipeline.runs_jobs = False
 
     async def step(self, request: Request, dry: bool = False) -> Step:
@@ -60,7 +61,7 @@ class Replayer:
         headers = request.headers | {"authorization": request.owner}
         inbound = Inbound(serialise(request.body), headers, request.time, format=request.format)
         # Vectors matter only to a turn that asks something, and are quicker made in batches.
-        await pipeline.notebook.caught_up(vectors=_asks_something(inbound, settings))
+        await pipeline.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
         acting, started = pipeline.acts_on(inbound, settings), time.perf_counter()
         if not acting:
             inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
@@ -77,12 +78,14 @@ class Replayer:
             ms=took_ms,
             handoff_bytes=plan.handoff.size if plan.handoff else 0,
             gates=plan.gates() | (gating.after(recorded, request.failed) if escalates else {}),
-            spend=Spend.of(plan, counted, pipeline.models.tokens),
+            spend=Spend.of(plan, counted, pipeline.services.models.tokens),
         )
         if not dry:
             # The next request's history holds the recorded reply, so the notebook gets that one.
-            afterwards.conclude(
-                pipeline, plan, counted and replace(counted, usage=None, id=request.reply_id)
+            finish.conclude(
+                pipeline.services,
+                plan,
+                counted and replace(counted, usage=None, id=request.reply_id),
             )
         return Step(
             request,
@@ -102,8 +105,8 @@ class Replayer:
             update={"url": request.upstream or policy.upstream.url}
         )
         policy = policy.model_copy(update={"upstream": upstream})
-        self.pipeline.escalations.profile(policy, str(request.body.get("model") or ""))
-        await self.pipeline.escalations.upstreams.settled()
+        self.pipeline.services.escalations.profile(policy, str(request.body.get("model") or ""))
+        await self.pipeline.services.escalations.upstreams.settled()
         return replace(self.settings, policy=policy)
 
 
@@ -112,11 +115,11 @@ async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
     with tempfile.TemporaryDirectory(prefix="senter-replay-") as scratch:
         replayer = Replayer(Home(Path(scratch)), settings)
         try:
-            replayer.pipeline.follow(replayer.settings)
-            await replayer.pipeline.settled()
+            replayer.pipeline.services.follow(replayer.settings)
+            await replayer.pipeline.services.settled()
             yield replayer
         finally:
-            await replayer.pipeline.close()
+            await replayer.pipeline.services.close()
 
 
 def _asks_something(inbound: Inbound, settings: Settings) -> bool:
@@ -124,7 +127,7 @@ def _asks_something(inbound: Inbound, settings: Settings) -> bool:
         words = read_turn(inbound, settings).words
     except Unreadable:
         return False
-    return interest_of(words, has_tools=False, is_advice=False) is not Interest.NONE
+    return depth_of(words, has_tools=False, is_advice=False) is not Depth.NONE
 
 
 async def _local_reply(plan: Plan) -> Reply | None:

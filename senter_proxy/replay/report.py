@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from senter_proxy.phrasing import excerpt
+from senter_proxy.language.text import excerpt
 from senter_proxy.policy.home import Home
 from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of
 from senter_proxy.replay.figures import Outcome, costs, summarise

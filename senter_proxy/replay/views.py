@@ -8,7 +8,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from senter_proxy.phrasing import excerpt, printable
+from senter_proxy.language.text import excerpt, printable
 from senter_proxy.replay.figures import BILLINGS
 from senter_proxy.replay.tables import headline, tables_of
 from senter_proxy.turn import Json

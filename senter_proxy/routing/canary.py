@@ -1,6 +1,6 @@
 """Which conversations canary mode acts on."""
 
-from senter_proxy.notebook.history import digest
+from senter_proxy.notebook.content.history import digest
 from senter_proxy.policy.schema import Canary
 from senter_proxy.turn import Turn
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Protocol
 
 from senter_proxy.decision import OTHER, Decision, Route
+from senter_proxy.language.text import normalise
 from senter_proxy.models.roster import Models
-from senter_proxy.phrasing import normalise
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Intent

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from senter_proxy.decision import OTHER, Source
+from senter_proxy.language.text import normalise
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.roster import Models
 from senter_proxy.models.sketch import sketch
 from senter_proxy.models.vectors import Vector
-from senter_proxy.phrasing import normalise
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.rulebook import Rulebook
 from senter_proxy.routing import labels

@@ -11,9 +11,9 @@ from statistics import fmean
 import numpy as np
 
 from senter_proxy.decision import OTHER
+from senter_proxy.language.text import edges, is_foreign, is_question, normalise, sentences
 from senter_proxy.models.heads import Head, load_heads
 from senter_proxy.models.roster import Models
-from senter_proxy.phrasing import edges, is_foreign, is_question, normalise, sentences
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent

@@ -2,7 +2,7 @@
 
 import re
 
-from senter_proxy.phrasing import edges
+from senter_proxy.language.text import edges
 from senter_proxy.policy.schema import EscalationRule
 
 EDGE = 2000  # of a long message, rules read this many characters at each end, where the request is

@@ -1,7 +1,7 @@
 """Cheap checks that come first: whom the client asked for, and the request's shape."""
 
 from senter_proxy.decision import Decision, Route, Source
-from senter_proxy.models.llm import LocalLLM
+from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Clients

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.models.llm import LocalLLM
+from senter_proxy.models.local_llm.llm import LocalLLM
 
 _INTENT_TASK = (
     "Label the message with one word. Use other unless the whole message is only that one thing."

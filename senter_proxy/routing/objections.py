@@ -4,16 +4,16 @@ import re
 
 from senter_proxy.decision import Decision, Source
 from senter_proxy.failure import Unavailable
+from senter_proxy.language.dates import MONTHS, WEEKDAYS
+from senter_proxy.language.text import is_question, normalise, sentences
 from senter_proxy.models.roster import Models
-from senter_proxy.notebook.dates import MONTHS, WEEKDAYS
-from senter_proxy.phrasing import is_question, normalise, sentences
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Intent, Rulebook
 from senter_proxy.routing.classifier import CLOSINGS
 from senter_proxy.routing.context import MESSAGE_EDGE, Stance, instructions_bind, stance_of
 from senter_proxy.turn import Turn
-from senter_proxy.wire.response_ids import fits_in_an_id
+from senter_proxy.wire.responses.response_ids import fits_in_an_id
 
 RECENT_MESSAGES = 8
 LONGEST_ADVICE = 800  # characters; in a longer turn, "the best way" is likely in pasted text

@@ -42,7 +42,7 @@ def area_of(request: web.Request) -> Area:
     return next((area for area, form in _AREAS.items() if form.fullmatch(line)), Area.CLIENT)
 
 
-class Door:
+class Admission:
     def __init__(self, home: Home, host: str) -> None:
         self._home, self._host = home, host
         self.exposed = not origins.is_loopback(host)
@@ -115,7 +115,7 @@ class Door:
             raise RelayError(403, "host_not_allowed", message)
 
     def _stay_shut_if_exposed(self, access: Access) -> None:
-        """An edit that removes the last key revokes it, and must not open the door to all."""
+        """An edit that removes the last key revokes it, and must not admit everyone."""
         if problem := self.problem(access):
             raise RelayError(503, "access_not_set", f"senter-proxy is closed: {problem}.")
 

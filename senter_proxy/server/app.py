@@ -10,32 +10,33 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from senter_proxy import __version__
-from senter_proxy.answers.plugins import media_store
+from senter_proxy.answers.plugins.hosting import media_store
 from senter_proxy.decision import Decision, Route
 from senter_proxy.failure import describe
 from senter_proxy.models.heads import load_gate_heads, load_heads
 from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.sketch import load_table
-from senter_proxy.pipeline import Pipeline
+from senter_proxy.pipeline.pipeline import Pipeline
+from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
-from senter_proxy.server import own_responses, sidecar
-from senter_proxy.server.access import Door, add_cors_headers
+from senter_proxy.server.access import Admission, add_cors_headers
 from senter_proxy.server.admin.api import add_admin_api
-from senter_proxy.server.chat import ChatRoute
+from senter_proxy.server.chat.delivery import CLIENT_LEFT, decision_headers
+from senter_proxy.server.chat.route import ChatRoute
 from senter_proxy.server.dashboard.pages import add_dashboard
-from senter_proxy.server.delivery import CLIENT_LEFT, decision_headers
-from senter_proxy.server.explain import explain
 from senter_proxy.server.intake import Intake
-from senter_proxy.server.media import serve_media
-from senter_proxy.server.model_list import list_models
 from senter_proxy.server.relay import Relay, RelayError, pass_on, speaks_messages
-from senter_proxy.server.request_log import RequestLog
+from senter_proxy.server.routes import own_responses, sidecar
+from senter_proxy.server.routes.explain import explain
+from senter_proxy.server.routes.media import serve_media
+from senter_proxy.server.routes.model_list import list_models
+from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
-from senter_proxy.wire import response_ids
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import format_at
+from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
 
@@ -46,16 +47,18 @@ SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's sta
 
 
 class Proxy:
-    def __init__(self, live: LiveSettings, door: Door, recorder: Recorder | None = None) -> None:
-        self._live, self.door, self._intake = live, door, Intake(door.exposed)
-        self.pipeline = Pipeline(live.sources.home)
+    def __init__(
+        self, live: LiveSettings, admission: Admission, recorder: Recorder | None = None
+    ) -> None:
+        self._live, self.admission, self._intake = live, admission, Intake(admission.exposed)
+        self.pipeline = Pipeline(Services(live.sources.home))
         self._relay = Relay()
-        self._log = RequestLog(live.sources.home, self.pipeline.models)
+        self._log = RequestLog(live.sources.home, self.pipeline.services.models)
         self.chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
         self._is_warm = False
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._at_the_door])
+        app = web.Application(middlewares=[self._admitting])
         app.on_response_prepare.append(add_cors_headers)
         app.router.add_get("/health", self._show_health)
         app.router.add_get("/senter/metrics", self._show_metrics)
@@ -74,7 +77,7 @@ class Proxy:
                 await self._log.expire_if_due(self._settings().policy.logs)
                 await asyncio.sleep(POLICY_POLL_S)
 
-        self.pipeline.resume(self._live.current())
+        self.pipeline.services.resume(self._live.current())
         polling = asyncio.create_task(poll())
         self.warming = asyncio.create_task(self._warm_up())
         yield
@@ -82,7 +85,7 @@ class Proxy:
         await self.warming
         await self.chat.finish_shadowing()
         await self._relay.close()
-        await self.pipeline.close()
+        await self.pipeline.services.close()
         self._log.close()
 
     async def _warm_up(self) -> None:
@@ -97,28 +100,32 @@ class Proxy:
     def _settings(self) -> Settings:
         settings = self._live.current()
         if self._is_warm:
-            self.pipeline.follow(settings)
+            self.pipeline.services.follow(settings)
         return settings
 
     async def _health(self) -> Json:
         policy, pipeline = self._settings().policy, self.pipeline
-        index = pipeline.notebook.index
+        index = pipeline.services.notebook.index
         problems = {
-            **pipeline.models.problems,
-            **pipeline.plugins.problems,
+            **pipeline.services.models.problems,
+            **pipeline.services.plugins.problems,
             "policy": self._live.problem,
-            "access": self.door.problem(policy.access),
-            "notebook": pipeline.notebook.problem,
+            "access": self.admission.problem(policy.access),
+            "notebook": pipeline.services.notebook.problem,
             "index": index and index.problem,
         }
-        loaded = pipeline.models.ready and pipeline.plugins.ready and pipeline.notebook.ready
+        loaded = (
+            pipeline.services.models.ready
+            and pipeline.services.plugins.ready
+            and pipeline.services.notebook.ready
+        )
         return {
             "service": "ok",
             "version": __version__,
             "mode": policy.running_mode,
             "configured_mode": policy.mode,
             "ready": loaded or not policy.running_mode.decides,
-            "backlog": await pipeline.notebook.backlog(),
+            "backlog": await pipeline.services.notebook.backlog(),
             "problems": {part: problem for part, problem in problems.items() if problem},
         }
 
@@ -129,13 +136,13 @@ class Proxy:
         return self._log.metrics.response(request, await self._health())
 
     @web.middleware
-    async def _at_the_door(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _admitting(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """Around every route: admission, and the reply to a `RelayError`."""
         started, cause = time.perf_counter(), {}
         request[SETTINGS] = settings = self._settings()
         try:
             try:
-                preflight = self.door.admit(request, settings.policy.access)
+                preflight = self.admission.admit(request, settings.policy.access)
             except RelayError as refusal:
                 cause = {"cause": refusal.message}  # a browser hides the reply from the person
                 raise
@@ -193,9 +200,9 @@ class Proxy:
 
     async def _relay_other(self, request: web.Request, settings: Settings) -> web.StreamResponse:
         policy, headers = settings.policy, decision_headers(NOT_CHAT)
-        # The door lets a few paths in without a key. None of them may go upstream so.
-        self.door.check_key(request, policy.access)
-        has_aliases = self.pipeline.models.llm is not None and policy.running_mode.acts
+        # Admission lets a few paths in without a key. None of them may go upstream so.
+        self.admission.check_key(request, policy.access)
+        has_aliases = self.pipeline.services.models.llm is not None and policy.running_mode.acts
         has_aliases &= not speaks_messages(request)
         if has_aliases and request.method == "GET" and request.path.startswith("/v1/models"):
             listed = await list_models(request, self._relay, policy, headers)

@@ -18,7 +18,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.policy.access import Access
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
-from senter_proxy.server.access import Door
+from senter_proxy.server.access import Admission
 from senter_proxy.server.app import Proxy
 from senter_proxy.server.relay import LONGEST_HEADER
 
@@ -33,8 +33,8 @@ async def listening(
 ) -> AsyncIterator[tuple[Proxy, str]]:
     """The proxy and its URL, for as long as the context lasts."""
     home = live.sources.home
-    door = Door(home, host)
-    if problem := door.problem(live.current().policy.access):
+    admission = Admission(home, host)
+    if problem := admission.problem(live.current().policy.access):
         raise Unavailable(f"{problem}; or leave out --host")
     async with contextlib.AsyncExitStack() as stack:
         try:
@@ -47,7 +47,7 @@ async def listening(
             ) from None
         except OSError as error:
             raise Unavailable(f"cannot write to {error.filename}: {error.strerror}") from None
-        proxy = Proxy(live, door, recorder)
+        proxy = Proxy(live, admission, recorder)
         runner = web.AppRunner(
             proxy.application(),
             access_log=None,
@@ -86,12 +86,12 @@ async def serve(live: LiveSettings, host: str, port: int, record: Path | None) -
             mode=policy.running_mode.value,
         )
         with contextlib.suppress(OSError):  # nobody may be reading
-            print(f"Dashboard: {_dashboard_link(url, proxy.door, policy.access)}", flush=True)
+            print(f"Dashboard: {_dashboard_link(url, proxy.admission, policy.access)}", flush=True)
         await stop.wait()
 
 
-def _dashboard_link(url: str, door: Door, access: Access) -> str:
+def _dashboard_link(url: str, admission: Admission, access: Access) -> str:
     """The token is in the fragment, which a browser sends to no server."""
     if access.token and not sys.stdout.isatty():
         return f"{url}/senter/"  # the user knows their own token, and this output may be kept
-    return f"{url}/senter/#token={quote(door.admin_token(access), safe='')}"
+    return f"{url}/senter/#token={quote(admission.admin_token(access), safe='')}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from senter_proxy.phrasing import well_formed
+from senter_proxy.language.text import well_formed
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Attachment, Json, Message, Reply, ToolCall
 from senter_proxy.wire.coding import Unreadable

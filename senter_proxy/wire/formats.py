@@ -4,19 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from senter_proxy.phrasing import well_formed
+from senter_proxy.language.text import well_formed
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Inbound, Json, Reply, Turn
-from senter_proxy.wire import (
-    chat,
-    chat_reply,
-    messages,
-    messages_reply,
-    response_ids,
-    responses,
-    responses_reply,
-)
+from senter_proxy.wire.chat import chat_reply, chat_request
 from senter_proxy.wire.coding import TooMuch, Unreadable, decompress, parse_request
 from senter_proxy.wire.contents import (
     Contents,
@@ -26,7 +18,9 @@ from senter_proxy.wire.contents import (
     with_made_up_replies,
 )
 from senter_proxy.wire.credentials import credential_in, owner_key
+from senter_proxy.wire.messages import messages_reply, messages_request
 from senter_proxy.wire.rereading import ReadAll, Rereading
+from senter_proxy.wire.responses import response_ids, responses_reply, responses_request
 from senter_proxy.wire.writer import ReplyWriter
 
 _OTHER_SHAPE = (AttributeError, KeyError, TypeError, OverflowError)
@@ -65,7 +59,7 @@ FORMATS = {
         text_part="text",
         effort_key=("reasoning_effort",),
         last_events=("[DONE]",),
-        read=chat.read,
+        read=chat_request.read,
         reply_in=chat_reply.read_reply,
         recount=chat_reply.recount,
         writer=chat_reply.Writer,
@@ -76,7 +70,7 @@ FORMATS = {
         text_part="input_text",
         effort_key=("reasoning", "effort"),
         last_events=responses_reply.LAST_EVENTS,
-        read=responses.read,
+        read=responses_request.read,
         reply_in=responses_reply.read_reply,
         recount=responses_reply.recount,
         writer=responses_reply.Writer,
@@ -87,7 +81,7 @@ FORMATS = {
         text_part="text",
         effort_key=("output_config", "effort"),
         last_events=("message_stop",),
-        read=messages.read,
+        read=messages_request.read,
         reply_in=messages_reply.read_reply,
         recount=messages_reply.recount,
         writer=messages_reply.Writer,

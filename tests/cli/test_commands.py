@@ -11,7 +11,7 @@ import yaml
 from yarl import URL
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.notebook.tables import moments
+from senter_proxy.notebook.store.tables import moments
 from senter_proxy.policy.home import Home
 from tests.support import command
 from tests.support.command import invoke, run

@@ -3,7 +3,7 @@ import json
 import pytest
 from aiohttp import web
 
-from senter_proxy.answers.plugins.calculator import Calculator
+from senter_proxy.answers.plugins.calculate.calculator import Calculator
 from senter_proxy.cli.checkup import examine
 from senter_proxy.policy.loading import Sources
 from tests.support.command import invoke, run

@@ -63,8 +63,8 @@ async def test_a_withdrawn_instruction_never_stays_in_the_session(proxy, upstrea
         upstream.answers(lambda _: refusal("It broke.", 502))
     await proxy.send([*chat.messages, user("Delete the backups")], model="hermes-agent")
     if how == "restart":
-        await proxy.pipeline.notebook.caught_up(vectors=False)
-        proxy.pipeline.escalations._sessions = AgentSessions()
+        await proxy.services.notebook.caught_up(vectors=False)
+        proxy.services.escalations._sessions = AgentSessions()
     await proxy.send([*chat.messages, user("Keep the backups")], model="hermes-agent")
     first, second, edited = sessions(upstream)
     assert first == second != edited
@@ -73,7 +73,7 @@ async def test_a_withdrawn_instruction_never_stays_in_the_session(proxy, upstrea
 async def test_a_restart_alone_keeps_the_session(proxy, upstream):
     chat = proxy.chat(model="hermes-agent")
     await chat.say("List the files in the shed")
-    await proxy.pipeline.notebook.caught_up(vectors=False)
-    proxy.pipeline.escalations._sessions = AgentSessions()
+    await proxy.services.notebook.caught_up(vectors=False)
+    proxy.services.escalations._sessions = AgentSessions()
     await chat.say("Sort them by size")
     assert len(set(sessions(upstream))) == 1

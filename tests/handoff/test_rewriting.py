@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from senter_proxy.notebook.tables import decisions, escalations
+from senter_proxy.notebook.store.tables import decisions, escalations
 from tests.support.billing import Billing, filler, long_history
 from tests.support.proxy import assistant, dialogue, system, user
 from tests.support.upstream import completion, handoffs_in, refusal, tool_call
@@ -125,7 +125,7 @@ async def test_at_every_budget_it_fits_and_tool_calls_stay_with_their_results(pr
         assert called == [message["tool_call_id"] for message in sent if message["role"] == "tool"]
         assert (sent[-9:-4], sent[-3:]) == (messages[-9:-4], messages[-3:])
         documents = (m["content"] for m in sent if (m["content"] or "").startswith("# A record"))
-        assert sum(map(proxy.pipeline.models.tokens.count, documents)) <= budget
+        assert sum(map(proxy.services.models.tokens.count, documents)) <= budget
     assert len(sent) < len(messages)
 
 
@@ -256,6 +256,6 @@ async def test_a_conversation_that_the_notebook_knows_is_cut_as_it_grows(proxy, 
     proxy.configure(prices={"default": {"input": 3, "cached_input": 3, "output": 15}})
     messages = [*long_history(5), user("Lovely weather here.")]
     await proxy.send(messages)
-    await proxy.pipeline.notebook.caught_up(vectors=False)
+    await proxy.services.notebook.caught_up(vectors=False)
     await proxy.send([*messages, assistant(upstream.DEFAULT), *long_history(60, 5), messages[-1]])
     assert [bool(each.handoffs) for each in upstream.received] == [False, True]

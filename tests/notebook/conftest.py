@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from senter_proxy.notebook.database import Database
-from senter_proxy.notebook.history import History
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.store.database import Database
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support import servers

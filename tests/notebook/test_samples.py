@@ -10,17 +10,18 @@ import pytest
 import yaml
 from alembic.script import ScriptDirectory
 
-from senter_proxy.handoff.ledger import Ledger
-from senter_proxy.notebook import requests, schema
-from senter_proxy.notebook.archive import export_notebook, import_notebook, read_archive
-from senter_proxy.notebook.database import Database
-from senter_proxy.notebook.facts import current_facts
-from senter_proxy.notebook.forgetting import GONE, forgotten_by
-from senter_proxy.notebook.ledgers import load_ledger
-from senter_proxy.notebook.ranking import Query
-from senter_proxy.notebook.recording import Exchange, record
-from senter_proxy.notebook.search import search
-from senter_proxy.notebook.sessions import Place, locate
+from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.notebook.content import requests
+from senter_proxy.notebook.content.facts import current_facts
+from senter_proxy.notebook.content.forgetting import GONE, forgotten_by
+from senter_proxy.notebook.content.ledgers import load_ledger
+from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.maintenance.archive import export_notebook, import_notebook, read_archive
+from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.search.search import search
+from senter_proxy.notebook.store import schema
+from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.writing.recording import Exchange, record
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
 from tests.support.servers import needs_servers, new_database
 

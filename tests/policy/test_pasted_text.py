@@ -2,8 +2,8 @@
 
 import pytest
 
-from senter_proxy.notebook.archive import read_archive
-from senter_proxy.phrasing import normalise
+from senter_proxy.language.text import normalise
+from senter_proxy.notebook.maintenance.archive import read_archive
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.patterns import Pattern
 

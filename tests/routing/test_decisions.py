@@ -189,7 +189,7 @@ async def test_a_reply_is_in_the_persons_language_or_is_left_to_the_upstream(pro
 async def test_a_turn_that_must_escalate_is_settled_without_the_encoder(
     proxy, monkeypatch, words, reason
 ):
-    monkeypatch.setattr(proxy.pipeline.models, "encoder", None)
+    monkeypatch.setattr(proxy.services.models, "encoder", None)
     said = await proxy.chat().say(words)
     assert (said.route, said.reason) == ("escalate", reason)
 

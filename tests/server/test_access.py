@@ -68,7 +68,7 @@ async def test_a_client_key_goes_upstream_unless_the_policy_names_another_and_is
     assert upstream.last.headers["x-api-key"] == "the-upstreams"
     assert KEY not in str(upstream.last.headers)
     await ask(proxy, f"POST {CHAT}", bearer(f"{KEY}-mistyped"))
-    await proxy.pipeline.notebook.caught_up(vectors=False)
+    await proxy.services.notebook.caught_up(vectors=False)
     assert KEY not in json.dumps(logs) and proxy.files_holding(KEY) == []
 
 

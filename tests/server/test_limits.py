@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from senter_proxy import triage
+from senter_proxy.pipeline import triage
 from tests.support.proxy import eventually, user
 from tests.support.upstream import completion
 

@@ -12,7 +12,7 @@ import pytest
 import urllib3
 from aiohttp import web
 
-from senter_proxy.notebook.tables import moments
+from senter_proxy.notebook.store.tables import moments
 from tests.support.proxy import user
 from tests.support.upstream import USAGE, chunk, completion, events, stream_of
 

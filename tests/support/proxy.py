@@ -12,8 +12,8 @@ import openai
 import yaml
 from sqlalchemy import select
 
-from senter_proxy.notebook.owners import find_owner
-from senter_proxy.notebook.tables import facts, metadata, passages
+from senter_proxy.notebook.content.owners import find_owner
+from senter_proxy.notebook.store.tables import facts, metadata, passages
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.reload import LiveSettings
@@ -101,8 +101,8 @@ class RunningProxy:
         """These plugins besides the offline ones, loaded and with no failure behind them."""
         self.configure(plugins=plugins, **policy)
         await self.health()
-        await self.pipeline.settled()
-        for slot in self.pipeline.plugins.slots.values():
+        await self.services.settled()
+        for slot in self.services.plugins.slots.values():
             slot.failures = slot.rests_until = 0
 
     def write_rules(self, text):
@@ -120,11 +120,15 @@ class RunningProxy:
             ) as self.http,
             openai.AsyncOpenAI(base_url=f"{self.url}/v1", api_key="-", max_retries=0) as self._sdk,
         ):
-            self.server, self.pipeline = proxy, proxy.pipeline
+            self.server, self.pipeline, self.services = (
+                proxy,
+                proxy.pipeline,
+                proxy.pipeline.services,
+            )
             if wait:
                 await proxy.warming
                 await self.health()
-                await self.pipeline.settled()
+                await self.services.settled()
             yield self
 
     def sdk(self, key=None):
@@ -164,7 +168,7 @@ class RunningProxy:
 
     async def caught_up(self):
         """Until this owner's moments are indexed. Other tests' may take far longer."""
-        notebook = self.pipeline.notebook
+        notebook = self.services.notebook
 
         def waiting(db):
             owner_id = find_owner(db, owner_key(self.key))
@@ -188,19 +192,19 @@ class RunningProxy:
 
     async def stored(self, table, key=None):
         """This owner's rows of one table."""
-        await self.pipeline.notebook.caught_up(vectors=False)
+        await self.services.notebook.caught_up(vectors=False)
 
         def rows(db):
             owned = table.c.owner_id == find_owner(db, owner_key(key or self.key))
             return db.execute(select(table).where(owned).order_by(table.c.id)).all()
 
-        return await self.pipeline.notebook.store.read(rows)
+        return await self.services.notebook.store.read(rows)
 
     def files_holding(self, text):
         files = (path for path in self.home.path.rglob("*") if path.is_file())
         holding = [path.name for path in files if text.encode() in path.read_bytes()]
-        if self.pipeline.notebook.shared:  # the server's tables stand in for files
-            with self.pipeline.notebook.store.reading() as db:
+        if self.services.notebook.shared:  # the server's tables stand in for files
+            with self.services.notebook.store.reading() as db:
                 for name in (*metadata.tables, "passage_words"):
                     rows = db.exec_driver_sql(f"SELECT * FROM {name}").all()
                     holding += [name] * (text.lower() in str(list(map(tuple, rows))).lower())

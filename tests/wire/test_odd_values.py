@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from senter_proxy.wire import response_ids
 from senter_proxy.wire.formats import FORMATS
+from senter_proxy.wire.responses import response_ids
 
 TEXT = [{"type": "text", "text": "Hi."}]
 BODIES = {

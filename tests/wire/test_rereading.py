@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.notebook.history import History
+from senter_proxy.notebook.content.history import History
 from senter_proxy.turn import Inbound
 from senter_proxy.wire import rereading
 from senter_proxy.wire.formats import FORMATS, read_turn

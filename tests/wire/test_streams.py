@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from senter_proxy.turn import ToolCall
 from senter_proxy.wire import sse
-from senter_proxy.wire.chat_reply import read_reply
+from senter_proxy.wire.chat.chat_reply import read_reply
+from senter_proxy.wire.chat.tool_filter import ToolFilter
 from senter_proxy.wire.formats import FORMATS
 from senter_proxy.wire.recounting import Recounter
-from senter_proxy.wire.tool_filter import ToolFilter
 from senter_proxy.wire.writer import counts
 from tests.support.upstream import chunk
 

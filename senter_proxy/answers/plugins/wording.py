@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from text_to_num import alpha2digit
 
-from senter_proxy.phrasing import excerpt, printable
+from senter_proxy.language.text import excerpt, printable
 from senter_proxy.plugin import Ask
 
 LONGEST_QUESTION = 200  # characters; what is longer is more than one simple question

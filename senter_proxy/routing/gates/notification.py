@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, FiniteFloat
 
 from senter_proxy.decision import Source
+from senter_proxy.language.text import edges
 from senter_proxy.models.heads import load_gate_heads
-from senter_proxy.phrasing import edges
 from senter_proxy.routing.gates.task import EDGE, Verdict
 
 NEAR_DEADLINE_MINUTES = 30

@@ -11,11 +11,11 @@ from aiohttp import web
 from pydantic import Field
 
 from senter_proxy.decision import Route
-from senter_proxy.notebook import requests
+from senter_proxy.notebook.content import requests
 from senter_proxy.replay.decision_log import outcome_of
 from senter_proxy.replay.figures import costs
 from senter_proxy.server.admin.bodies import Fields, from_url, reply
-from senter_proxy.server.admin.keeper import Keeper
+from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.server.admin.traffic import GRAIN_S, Traffic
 from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
@@ -43,8 +43,8 @@ class _Filter(Fields):
 
 
 class Activity:
-    def __init__(self, traffic: Traffic, keeper: Keeper) -> None:
-        self.traffic, self.keeper = traffic, keeper
+    def __init__(self, traffic: Traffic, stored: NotebookAccess) -> None:
+        self.traffic, self.stored = traffic, stored
         # A first reading takes seconds, and must not hold the threads that the notebook needs.
         self._reader = ThreadPoolExecutor(1, "decision-log")
 
@@ -67,7 +67,7 @@ class Activity:
         ]
         shown = matching[: asked.limit]
         ids = [record["id"] for record in shown]
-        said = await self.keeper.if_readable(lambda desk: desk.read(requests.openings, ids)) or {}
+        said = await self.stored.if_readable(lambda admin: admin.read(requests.openings, ids)) or {}
         listed = [_priced(record) | {"said": said.get(record["id"])} for record in shown]
         return reply({"requests": listed, "more": len(matching) > len(shown)})
 
@@ -78,7 +78,7 @@ class Activity:
         if record is None:
             message = f"That request is not among the newest {requests.KEPT:,}."
             raise RelayError(404, "not_found", message)
-        turn = await self.keeper.if_readable(lambda desk: desk.read(requests.turn_of, wanted))
+        turn = await self.stored.if_readable(lambda admin: admin.read(requests.turn_of, wanted))
         return reply(_priced(record) | {"turn": turn})
 
     async def _read(self, work: Callable[[], T]) -> T:

@@ -1,18 +1,18 @@
-"""Every route of the admin API. The door has checked the token for all that lies under PREFIX."""
+"""Every route of the admin API. Admission has checked the token for all that lies under PREFIX."""
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from senter_proxy.failure import Quotable, Unavailable
-from senter_proxy.notebook.browsing import Missing
-from senter_proxy.pipeline import Pipeline
+from senter_proxy.notebook.maintenance.browsing import Missing
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.server.admin.activity import Activity
 from senter_proxy.server.admin.controls import Controls, Health
 from senter_proxy.server.admin.corrections import Corrections
-from senter_proxy.server.admin.keeper import Keeper
 from senter_proxy.server.admin.memory import Memory
+from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.server.admin.traffic import Traffic
 from senter_proxy.server.admin.trial import Trial
 from senter_proxy.server.relay import RelayError
@@ -30,9 +30,9 @@ def add_admin_api(
     app: web.Application, live: LiveSettings, pipeline: Pipeline, health: Health
 ) -> None:
     home = live.sources.home
-    keeper = Keeper(live, pipeline.notebook)
-    controls, activity = Controls(live, health), Activity(Traffic(home), keeper)
-    memory, corrections = Memory(keeper, pipeline.notebook), Corrections(live)
+    stored = NotebookAccess(live, pipeline.services.notebook)
+    controls, activity = Controls(live, health), Activity(Traffic(home), stored)
+    memory, corrections = Memory(stored, pipeline.services.notebook), Corrections(live)
     routes: dict[str, Handler] = {
         "GET /status": controls.status,
         "PUT /mode": controls.switch_mode,
@@ -42,7 +42,7 @@ def add_admin_api(
         "GET /corrections": corrections.list_all,
         "POST /corrections": corrections.add,
         "DELETE /corrections": corrections.remove,
-        "POST /try": Trial(live, pipeline, keeper).run,
+        "POST /try": Trial(live, pipeline, stored).run,
         "GET /owners": memory.owners,
         "GET /owners/{owner}/facts": memory.facts,
         "POST /owners/{owner}/facts": memory.add_fact,
@@ -59,7 +59,7 @@ def add_admin_api(
 
     async def close(_: web.Application) -> None:
         activity.close()
-        keeper.close()
+        stored.close()
 
     app.on_cleanup.append(close)
 

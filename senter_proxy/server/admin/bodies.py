@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 from aiohttp import web
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from senter_proxy.phrasing import well_formed
+from senter_proxy.language.text import well_formed
 from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_object, serialise

@@ -6,7 +6,7 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import Field
 
-from senter_proxy.phrasing import normalise
+from senter_proxy.language.text import normalise
 from senter_proxy.policy.documents import MAX_FILE_BYTES, PolicyError, read_document
 from senter_proxy.policy.editing import replace_text
 from senter_proxy.policy.reload import LiveSettings

@@ -7,11 +7,11 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import Field
 
-from senter_proxy.notebook import browsing
-from senter_proxy.notebook.desk import Desk
+from senter_proxy.notebook.admin import NotebookAdmin
+from senter_proxy.notebook.maintenance import browsing
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.admin.bodies import Fields, Id, Words, from_body, from_url, reply
-from senter_proxy.server.admin.keeper import Keeper
+from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.turn import Json
 
 
@@ -48,11 +48,11 @@ class _Forgetting(_Owner):
 
 @dataclass
 class Memory:
-    keeper: Keeper
+    stored: NotebookAccess
     notebook: Notebook
 
     async def owners(self, _: web.Request) -> web.Response:
-        known = await self.keeper.if_present(Desk.owners) or []
+        known = await self.stored.if_present(NotebookAdmin.owners) or []
         return reply({"owners": known})
 
     async def facts(self, request: web.Request) -> web.Response:
@@ -74,36 +74,36 @@ class Memory:
             return await self._list(asked, browsing.moment_page)
         query = await self.notebook.query(asked.q, time.time())
 
-        def search(desk: Desk) -> Json:
-            found = desk.related(desk.known_owner(asked.owner), query)
+        def search(admin: NotebookAdmin) -> Json:
+            found = admin.related(admin.known_owner(asked.owner), query)
             return browsing.page_of_passages(found, asked.page)
 
-        return reply(await self.keeper.read(search))
+        return reply(await self.stored.read(search))
 
     async def add_fact(self, request: web.Request) -> web.Response:
         new = await from_body(request, _NewFact)
-        text = await self.keeper.change(
-            lambda desk: desk.remember(desk.known_owner(new.owner), new.text, new.kind)
+        text = await self.stored.change(
+            lambda admin: admin.remember(admin.known_owner(new.owner), new.text, new.kind)
         )
         return reply({"text": text}, status=201)
 
     async def edit_fact(self, request: web.Request) -> web.Response:
         new = await from_body(request, _EditedFact)
-        text = await self.keeper.change(
-            lambda desk: desk.revise(new.owner, new.fact, new.text, new.kind)
+        text = await self.stored.change(
+            lambda admin: admin.revise(new.owner, new.fact, new.text, new.kind)
         )
         return reply({"text": text})
 
     async def forget(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Forgetting)
-        forgot = await self.keeper.change(
-            lambda desk: desk.forget(desk.known_owner(asked.owner), asked.what)
+        forgot = await self.stored.change(
+            lambda admin: admin.forget(admin.known_owner(asked.owner), asked.what)
         )
         return reply({"forgot": forgot})
 
     async def _list(self, asked: _Listing, reader: browsing.Reader) -> web.Response:
-        def read(desk: Desk) -> Json:
-            desk.known_owner(asked.owner)
-            return desk.read(reader, asked.page)
+        def read(admin: NotebookAdmin) -> Json:
+            admin.known_owner(asked.owner)
+            return admin.read(reader, asked.page)
 
-        return reply(await self.keeper.read(read))
+        return reply(await self.stored.read(read))

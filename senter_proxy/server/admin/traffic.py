@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from senter_proxy.notebook.requests import KEPT
+from senter_proxy.notebook.content.requests import KEPT
 from senter_proxy.policy.home import Home
 from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files
 from senter_proxy.server.admin.tally import Tally, overview

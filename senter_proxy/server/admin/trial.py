@@ -9,11 +9,11 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import Field
 
-from senter_proxy.pipeline import Pipeline
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.server.admin.bodies import Fields, Id, from_body, reply
-from senter_proxy.server.admin.keeper import Keeper
-from senter_proxy.server.explain import explain
+from senter_proxy.server.admin.notebook_access import NotebookAccess
+from senter_proxy.server.routes.explain import explain
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.credentials import owner_key
@@ -29,7 +29,7 @@ class _Trial(Fields):
 class Trial:
     live: LiveSettings
     pipeline: Pipeline
-    keeper: Keeper
+    stored: NotebookAccess
 
     async def run(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Trial)
@@ -41,6 +41,6 @@ class Trial:
         inbound = Inbound(body, headers, time.time(), own_url=str(request.url.origin()))
         async with contextlib.AsyncExitStack() as stack:
             if owner is not None:
-                stack.push_async_callback(self.keeper.read, lambda desk: desk.take_back_key(key))
-                await self.keeper.read(lambda desk: desk.lend_key(owner, key))
+                stack.push_async_callback(self.stored.read, lambda admin: admin.take_back_key(key))
+                await self.stored.read(lambda admin: admin.lend_key(owner, key))
             return reply(await explain(self.pipeline, inbound, self.live.current()))

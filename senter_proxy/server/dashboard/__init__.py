@@ -1,0 +1,1 @@
+"""The dashboard's static files, and the route that serves them. It reads no data."""

@@ -1,6 +1,6 @@
 import pytest
 
-from senter_proxy.answers.plugins import progress
+from senter_proxy.answers.plugins.hosting import progress
 from tests.support.services import Services
 
 

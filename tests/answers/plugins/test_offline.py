@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senter_proxy.answers.plugins.clock import Date, Time
-from senter_proxy.answers.plugins.convert import Convert
-from senter_proxy.answers.plugins.host import BUILT_IN
+from senter_proxy.answers.plugins.clock.clock import Date, Time
+from senter_proxy.answers.plugins.convert.converter import Convert
+from senter_proxy.answers.plugins.hosting.host import BUILT_IN
 from senter_proxy.plugin import Ask, PluginSettings
 
 # The night on which Berlin's clocks go forward.

@@ -10,15 +10,16 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
 from senter_proxy.handoff.document import render
-from senter_proxy.handoff.ledger import Checkpoint, Ledger
-from senter_proxy.notebook import ageing, statements
-from senter_proxy.notebook.archive import export_notebook
-from senter_proxy.notebook.database import Database
-from senter_proxy.notebook.forgetting import forget_text
-from senter_proxy.notebook.history import History
-from senter_proxy.notebook.ledgers import save_ledger
-from senter_proxy.notebook.recording import Escalation, Exchange, record
+from senter_proxy.language import statements
+from senter_proxy.notebook.content.forgetting import forget_text
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.ledgers import save_ledger
+from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.maintenance.archive import export_notebook
+from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.writing.recording import Escalation, Exchange, record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.turn import Inbound, Message

@@ -1,0 +1,1 @@
+"""Recalling, remembering and forgetting on request. It reads and writes the notebook."""

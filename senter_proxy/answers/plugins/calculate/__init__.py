@@ -1,0 +1,1 @@
+"""Arithmetic, parsed and computed exactly. It calls no service."""

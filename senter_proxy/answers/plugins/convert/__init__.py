@@ -1,0 +1,1 @@
+"""Unit conversion, through pint. It calls no service."""

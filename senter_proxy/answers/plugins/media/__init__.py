@@ -1,0 +1,4 @@
+"""Images, video, music and speech.
+
+It calls the services that the policy names, or a local Piper voice.
+"""

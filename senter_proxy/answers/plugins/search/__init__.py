@@ -1,0 +1,1 @@
+"""Requests to search the web. It calls SearXNG."""

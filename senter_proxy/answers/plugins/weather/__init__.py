@@ -1,0 +1,1 @@
+"""Weather questions. It calls Open-Meteo."""

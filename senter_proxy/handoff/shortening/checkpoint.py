@@ -1,0 +1,207 @@
+"""Where a history may be cut, and what the handoff must keep of the part before the cut."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from senter_proxy.handoff import document
+from senter_proxy.handoff.shortening.need import asking_sentences
+from senter_proxy.language import gist
+from senter_proxy.language.secrets import masked
+from senter_proxy.language.text import edges, is_foreign, sentences
+from senter_proxy.models.heads import load_heads
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.notebook.content.facts import current_facts
+from senter_proxy.notebook.content.forgetting import forgotten_by
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.outcomes import decisions_seen
+from senter_proxy.notebook.content.sessions import Place, written_summary
+from senter_proxy.notebook.search.in_request import passages_of
+from senter_proxy.turn import Json, Message, once_per_message
+
+DECISION_TOKENS = 2000
+FACT_TOKENS = 100
+SUMMARY_SHARE = 0.015  # of the text that it stands for
+SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
+SHORTEST_DRAFT = 120
+PIECES_OF_WORK = 3
+LIKELY_AN_INSTRUCTION = 0.5
+
+_INSTRUCTS = re.compile(
+    r"\b(from now on|going forward|from here on|throughout (this|our|the)|rest of (this|our)"
+    r"|(in all|every|each|any) (of )?(your )?(repl|answer|response)"
+    r"|(rules?|requirements?|constraints?):)"
+    r"|^(please |and |also,? |but )*(always|never(?! (give up|been|seen|saw|heard|tried|thought))"
+    r"|(do not|don['’]t) (ever )?(use|mention|include|add|change|suggest|write|call|touch|reveal)"
+    r"|avoid|make sure|stick (to|with)|keep (it|all|every|your|the|answers|replies)(?! up)"
+    r"|only (use|answer|reply)|(answer|reply|respond|write|speak) (only )?in|use|call me"
+    r"|no \w+( \w+)?,? please|remember (to|that)|stop \w+ing|be (more |less )?(brief"
+    r"|concise|formal)"
+    r"|(do not|don['’]t) (give|tell|show) me|i(['’]d| would)? (like|want|need) you to)\b"
+    r"|^(\w+ ){1,3}only\b|\b(all|every) \w+ (should|must)\b"
+    r"|\b(you|answers?|replies|code|everything) "
+    r"(must(?! (be|have|feel))|should (always|never|not))\b",
+    re.I,
+)
+_MAY_INSTRUCT = re.compile(
+    r"\b(repl(y|ies)|respon(d|ses?)|answers?|pretend|act as|you are (an?|my)|format|spelling|tone"
+    r"|(when(ever)?|if|whatever|everything) i (say|send|type|write|ask|paste))\b",
+    re.I,
+)
+_ASKS_TO_WRITE = re.compile(r"\b(write|draft|rewrite|revise|compose|update|edit|shorten)\b", re.I)
+_ASKS_FOR_WORK = re.compile(
+    r"\b(write|draft|rewrite|revise|edit|compose|create|make|generate|shorten|expand|translate"
+    r"|update|change|add|fix|outline|plan)\b",
+    re.I,
+)
+
+
+def last_exchange_start(messages: Sequence[Message]) -> int:
+    """From the previous question on, nothing is ever cut: that covers an open tool loop too."""
+    questions = (i for i in reversed(range(len(messages))) if messages[i].role == "user")
+    return next(islice(questions, 1, None), 0)
+
+
+def cut_point(messages: Sequence[Message], tail_tokens: int, counter: TokenCounter) -> int:
+    """An assistant message to resume at, or 0.
+
+    The handoff takes the user's turn before it, so roles still alternate, and tool results are
+    never parted from their call.
+    """
+    latest = last_exchange_start(messages)
+    kept = sum(map(counter.of_message, messages[latest:]))
+    cut = 0
+    for index in reversed(range(1, latest)):
+        kept += counter.of_message(messages[index])
+        if cut and kept > tail_tokens:
+            break
+        if messages[index].role == "assistant":
+            cut = index
+    return cut
+
+
+def must_survive(messages: Sequence[Message], cut: int) -> list[int]:
+    """Standing instructions, and the thing being worked on, among the messages before the cut."""
+    asked = [index for index, message in enumerate(messages) if message.role == "user"]
+    opening = next((i for i in asked if gist.is_substantial(messages[i].words)), cut)
+    instructions = [index for index in asked if _gives_instruction(messages[index])]
+    code = [i for i, m in enumerate(messages) if _holds_code(m)]
+    pastes = [index for index in asked if len(messages[index].as_record) > SHORT_MESSAGE]
+    drafts = [
+        index + 1
+        for index in asked[:-1]
+        if _asks_for_work(messages[index]) and len(messages[index + 1].words) > SHORTEST_DRAFT
+    ]
+    # Later requests ("list three titles") have long answers too, so the last pieces of writing
+    # are kept beside the last pieces of any work.
+    written = [index for index in drafts if _asks_to_write(messages[index - 1])]
+    work = [*code[-PIECES_OF_WORK:], *pastes[-1:], *drafts[-2:], *written[-2:]]
+    return sorted({index for index in (opening, *instructions, *work) if index < cut})
+
+
+@once_per_message
+def _holds_code(message: Message) -> bool:
+    return message.role != "tool" and "```" in message.as_record
+
+
+@once_per_message
+def _asks_for_work(message: Message) -> bool:
+    asking = asking_sentences(message.words[:SHORT_MESSAGE])
+    orders = (each for each in asking if not re.match(r"(?i)(how|what|why)\b", each))
+    return any(map(_ASKS_FOR_WORK.search, orders))
+
+
+@once_per_message
+def _asks_to_write(message: Message) -> bool:
+    return bool(_ASKS_TO_WRITE.search(message.words[:SHORT_MESSAGE]))
+
+
+@once_per_message
+def _gives_instruction(message: Message) -> bool:
+    head, text = load_heads().earlier_words, edges(message.words, SHORT_MESSAGE)
+    return is_foreign(text) or any(
+        _INSTRUCTS.search(each)
+        or (
+            _MAY_INSTRUCT.search(each)
+            and head.probabilities(each)["binding"] > LIKELY_AN_INSTRUCTION
+        )
+        for each in sentences(text)
+    )
+
+
+def frozen_fields(
+    db: Connection | None, place: Place, history: History, cut: int, counter: TokenCounter
+) -> Json:
+    """The handoff for everything before the cut."""
+    before = history.messages[:cut]
+    # The kept tail is the most recent of all, so of what is cut only the last message is added:
+    # the one that the tail answers.
+    recent = [cut - 1] if len(before[-1].as_record) <= SHORT_MESSAGE else []
+    lasting = [index for index in must_survive(history.messages, cut) if index not in recent]
+    kept = {*recent, *lasting}
+    opened = passages_of(db, place, history, cut, only=sorted(kept))
+    first_pieces = {piece.message_index: piece for piece in reversed(opened)}
+
+    def entries(indexes: Sequence[int], dated: bool) -> list[Json]:
+        return [
+            document.entry_for(first_pieces[index], dated) | {"index": index}
+            for index in indexes
+            if index in first_pieces
+        ]
+
+    rest = [message for index, message in enumerate(before) if index not in kept]
+    length = min(1500, int(sum(len(message.words) for message in rest) * SUMMARY_SHARE))
+    written = written_summary(db, place) if db is not None else ""
+    fields: Json = {
+        "task": gist.task_of(before),
+        "session_summary": written or gist.summary_of_messages(rest, length),
+    }
+    scrub = forgotten_by(db, place.owner_id) if db is not None else str
+    fields = {name: scrub(masked(text)) for name, text in fields.items()}
+    if db is not None:
+        decided = [each.result for each in decisions_seen(db, place) if each.own]
+        known = [
+            fact.text for fact in current_facts(db, place) if fact.own and fact.origin != "learned"
+        ]
+        fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
+        fields["facts"] = newest_within(known, FACT_TOKENS, counter)
+    return fields | {
+        "recent_moments": entries(recent, False),
+        "relevant_moments": entries(lasting, True),
+    }
+
+
+def newest_within(texts: Sequence[str], budget: int, counter: TokenCounter) -> list[str]:
+    kept: list[str] = []
+    for text in reversed(texts):
+        budget -= counter.count(text) + document.PER_LINE
+        if budget < 0:
+            break
+        kept.insert(0, text)
+    return kept
+
+
+def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter) -> Json | None:
+    """Within the budget, at the cost of whatever matters least. None if nothing would fit."""
+    fields = dict(fields)
+
+    def excess() -> int:
+        return counter.count(document.render(fields, history.messages)) - budget
+
+    for name in ("past_escalations", "session_summary", "facts", "decisions_summary"):
+        if excess() > 0:
+            fields.pop(name, None)
+    for name in ("relevant_moments", "recent_moments"):
+        while fields.get(name) and (over := excess()) > 0:
+            kept = dict(enumerate(fields[name]))
+            for place in sorted(kept, key=lambda each: -len(_text_of(kept[each], history))):
+                if over > 0:
+                    over -= counter.count(_text_of(kept.pop(place), history)) + document.PER_ENTRY
+            fields[name] = list(kept.values())
+    return fields if excess() <= 0 else None
+
+
+def _text_of(entry: Json, history: History) -> str:
+    return str(entry.get("text") or history.messages[entry["index"]].as_record)

@@ -1,0 +1,133 @@
+"""Lasting statements about the owner. A correction replaces a fact, and the old one is kept."""
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from senter_proxy.language import statements
+from senter_proxy.language.secrets import masked
+from senter_proxy.language.statements import Statement
+from senter_proxy.language.text import normalise, stems
+from senter_proxy.notebook.content.forgetting import word_hashes
+from senter_proxy.notebook.content.items import Fact, Origin
+from senter_proxy.notebook.content.owners import inserted_id
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.search.words import matching_passages
+from senter_proxy.notebook.store.database import brief
+from senter_proxy.notebook.store.prepared import Prepared, Record
+from senter_proxy.notebook.store.tables import facts, forgotten, moments, passages, sessions
+
+KINDS = ("contact", "preference", "note")
+RECURS = 3  # messages that name a person, before the person is noted
+
+_OWNED = facts.c.owner_id == bindparam("owner")
+_WITH_SOURCES = (
+    select(facts, moments.c.session_id, sessions.c.family_id, sessions.c.apart)
+    .outerjoin(moments, moments.c.id == facts.c.moment_id)
+    .outerjoin(sessions, sessions.c.id == moments.c.session_id)
+    .where(_OWNED)
+    .order_by(facts.c.id)
+)
+_ALL = Prepared(_WITH_SOURCES)
+_CURRENT = Prepared(_WITH_SOURCES.where(facts.c.replaced_by.is_(None)))
+
+
+def fact_rows(db: Connection, place: Place) -> list[Record]:
+    """Every fact that this place may see, replaced ones too, oldest first."""
+    return [row for row in _ALL.all(db, owner=place.owner_id) if place.sees(row)]
+
+
+def _current_rows(db: Connection, place: Place) -> list[Record]:
+    return [row for row in _CURRENT.all(db, owner=place.owner_id) if place.sees(row)]
+
+
+@brief
+def current_facts(db: Connection, place: Place) -> list[Fact]:
+    return [
+        Fact(
+            row.id,
+            row.text,
+            row.kind,
+            row.origin,
+            row.created_at,
+            own=place.on_branch(row.session_id, row.moment_id),
+            vector=row.vector,
+        )
+        for row in _current_rows(db, place)
+    ]
+
+
+def add_fact(
+    db: Connection,
+    place: Place,
+    said: Statement,
+    origin: str,
+    moment_id: int | None,
+    now: float,
+    replacing: int | None = None,
+) -> None:
+    """With `replacing`, that fact gives way, and no other."""
+    text = masked(said.text)
+    current = _current_rows(db, place)
+    if replacing is not None:
+        outdated = [row for row in current if row.id == replacing]
+    elif any(normalise(row.text) == normalise(text) for row in current):
+        return
+    else:
+        outdated = [row for row in current if _replaces(said, row)]
+    if not said.kind and not outdated:
+        return  # a correction of something that was never a fact
+    new_id = inserted_id(
+        db,
+        insert(facts).values(
+            owner_id=place.owner_id,
+            created_at=now,
+            text=text,
+            kind=said.kind or outdated[0].kind,
+            origin=origin,
+            subject=said.subject or (outdated[0].subject if outdated else ""),
+            moment_id=moment_id,
+        ),
+    )
+    outdated_ids = [row.id for row in outdated]
+    db.execute(update(facts).where(facts.c.id.in_(outdated_ids)).values(replaced_by=new_id))
+    told_again = word_hashes(text)
+    for row in db.execute(select(forgotten).where(forgotten.c.owner_id == place.owner_id)).all():
+        if told_again.issuperset(row.word_hashes):
+            db.execute(delete(forgotten).where(forgotten.c.id == row.id))
+
+
+def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: float) -> None:
+    for statement in statements.lasting_statements(words):
+        add_fact(db, place, statement, "learned", moment_id, now)
+    if place.apart:
+        return
+    for name, sentence in statements.people_named(words).items():
+        known = any(stems(name) <= stems(fact.text) for fact in current_facts(db, place))
+        if not known and _times_named(db, place, name) >= RECURS:
+            noted = Statement(f"{name} comes up often, as in: {sentence}", "contact")
+            add_fact(db, place, noted, "learned", moment_id, now)
+
+
+def _replaces(said: Statement, old: Record) -> bool:
+    if said.subject and said.subject == old.subject:
+        return True
+    if not said.corrects or (said.subject and old.subject):
+        return False
+    new_words, old_words = stems(said.text), stems(old.text)
+    shared = len(new_words & old_words)
+    return shared >= 2 and shared >= 0.6 * len(old_words) and shared >= 0.3 * len(new_words)
+
+
+def _times_named(db: Connection, place: Place, name: str) -> int:
+    assert place.owner_id is not None
+    named = passages.c.id.in_(list(matching_passages(db, place.owner_id, name, 50)))
+    query = select(func.count(moments.c.id.distinct())).where(
+        named, moments.c.id == passages.c.moment_id, moments.c.origin == Origin.PERSON
+    )
+    return db.scalar(query) or 0
+
+
+def facts_matching(db: Connection, place: Place, wording: str) -> list[Fact]:
+    """The facts that hold all those words; of several, the one that holds no others."""
+    wanted = stems(wording) - stems("number fact being") or stems(wording)
+    holding = [fact for fact in current_facts(db, place) if wanted and wanted <= stems(fact.text)]
+    return [fact for fact in holding if stems(fact.text) == stems(wording)][:1] or holding

@@ -1,0 +1,119 @@
+"""One owner's facts, sessions, decisions and moments, a page at a time and newest first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, func, select
+
+from senter_proxy.failure import Quotable
+from senter_proxy.notebook.content.items import Passage
+from senter_proxy.notebook.store.tables import decisions, facts, moments, sessions
+from senter_proxy.turn import Json
+
+SOURCE_LENGTH = 600  # characters
+MOST_WORDS = 12
+MOMENT_FIELDS = moments.c[
+    "id", "session_id", "parent_id", "time", "role", "origin", "text", "multimodal_summary"
+]
+_SESSION_FIELDS = sessions.c[
+    "id", "created_at", "last_touched", "task", "task_status", "summary", "pending", "apart"
+]
+_NOT_ERASED = (moments.c.text != "") | (moments.c.multimodal_summary != "")
+
+
+class Missing(Quotable):
+    pass
+
+
+@dataclass(frozen=True)
+class Page:
+    owner_id: int
+    words: str  # each must be in a row, in any case
+    offset: int
+    limit: int
+
+
+Reader = Callable[[Connection, Page], Json]
+
+
+def fact_page(db: Connection, page: Page) -> Json:
+    """Each current fact, with the message that it came from and the facts that it replaced."""
+    source = func.substr(moments.c.text, 1, SOURCE_LENGTH).label("source")
+    own = facts.c["id", "created_at", "text", "kind", "origin", "moment_id", "replaced_by"]
+    query = (
+        select(*own, moments.c.session_id, source)
+        .outerjoin(moments, moments.c.id == facts.c.moment_id)
+        .where(facts.c.owner_id == page.owner_id)
+        .order_by(facts.c.id.desc())
+    )
+    replaced = defaultdict(list)
+    for row in db.execute(query.where(facts.c.replaced_by.is_not(None))).mappings():
+        replaced[row["replaced_by"]].append(dict(row))
+    listed = _page(db, query.where(facts.c.replaced_by.is_(None)), page, facts.c.text)
+    for fact in listed["items"]:
+        fact["history"] = history = replaced.pop(fact["id"], [])
+        for earlier in history:
+            history += replaced.pop(earlier["id"], [])
+    return listed
+
+
+def session_page(db: Connection, page: Page) -> Json:
+    held = (moments.c.session_id == sessions.c.id, _NOT_ERASED)
+    count = select(func.count()).where(*held).scalar_subquery()
+    query = select(*_SESSION_FIELDS, count.label("moments")).where(
+        sessions.c.owner_id == page.owner_id, select(moments.c.id).where(*held).exists()
+    )
+    newest_first = query.order_by(sessions.c.last_touched.desc(), sessions.c.id.desc())
+    return _page(db, newest_first, page, sessions.c.task + " " + sessions.c.summary)
+
+
+def session(db: Connection, page: Page, session_id: int) -> Json:
+    """Its moments are in the order in which they were said."""
+    owned = (sessions.c.id == session_id, sessions.c.owner_id == page.owner_id)
+    found = db.execute(select(*_SESSION_FIELDS).where(*owned)).mappings().first()
+    if found is None:
+        raise Missing(f"there is no s_{session_id}")
+    query = select(*MOMENT_FIELDS).where(moments.c.session_id == session_id, _NOT_ERASED)
+    return {"session": dict(found)} | _page(db, query.order_by(moments.c.id), page, moments.c.text)
+
+
+def decision_page(db: Connection, page: Page) -> Json:
+    query = (
+        select(*decisions.c["id", "moment_id", "what", "result"], *moments.c["time", "session_id"])
+        .join(moments, moments.c.id == decisions.c.moment_id)
+        .where(decisions.c.owner_id == page.owner_id)
+        .order_by(decisions.c.id.desc())
+    )
+    return _page(db, query, page, decisions.c.what + " " + decisions.c.result)
+
+
+def moment_page(db: Connection, page: Page) -> Json:
+    query = select(*MOMENT_FIELDS).where(moments.c.owner_id == page.owner_id, _NOT_ERASED)
+    return _page(
+        db, query.order_by(moments.c.time.desc(), moments.c.id.desc()), page, moments.c.text
+    )
+
+
+def page_of_passages(found: Sequence[Passage], page: Page) -> Json:
+    """Search results in the shape of moments, each with its best passage for its text."""
+    best: dict[int | None, Passage] = {}
+    for passage in found:
+        best.setdefault(passage.moment_id, passage)
+    shared = ("session_id", "time", "role", "origin", "text", "multimodal_summary")
+    rows = [
+        {"id": p.moment_id} | {name: getattr(p, name) for name in shared} for p in best.values()
+    ]
+    return _cut(rows[page.offset :], page)
+
+
+def _page(db: Connection, query: Select[Any], page: Page, text: ColumnElement[str]) -> Json:
+    words = page.words.replace("\0", " ").split()[:MOST_WORDS]
+    matching = query.where(*(text.icontains(word, autoescape=True) for word in words))
+    rows = db.execute(matching.offset(page.offset).limit(page.limit + 1)).mappings()
+    return _cut([dict(row) for row in rows], page)
+
+
+def _cut(rows: list[Json], page: Page) -> Json:
+    return {"items": rows[: page.limit], "more": len(rows) > page.limit}

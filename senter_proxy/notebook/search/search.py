@@ -1,0 +1,102 @@
+"""Searching an owner's stored passages."""
+
+import json
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, func, select
+
+from senter_proxy.language import statements
+from senter_proxy.language.text import stems
+from senter_proxy.notebook.content.items import Origin, Passage
+from senter_proxy.notebook.content.passages import (
+    TEXT,
+    Stored,
+    as_passage,
+    passages_by_id,
+    read_passages,
+    select_passages,
+)
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.search import ranking
+from senter_proxy.notebook.search.ranking import Query, Spot
+from senter_proxy.notebook.search.words import matching_passages
+from senter_proxy.notebook.store.database import usually_brief
+from senter_proxy.notebook.store.prepared import Prepared, among, driver, is_sqlite
+from senter_proxy.notebook.store.tables import moments, passages
+
+IN_PERIOD = 0.5
+QUICK_LOOK = 40
+ANCHORS = 0.1  # the share of best matches whose neighbours are fetched even if they matched nothing
+
+# The spots as one JSON value: building a condition for each took longer than the whole search.
+_AT_SPOTS_IN_SQLITE = """SELECT passages.id FROM json_each(?) CROSS JOIN passages
+    ON session_id = json_extract(value, '$[0]') AND position = json_extract(value, '$[1]')"""
+_AT_SPOTS_IN_POSTGRES = """SELECT passages.id FROM json_array_elements(%s::json) JOIN passages
+    ON session_id = (value->>0)::bigint AND position = (value->>1)::integer"""
+_OWN_WORDS = Prepared(
+    select(TEXT.label("piece"), func.substr(moments.c.text, 1, statements.READ)).where(
+        among(passages.c.id, "ids"),
+        moments.c.id == passages.c.moment_id,
+        moments.c.origin == Origin.PERSON.value,
+    )
+)
+
+
+@usually_brief
+def search(
+    db: Connection, place: Place, query: Query, similar: Mapping[int, float]
+) -> list[Passage]:
+    """The best of the owner's passages that `place` sees. `similar` is the vector index's say."""
+    if place.owner_id is None:
+        return []
+    worded = matching_passages(db, place.owner_id, query.text, query.depth)
+    scores = ranking.joined(worded, similar, query.depth)
+    rows = passages_by_id(db, scores)
+    if period := query.period:
+        then = (moments.c.time >= period.start, moments.c.time < period.end)
+        dated = select_passages().where(moments.c.owner_id == place.owner_id, *then)
+        rows += read_passages(
+            db, dated.order_by(moments.c.importance.desc(), passages.c.id).limit(query.depth)
+        )
+    found = {_spot(row): row for row in rows if row.owner_id == place.owner_id and place.sees(row)}
+    own = {
+        spot: scores.get(row.id, 0.0) + (IN_PERIOD if period and row.time in period else 0.0)
+        for spot, row in found.items()
+    }
+    anchors = sorted(own, key=own.__getitem__, reverse=True)[: round(ANCHORS * query.depth)]
+    found |= _neighbours(db, place, anchors, found)
+    spread = ranking.spread(own)
+    best = sorted(found, key=lambda spot: (spread[spot], spot), reverse=True)[: query.depth]
+    return [as_passage(found[s], spread[s], similar.get(found[s].id, 0.0)) for s in best]
+
+
+@usually_brief
+def mentions(db: Connection, owner_id: int, text: str, share: float) -> list[str]:
+    """Messages in which the person has used that share of these words: a tenth of a search."""
+    wanted, ids = stems(text), list(matching_passages(db, owner_id, text, QUICK_LOOK))
+    found = _OWN_WORDS.run(db, ids=ids).fetchall()
+    return [whole for piece, whole in found if len(wanted & stems(piece)) >= share * len(wanted)]
+
+
+def scan_vectors(db: Connection, place: Place, query: Query) -> dict[int, float]:
+    """What the vector index would say, read from the store: exact, and slow for a big notebook."""
+    stored = select(passages.c.id, passages.c.vector).where(passages.c.vector.is_not(None))
+    if place.apart:
+        stored = stored.where(passages.c.session_id.in_(list(place.branch)))
+    rows = db.execute(stored.where(passages.c.owner_id == place.owner_id)).all()
+    return ranking.nearest({row.id: row.vector for row in rows}, query)
+
+
+def _spot(row: Stored) -> Spot:
+    return row.session_id or -row.moment_id, row.position
+
+
+def _neighbours(
+    db: Connection, place: Place, anchors: list[Spot], known: Collection[Spot]
+) -> dict[Spot, Stored]:
+    around = {(session, at + step) for session, at in anchors for step in ranking.STEPS}
+    wanted = json.dumps([spot for spot in around if spot not in known])
+    query = _AT_SPOTS_IN_SQLITE if is_sqlite(db) else _AT_SPOTS_IN_POSTGRES
+    ids = [row[0] for row in driver(db).execute(query, (wanted,))]
+    rows = passages_by_id(db, ids)
+    return {_spot(row): row for row in rows if place.sees(row)}

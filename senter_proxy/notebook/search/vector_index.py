@@ -1,0 +1,184 @@
+"""Keeping Chroma in step with the store, which is the truth."""
+
+import asyncio
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import structlog
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.child import Child
+from senter_proxy.notebook.content.passages import TEXT
+from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.store import leases
+from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.store.prepared import Prepared, Record
+from senter_proxy.notebook.store.tables import facts, moments, passages, removed_passages
+
+log = structlog.get_logger()
+
+BATCH = 48  # small, since a search waits for the call in progress
+STALL_S = 30.0
+SEARCH_WAIT_S = 0.15
+ENCODING_POLL_S = 0.02
+DUTY_S = 10.0  # how long the other replicas leave indexing to one that has gone quiet
+RECOUNT_S = 600.0  # a server may lose its data at any time
+
+_WAITING = [
+    Prepared(query.limit(BATCH))
+    for query in (
+        select(removed_passages),
+        select(facts.c.id, facts.c.text, facts.c.vector).where(facts.c.vector.is_(None)),
+        select(*passages.c["id", "owner_id", "vector"], TEXT.label("text"))
+        .where(~passages.c.indexed, moments.c.id == passages.c.moment_id)
+        .order_by(passages.c.id.desc()),
+    )
+]
+
+
+class _IndexFailed(Unavailable):
+    pass
+
+
+class VectorIndex:
+    def __init__(self, database: Database, place: Path | str | None, encoder: str) -> None:
+        """`place` is a folder or a server's URL. With none, vectors are only made and stored."""
+        self.searches = place is not None
+        self._database = database
+        worker = "senter_proxy.notebook.search.chroma_worker:ChromaWorker"
+        self.child = Child("index", worker, place, database.identity, encoder, stall_s=STALL_S)
+        self._failure: str | None = None
+        self._replica = secrets.token_hex(8)
+        self._has_indexed = False
+        self._counted: tuple[int, float] | None = None  # which of the child's starts, and when
+
+    @property
+    def problem(self) -> str | None:
+        return self.child.problem or self._failure
+
+    async def nearest(self, owner_id: int, query: Query) -> dict[int, float]:
+        """Empty while the index is away; a search then goes by words."""
+        if self._failure:
+            return {}
+        try:
+            async with asyncio.timeout(SEARCH_WAIT_S):
+                found: dict[int, float] = await self.child.call(
+                    "nearest", owner_id, query.vector, query.depth
+                )
+        except TimeoutError:
+            return {}
+        except Unavailable:
+            self._counted = None
+            return {}
+        return found
+
+    async def catch_up(self) -> bool:
+        """Do one batch of what is waiting. Returns whether there was any."""
+        try:
+            await self._recount_if_due()
+            worked = await self._index_batch()
+        except _IndexFailed as error:
+            if self._failure is None and self.child.ready:
+                log.warning("the index is failing; searches go by words", cause=str(error))
+            self._failure, self._counted = str(error), None
+            return False
+        self._failure = None
+        return worked
+
+    async def _recount_if_due(self) -> None:
+        start, now = self.child.starts, time.monotonic()
+        fresh = self._counted and self._counted[0] == start and now - self._counted[1] < RECOUNT_S
+        if self.searches and not fresh:
+            # The store is counted on both sides, since another replica may be adding or removing.
+            before = await self._database.read(count_indexed)
+            held = await self._call("count")
+            if held < before:
+                await self._database.write(_refill_if_short, held)
+            self._counted = (start, now)
+
+    async def _index_batch(self) -> bool:
+        store = self._database
+        removed, new_facts, new_passages = await store.read(_waiting, self._replica)
+        if not (removed or new_facts or new_passages):
+            return False
+        if store.shared and not await self._take_duty():
+            return False
+        for owner_id, rows in _by_owner(removed).items():
+            await self._call("remove", owner_id, [row.passage_id for row in rows])
+        of_facts, vectors = await self._vectors(new_facts), await self._vectors(new_passages)
+        for owner_id, rows in _by_owner(new_passages).items():
+            await self._call("add", owner_id, {row.id: vectors[row.id] for row in rows})
+        await store.write(_mark_done, removed, of_facts, new_passages, vectors)
+        return True
+
+    async def _take_duty(self) -> bool:
+        taken = await self._database.write(leases.take, "index", self._replica, DUTY_S)
+        if taken and not self._has_indexed:
+            self._has_indexed = True
+            log.info("this replica indexes for the team")
+        return taken
+
+    async def _vectors(self, rows: list[Record]) -> dict[int, bytes]:
+        vectors = {row.id: row.vector for row in rows if row.vector}
+        if texts := {row.id: row.text for row in rows if not row.vector}:
+            await self._call("begin_encoding", texts)
+            while (made := await self._call("encoded")) is None:
+                await asyncio.sleep(ENCODING_POLL_S)
+            vectors |= made
+        return vectors
+
+    async def _call(self, method: str, *arguments: Any) -> Any:
+        try:
+            return await self.child.call(method, *arguments, background=True)
+        except Unavailable as error:
+            raise _IndexFailed(str(error)) from None
+
+
+def count_waiting(db: Connection) -> int:
+    unindexed = select(func.count(passages.c.moment_id.distinct())).where(~passages.c.indexed)
+    unembedded = select(func.count()).where(facts.c.vector.is_(None))
+    return (db.scalar(unindexed) or 0) + (db.scalar(unembedded) or 0)
+
+
+def count_indexed(db: Connection) -> int:
+    return db.scalar(select(func.count()).where(passages.c.indexed)) or 0
+
+
+def _refill_if_short(db: Connection, held: int) -> None:
+    if held < count_indexed(db):
+        db.execute(update(passages).values(indexed=False))
+
+
+def _waiting(db: Connection, replica: str) -> list[list[Record]]:
+    is_ours = leases.is_free(db, "index", replica)
+    return [query.all(db) if is_ours else [] for query in _WAITING]
+
+
+def _by_owner(rows: Sequence[Record]) -> dict[int, list[Record]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.owner_id].append(row)
+    return grouped
+
+
+def _mark_done(
+    db: Connection,
+    removed: list[Record],
+    of_facts: dict[int, bytes],
+    added: list[Record],
+    of_passages: dict[int, bytes],
+) -> None:
+    db.execute(delete(removed_passages).where(removed_passages.c.id.in_([r.id for r in removed])))
+    for table, vectors, done in ((facts, of_facts, {}), (passages, of_passages, {"indexed": True})):
+        if vectors:
+            rows = [{"key": key, "vector": vector} | done for key, vector in vectors.items()]
+            db.execute(update(table).where(table.c.id == bindparam("key")), rows)
+    # One that was forgotten meanwhile may have been removed by another replica before we added it.
+    present = set(db.scalars(select(passages.c.id).where(passages.c.id.in_(of_passages))))
+    if gone := [{"owner_id": r.owner_id, "passage_id": r.id} for r in added if r.id not in present]:
+        db.execute(insert(removed_passages), gone)

@@ -1,0 +1,1 @@
+"""The smaller routes, a file each. None of them changes the notebook."""

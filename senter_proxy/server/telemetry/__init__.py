@@ -1,0 +1,1 @@
+"""The request log, the decision log and the metrics. They hold no conversation text."""

@@ -1,0 +1,1 @@
+"""OpenAI's Responses, and the ids of our own answers in it. No I/O."""

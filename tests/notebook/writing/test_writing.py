@@ -1,0 +1,143 @@
+"""The queue between a request and the store."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import select
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.language import secrets
+from senter_proxy.notebook.content.forgetting import GONE, forget_text
+from senter_proxy.notebook.load_meter import LoadMeter
+from senter_proxy.notebook.store.tables import facts, ledgers, moments
+from senter_proxy.notebook.writing import queue
+from senter_proxy.notebook.writing.queue import Pending, WriteQueue
+from senter_proxy.notebook.writing.recording import Exchange, record
+from tests.support.billing import filler
+
+LARGE = 2**20
+
+
+class Rig:
+    def __init__(self, store):
+        self.store, self.away, self.failures = store, False, []
+        self.writer = WriteQueue(self._store, lambda _: None, self.failures.append)
+
+    def _store(self):
+        if self.away:
+            raise Unavailable("away")
+        return self.store
+
+    def add(self, history, size=100, ledger=None):
+        async def make():
+            return Exchange(history, None, "other")
+
+        self.writer.add(Pending(make, ledger, size, erasure=0))
+
+    async def texts(self, column=moments.c.text):
+        assert await self.writer.drained()
+        with self.store.reading() as db:
+            return db.scalars(select(column).order_by(column.table.c.id)).all()
+
+
+@pytest.fixture
+async def rig(store, monkeypatch):
+    monkeypatch.setattr(queue, "STUCK_S", 60)  # a busy test machine is not a failing store
+    rig = Rig(store)
+    running = asyncio.create_task(rig.writer.run())
+    yield rig
+    running.cancel()
+
+
+async def test_a_store_that_is_behind_slows_the_intake_and_loses_nothing(rig, history):
+    said, most_waiting = [f"Tell me about crate number {n}" for n in range(60)], 0
+    for words in said:
+        await rig.writer.room()
+        rig.add(history(words), LARGE)
+        most_waiting = max(most_waiting, len(rig.writer))
+    assert await rig.texts() == said
+    assert most_waiting <= queue.ROOM // (LARGE * queue.COPIES) + 1
+
+
+async def test_a_failing_store_holds_nobody_up_and_later_gets_the_newest(rig, history):
+    rig.away = True
+    said = [f"Tell me about crate number {n}" for n in range(40)]
+    rig.add(history("The first of all"))
+    assert not await rig.writer.drained()
+    for words in said:
+        await rig.writer.room()
+        rig.add(history(words), LARGE)
+    kept = len(rig.writer) - 1
+    assert 0 < kept <= queue.MOST_HELD // (LARGE * queue.COPIES)
+    rig.away = False
+    assert await rig.texts() == ["The first of all", *said[-kept:]]
+
+
+async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, history, logs):
+    rig.add(history("Before it"))
+    rig.add(replace(history("The broken one"), time=None))
+    rig.add(history("After it"))
+    assert await rig.texts() == ["Before it", "After it"]
+    assert (rig.failures, [each["event"] for each in logs]) == (
+        [],
+        ["one exchange could not be stored"],
+    )
+
+
+async def test_long_and_short_work_is_stored_in_order(rig, history):
+    long = [filler(n) for n in range(80)]
+    for said in (["A short one"], long, [*long, "And one more\0"]):
+        rig.add(replace(history(*said), user="nul\0in a name"))
+    assert await rig.texts() == ["A short one", *long, "And one more\ufffd"]
+
+
+async def test_what_was_forgotten_while_an_exchange_waited_does_not_come_back(rig, history):
+    with rig.store.writing() as db:
+        record(db, Exchange(history("My locker number is 214"), None, "other"))
+        forget_text(db, 1, "My locker number is 214")
+    rig.add(history("Hello there. My locker number is 214"), ledger='{"erasure": 0}')
+    assert await rig.texts() == [GONE, f"Hello there. {GONE}"]
+    assert await rig.texts(facts.c.text) == await rig.texts(ledgers.c.ledger) == []
+
+
+async def test_indexing_waits_while_exchanges_pour_in(monkeypatch):
+    monkeypatch.setattr("senter_proxy.notebook.load_meter.BUSY_SHARE", 0)
+    count, step = 0, 10**6
+
+    def counted():
+        nonlocal count
+        return (count := count + step)
+
+    lull = asyncio.create_task(LoadMeter(counted).lull())
+    while count < 3 * step:
+        await asyncio.sleep(0.01)
+        assert not lull.done()
+    step = 0
+    await lull
+
+
+PIECES = """sk- rk_ gsk_ xai- pplx- ghp_ ghr_ github_pat_ glpat- hf_ npm_ pypi- whsec_ xoxb- AIza
+ya29. AKIA ASIA eyJabcdefgh.abcdefgh.abcdefgh -----BEGIN~PRIVATE~KEY----- PIN My~pın cvv CVC card
+://u: @ Bearer~ Basic~ PASSWORD paſſphrase passwd secret apİ_key access-key Token"""
+VALUES = ["ABCDEFGH12345678", "Abc123Abc123Abc123Abc123", "4111111111111111", "1234", '"open up"']
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([piece.replace("~", " ") for piece in PIECES.split()]),
+            st.sampled_from(["", " ", "=", ": ", " is "]),
+            st.sampled_from([*VALUES, "sesame"]),
+            st.sampled_from(["", " ", "\n", "@"]),
+        ).map("".join),
+        min_size=20,
+    ).map("".join)
+)
+def test_masking_from_cues_finds_all_that_a_full_search_does(text):
+    expected = secrets._SECRETS.sub(secrets.MASK, text)
+    for pattern in secrets._LABELLED:
+        expected = pattern.sub(rf"\1{secrets.MASK}", expected)
+    assert secrets.masked(text) == expected

@@ -1,0 +1,218 @@
+"""The dashboard in a real browser. SENTER_TEST_BROWSER names Chromium, by its command or path."""
+
+import os
+import re
+import shutil
+
+import pytest
+from aiohttp import web
+
+from senter_proxy.notebook.store.tables import moments
+from senter_proxy.server.dashboard.pages import FOLDER
+from tests.support.proxy import dialogue
+
+TOKEN = "admin+token/0123456789"
+ACCESS = {"admin_token": TOKEN}
+SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+
+
+async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(proxy):
+    async with proxy.http.get(f"{proxy.url}/senter") as page:
+        assert (page.url.path, page.content_type) == ("/senter/", "text/html")
+        assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    text = "".join(file.read_text() for file in FOLDER.iterdir())
+    named = set(re.findall(r'"(?:static|\.)/([\w.]+)"', text))
+    assert named == {file.name for file in FOLDER.iterdir()} - {"index.html"}
+    for name, status in (*((name, 200) for name in named), ("..%2Fpages.py", 404)):
+        async with proxy.http.get(f"{proxy.url}/senter/static/{name}") as reply:
+            assert reply.status == status
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    named = os.environ.get("SENTER_TEST_BROWSER")
+    if not named:
+        pytest.skip("set SENTER_TEST_BROWSER=chromium to drive the dashboard")
+    assert shutil.which(named), f"SENTER_TEST_BROWSER: {named} is not installed"
+    from playwright.async_api import async_playwright
+
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=shutil.which(named))
+
+
+@pytest.fixture
+def expect(browser):
+    from playwright.async_api import expect
+
+    expect.set_options(timeout=30_000)
+    return expect
+
+
+@pytest.fixture
+async def page(browser):
+    """Fails the test if a script threw or was injected, or the page reached for another host."""
+    page, faults = await browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+    yield page
+    assert (faults, await page.evaluate("window.ran")) == ([], None)
+    await page.close()
+
+
+async def sign_in(page, proxy, tab):
+    await page.goto(f"{proxy.url}/senter/#token={TOKEN.replace('+', '%2B')}")
+    await link(page, tab).click()
+
+
+async def choose_owner(page, proxy):
+    await page.get_by_label("Owner").select_option(str((await proxy.stored(moments))[0].owner_id))
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+async def test_it_asks_for_the_token_and_a_new_home_explains_each_tab(page, expect, own_proxy):
+    own_proxy.configure(mode="off", access=ACCESS)
+    async with own_proxy.running() as proxy:
+        await page.goto(f"{proxy.url}/senter/#token=mistyped")
+        await expect(page.get_by_role("alert")).to_contain_text("does not accept")
+        await page.get_by_label("Admin token").fill(TOKEN)
+        await page.keyboard.press("Enter")
+        for tab, advice in (
+            ("Overview", "The proxy is off"),
+            ("Requests", "No requests yet"),
+            ("Memory", "The notebook is empty"),
+            ("Try it", "See what would happen"),
+        ):
+            await link(page, tab).press("Enter")
+            await expect(page.locator("main")).to_contain_text(advice)
+        assert "token" not in page.url and await page.evaluate("localStorage.length") == 0
+    await expect(page.locator("#state")).to_have_text("Not connected")
+
+
+async def test_overview_shows_savings_and_switches_the_mode(page, expect, proxy):
+    proxy.configure(access=ACCESS)
+    await proxy.chat().say("hi")
+    await sign_in(page, proxy, "Overview")
+    await expect(page.locator(".tile").first).to_contain_text("Money saved")
+    await expect(page.locator(".column").last).to_be_visible()
+    await expect(page.locator(".legend")).to_contain_text("trivial")
+    await button(page, "Shadow").click()
+    await expect(page.locator("#state")).to_have_text("Shadow")
+    assert (await proxy.chat().say("hi")).reason == "shadow-mode"
+    await expect(page.locator(".tile").first).to_contain_text("Would have saved")
+    await button(page, "Active").click()
+    await button(page, "Switch to active").click()
+    await expect(page.locator("#state")).to_have_text("Active")
+    assert (await proxy.chat().say("hi")).route == "trivial"
+
+
+async def test_requests_arrive_live_as_text_and_one_click_mends_a_route(
+    page, expect, proxy, upstream
+):
+    proxy.configure(access=ACCESS, handoff={"when": "always"})
+    await sign_in(page, proxy, "Requests")
+    upstream.script = f"Like so: {SCRIPT}"
+    await proxy.chat(*dialogue(f"I found {SCRIPT}", "Careful.")).say(f"Explain {SCRIPT}")
+    await page.locator(".request", has_text=f"Explain {SCRIPT}").first.click()
+    await expect(page.locator(".moment").last).to_contain_text(upstream.script)
+    await expect(page.get_by_label("Handoff").last).to_contain_text("<script>window.ran = 1")
+
+    await proxy.chat().say("Good evening!")
+    await page.locator(".request", has_text="Good evening!").first.click()
+    await button(page, "Should have gone upstream").click()
+    await expect(page.locator(".corrections")).to_contain_text("Good evening!")
+    assert (await proxy.chat().say("good evening")).route == "escalate"
+    await button(page, "Undo").click()
+    await expect(page.locator(".corrections")).to_be_hidden()
+    assert (await proxy.chat().say("good evening")).route == "trivial"
+
+
+async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream):
+    proxy.configure(access=ACCESS)
+    upstream.script = f'hermes_response:\n  decision: "Escape {SCRIPT}"\n  confidence: 0.9'
+    await proxy.chat().say(f"What is the best way to show {SCRIPT} on a stall?")
+    await sign_in(page, proxy, "Memory")
+    await choose_owner(page, proxy)
+    rows = page.locator(".list > li")
+    await page.get_by_label("A new fact").fill("My van is called <b>Quince</b>")
+    await page.keyboard.press("Enter")
+    await button(rows.filter(has_text="<b>Quince</b>"), "Edit").click()
+    await page.get_by_label("The fact").fill("My van is called Medlar")
+    await page.keyboard.press("Enter")
+    await page.get_by_text("History", exact=True).click()
+    await expect(page.locator("s")).to_have_text("My van is called <b>Quince</b>")
+    assert "Medlar" in (await proxy.explain("What is my van called?"))["answer"]
+    await button(page, "Delete").click()
+    await button(page.get_by_role("dialog"), "Forget").click()
+    await expect(page.locator("main")).to_contain_text("No facts yet")
+
+    await link(page, "Decisions").click()
+    await expect(rows.first).to_contain_text(f"Escape {SCRIPT}")
+    await link(page, "Moments").click()
+    await page.get_by_label("Search moments").fill("zeppelin")
+    await expect(page.locator("main")).to_contain_text("Nothing matches")
+    await page.get_by_label("Search moments").fill("stall")
+    await expect(rows.first).to_contain_text(SCRIPT)
+    await link(page, "Sessions").click()
+    await page.locator(".lead a").click()
+    await expect(page.locator(".moment")).to_have_count(2)
+    await button(page, "Forget the session").click()
+    await button(page.get_by_role("dialog"), "Forget").click()
+    await expect(page.locator("main")).to_contain_text("No sessions yet")
+    assert {row.text for row in await proxy.stored(moments)} == {""}
+
+
+async def test_try_it_shows_an_answer_or_a_handoff_and_every_tab_fits_a_phone(
+    page, expect, proxy, upstream
+):
+    proxy.configure(access=ACCESS)
+    await proxy.chat().say(f"My stall number is 41. See {'x' * 200}")
+    await page.set_viewport_size({"width": 340, "height": 700})
+    await sign_in(page, proxy, "Try it")
+    await choose_owner(page, proxy)
+    for words, shown in (
+        ("What's my stall number?", "you said: “My stall number is 41.”"),
+        (f"What is the best way to run {SCRIPT}", "hermes_decision_v1"),
+    ):
+        await page.get_by_label("Message").fill(words)
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_label("The decision")).to_contain_text(shown)
+    assert len(upstream.received) == 1
+    for tab, part in (
+        ("Try it", ".code"),
+        ("Overview", ".chart"),
+        ("Requests", ".request"),
+        ("Memory", ".entry"),
+    ):
+        await link(page, tab).click()
+        await expect(page.locator(part).first).to_be_visible()
+        assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab
+
+
+async def test_a_page_elsewhere_gets_in_only_once_it_is_listed(page, proxy, upstream):
+    site = upstream.url.removesuffix("/v1")
+    upstream.answers(lambda _: web.Response(text="<p>A site", content_type="text/html"))
+    await page.goto(site)
+    chat = """async (url) => {
+        const body = JSON.stringify({messages: [{role: "user", content: "Name a bird"}]});
+        await fetch(`${url}/v1/chat/completions`, {method: "POST", mode: "no-cors", body});
+        await fetch(`${url}/v1/models`, {mode: "no-cors"}).catch(() => {});
+        const headers = {"Content-Type": "application/json", "Authorization": "Bearer any"};
+        return fetch(`${url}/v1/chat/completions`, {method: "POST", headers, body})
+            .then((reply) => reply.headers.get("X-Senter-Route"), () => "refused");
+    }"""
+
+    def relayed():
+        return [each.method for each in upstream.received if "Via" in each.headers]
+
+    assert (await page.evaluate(chat, proxy.url), relayed()) == ("refused", [])
+    proxy.configure(access={"allowed_origins": [site]})
+    assert await page.evaluate(chat, proxy.url) == "escalate"
+    assert relayed() == ["POST", "GET", "POST"]
