@@ -101,7 +101,7 @@ async def test_both_back_ends_label_answer_and_summarise(proxy, upstream, back_e
     ):
         await chat.say(words)
     await proxy.stored(sessions)
-    await proxy.services.notebook.summariser.idle()
+    await proxy.services.notebook.upkeep.summariser.idle()
     (session,) = await proxy.stored(sessions)
     assert session.summarised_to or "strayed" in str(logs)
 

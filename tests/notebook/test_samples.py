@@ -103,7 +103,7 @@ def test_an_upgraded_store_is_laid_out_like_a_new_one(tmp_path):
 @pytest.mark.slow
 def test_neither_a_new_nor_a_current_store_needs_alembic_or_chroma(tmp_path):
     program = """import pathlib, sys, senter_proxy.server.serving
-from senter_proxy.notebook.database import Database
+from senter_proxy.notebook.store.database import Database
 for _ in range(2): Database(pathlib.Path(sys.argv[1])).close()
 print({"alembic", "chromadb", "psycopg"} & sys.modules.keys())"""
     printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "notebook.db"])

@@ -182,7 +182,7 @@ async def test_its_summary_is_kept_if_it_is_grounded(proxy, llm, summary, kept):
         )
     )
     await eventually(lambda: llm.received)
-    await proxy.services.notebook.summariser.idle()
+    await proxy.services.notebook.upkeep.summariser.idle()
     (session,) = await proxy.stored(sessions)
     assert (session.summary == summary, session.task == notes["task"]) == (kept, kept)
     assert ((await proxy.stored(moments))[4].importance == 0.8) == kept

@@ -48,7 +48,7 @@ async def notebooks(team):
     """Two replicas' notebooks, with no models and no index."""
     pair = []
     for replica in (team("a"), team("b")):
-        pair.append(notebook := Notebook(replica.home, Models(), False, time.time))
+        pair.append(notebook := Notebook(replica.home, Models(), False, time.time, home_only=False))
         notebook.follow(Sources(replica.home).load_policy(), may_create=True)
         await notebook.settled()
     yield pair

@@ -1,0 +1,172 @@
+"""The notebook's background loops: opening the store, writing, watching, indexing and compacting.
+
+No request waits for a loop, and a failure ends none: it is noted, and the work is tried again.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from functools import partial
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.models.roster import Models
+from senter_proxy.notebook.content.erasures import latest_erasure
+from senter_proxy.notebook.load_meter import LoadMeter
+from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.problems import Problems
+from senter_proxy.notebook.search.vector_index import VectorIndex, count_waiting
+from senter_proxy.notebook.store.database import Absent, Database
+from senter_proxy.notebook.store.location import Location
+from senter_proxy.notebook.waiting import wait_at_most
+from senter_proxy.notebook.writing.queue import WriteQueue
+from senter_proxy.notebook.writing.recording import Recorded
+from senter_proxy.notebook.writing.summariser import Summariser
+from senter_proxy.policy.schema import Policy
+
+POLL_S = 1.0  # other replicas and the command line write to the store too
+REOPEN_S = 5.0
+
+
+class Upkeep:
+    def __init__(self, models: Models, indexed: bool, clock: Callable[[], float]) -> None:
+        self.database: Database | None = None
+        self.index: VectorIndex | None = None
+        self.summariser: Summariser | None = None
+        self.erasure = 0  # the latest that is known here
+        self.problems = Problems()
+        self.queue = WriteQueue(
+            self.store, self.after_writing, partial(self.problems.failed, "write")
+        )
+        self._models, self._indexed, self._clock = models, indexed, clock
+        self._load = LoadMeter(lambda: self.queue.added)
+        self._tried_to_open = asyncio.Event()
+        self._changed = asyncio.Event()
+        self._loops: list[asyncio.Task[None]] = []
+        self._compacted_at = 0.0
+
+    def follow(self, policy: Policy, may_create: bool) -> None:
+        self._policy, self._may_create = policy, may_create
+        self._changed.set()
+
+    def start(self, location: Location) -> None:
+        self._loops = list(map(asyncio.create_task, (self._write(), self._maintain(location))))
+
+    def store(self) -> Database:
+        if self.database is None:
+            raise Unavailable(self.problems.first or "the notebook is not open")
+        return self.database
+
+    @property
+    def ready(self) -> bool:
+        child = self.index.child if self.index else None
+        index_settled = child is None or child.ready or child.problem is not None
+        return not self._loops or (self._tried_to_open.is_set() and index_settled)
+
+    async def opening(self) -> None:
+        if self._loops:
+            await self._tried_to_open.wait()
+
+    async def backlog(self) -> int:
+        unwritten, unindexed = len(self.queue), 0
+        if self.database and self.index:
+            with contextlib.suppress(Unavailable):
+                unindexed = await self.database.read(count_waiting)
+        return unwritten + unindexed
+
+    async def finish_indexing(self) -> None:
+        """However busy the proxy is. It gives up if the store or the index is failing."""
+        while (
+            self.index
+            and self.index.child.ready
+            and not (self.problems.first or self.index.problem)
+            and (waiting := await self.backlog())
+        ):
+            self._load.relax()
+            self._changed.set()
+            await asyncio.sleep(min(1.0, 0.004 * waiting))
+
+    def after_writing(self, done: list[Recorded]) -> None:
+        self.problems.succeeded("write")
+        self._changed.set()
+        if self.summariser and self._models.llm and self._models.llm.ready:
+            for recorded in done:
+                self.summariser.consider(recorded, self._models.llm, self._policy.senter.summaries)
+
+    async def notice_changes(self) -> None:
+        if self.database:
+            await self._read_erasure(self.database)
+            self._changed.set()
+
+    def saw_erasure(self, erasure: int) -> None:
+        self.erasure = max(self.erasure, erasure)
+
+    async def close(self) -> None:
+        for loop in self._loops:
+            loop.cancel()
+        await asyncio.gather(*self._loops, return_exceptions=True)
+        if self.summariser:
+            await self.summariser.close()
+        if self.index:
+            await self.index.child.close()
+        if self.database:
+            self.database.close()
+
+    async def _write(self) -> None:
+        await self._tried_to_open.wait()
+        await self.queue.run()
+
+    async def _maintain(self, location: Location) -> None:
+        store = await self._open(location)
+        self.summariser = Summariser(store)
+        if self._indexed:
+            self.index = VectorIndex(store, location.index, self._policy.senter.encoder)
+        self._tried_to_open.set()
+        async with asyncio.TaskGroup() as loops:
+            if store.shared:
+                loops.create_task(self._watch(store))
+            if self.index:
+                loops.create_task(self._compact_and_index(store, self.index))
+
+    async def _open(self, location: Location) -> Database:
+        while self.database is None:
+            try:
+                database = await asyncio.to_thread(Database, location.store, self._may_create)
+                await self._read_erasure(database)
+                self.database = database
+            except Exception as error:
+                if not isinstance(error, Absent):
+                    self.problems.failed("open", error)
+                self._tried_to_open.set()
+                self._changed.clear()
+                await wait_at_most(self._changed, REOPEN_S)
+        self.problems.succeeded("open")
+        return self.database
+
+    async def _watch(self, store: Database) -> None:
+        while True:
+            with self.problems.caught("watch"):
+                await store.watch()
+            await asyncio.sleep(POLL_S)
+
+    async def _compact_and_index(self, store: Database, index: VectorIndex) -> None:
+        while True:
+            await self._load.lull()
+            self._changed.clear()
+            with self.problems.caught("upkeep"):
+                await self._read_erasure(store)
+                await self._compact_if_due(store)
+                if index.child.ready and await index.catch_up():
+                    continue
+            await wait_at_most(self._changed, POLL_S)
+
+    async def _compact_if_due(self, store: Database) -> None:
+        settings, now = self._policy.notebook, self._clock()
+        hours = settings.compact_every_hours if self._policy.running_mode.acts else None
+        if hours and now - self._compacted_at > hours * 3600:
+            self._compacted_at = now
+            done = await store.write(ageing.compact_once, now, settings.retention_days, hours)
+            if done and done.erased:
+                await store.clear_traces()
+
+    async def _read_erasure(self, store: Database) -> None:
+        self.saw_erasure(await store.read(latest_erasure))
