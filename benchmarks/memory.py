@@ -23,8 +23,8 @@ from senter_proxy.language.text import content_words
 from senter_proxy.models.vectors import packed, unpacked
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import moment_ids
-from senter_proxy.notebook.search.words import matching_passages
 from senter_proxy.notebook.store.tables import passages
+from senter_proxy.notebook.store.word_index import matching_passages
 from senter_proxy.notebook.writing.recording import Escalation, Exchange, record
 from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying

@@ -10,10 +10,10 @@ from senter_proxy.notebook.content.forgetting import word_hashes
 from senter_proxy.notebook.content.items import Fact, Origin
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.notebook.search.words import matching_passages
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared, Record
 from senter_proxy.notebook.store.tables import facts, forgotten, moments, passages, sessions
+from senter_proxy.notebook.store.word_index import matching_passages
 
 KINDS = ("contact", "preference", "note")
 RECURS = 3  # messages that name a person, before the person is noted

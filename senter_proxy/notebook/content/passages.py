@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Select, bindparam, delete, func, select, update
 
 from senter_proxy.notebook.content.items import Origin, Passage
-from senter_proxy.notebook.search.words import index_words
 from senter_proxy.notebook.store.prepared import Prepared, among
 from senter_proxy.notebook.store.tables import moments, passages, sessions
+from senter_proxy.notebook.store.word_index import index_words
 
 LONGEST = 500  # characters
 MOST_PER_TOOL_RESULT = 8  # file dumps and logs would crowd out what people said

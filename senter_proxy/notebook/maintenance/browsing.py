@@ -9,14 +9,11 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.items import Passage
-from senter_proxy.notebook.store.tables import decisions, facts, moments, sessions
+from senter_proxy.notebook.store.tables import MOMENT_FIELDS, decisions, facts, moments, sessions
 from senter_proxy.turn import Json
 
 SOURCE_LENGTH = 600  # characters
 MOST_WORDS = 12
-MOMENT_FIELDS = moments.c[
-    "id", "session_id", "parent_id", "time", "role", "origin", "text", "multimodal_summary"
-]
 _SESSION_FIELDS = sessions.c[
     "id", "created_at", "last_touched", "task", "task_status", "summary", "pending", "apart"
 ]

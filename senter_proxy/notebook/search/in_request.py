@@ -11,8 +11,8 @@ from senter_proxy.notebook.content.passages import split
 from senter_proxy.notebook.content.sessions import Place, moment_ids
 from senter_proxy.notebook.search import ranking
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.notebook.search.words import matching_texts
 from senter_proxy.notebook.store.tables import moments, passages
+from senter_proxy.notebook.store.word_index import matching_texts
 from senter_proxy.turn import Message, once_per_message
 
 _ORIGINS = {"user": Origin.PERSON, "tool": Origin.TOOL}

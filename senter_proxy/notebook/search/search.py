@@ -19,10 +19,10 @@ from senter_proxy.notebook.content.passages import (
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.search import ranking
 from senter_proxy.notebook.search.ranking import Query, Spot
-from senter_proxy.notebook.search.words import matching_passages
 from senter_proxy.notebook.store.database import usually_brief
 from senter_proxy.notebook.store.prepared import Prepared, among, driver, is_sqlite
 from senter_proxy.notebook.store.tables import moments, passages
+from senter_proxy.notebook.store.word_index import matching_passages
 
 IN_PERIOD = 0.5
 QUICK_LOOK = 40

@@ -105,6 +105,10 @@ moments = _table(
     Index("moments_by_content", "content_hash"),
     Index("moments_erased", "session_id", sqlite_where=IS_ERASED, postgresql_where=IS_ERASED),
 )
+# What is shown of a moment.
+MOMENT_FIELDS = moments.c[
+    "id", "session_id", "parent_id", "time", "role", "origin", "text", "multimodal_summary"
+]
 
 # A history's digest leads to its last moment. After a client's compaction, several do.
 links = _table(

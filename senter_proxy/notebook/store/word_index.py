@@ -1,4 +1,4 @@
-"""Search by words, ranked by BM25: SQLite's full-text index, or an index of stems in PostgreSQL.
+"""The index of words, ranked by BM25: SQLite's full-text index, or a table of stems in PostgreSQL.
 
 PostgreSQL's own text search does not weigh a word by how rare it is, and its idea of a word
 depends on the server's locale. So there the stems are made here, and BM25 is written out.
