@@ -25,7 +25,8 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import moment_ids
 from senter_proxy.notebook.store.tables import passages
 from senter_proxy.notebook.store.word_index import matching_passages
-from senter_proxy.notebook.writing.recording import Escalation, Exchange, record
+from senter_proxy.notebook.writing.exchange import Escalation, Exchange
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound, Message

@@ -20,8 +20,9 @@ from senter_proxy.notebook.search.vector_index import VectorIndex
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.upkeep import Upkeep
+from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.queue import Pending
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
 

@@ -18,8 +18,8 @@ from senter_proxy.notebook.search.vector_index import VectorIndex, count_waiting
 from senter_proxy.notebook.store.database import Absent, Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.waiting import wait_at_most
+from senter_proxy.notebook.writing.exchange import Recorded
 from senter_proxy.notebook.writing.queue import WriteQueue
-from senter_proxy.notebook.writing.recording import Recorded
 from senter_proxy.notebook.writing.summariser import Summariser
 from senter_proxy.policy.schema import Policy
 

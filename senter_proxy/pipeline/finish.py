@@ -7,7 +7,7 @@ from senter_proxy.decision import Route
 from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.history import History
-from senter_proxy.notebook.writing.recording import Escalation, Exchange
+from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.routing import guards, objections

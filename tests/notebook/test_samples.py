@@ -21,7 +21,8 @@ from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import schema
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.exchange import Exchange
+from senter_proxy.notebook.writing.recording import record
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
 from tests.support.servers import needs_servers, new_database
 

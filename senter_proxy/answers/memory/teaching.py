@@ -16,7 +16,7 @@ from senter_proxy.notebook.content.facts import facts_matching
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.notebook.writing.recording import Exchange
+from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.turn import Turn
 
 REMEMBERED = "I'll remember that: "

@@ -21,7 +21,8 @@ from senter_proxy.notebook.content.erasures import latest_erasure
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.store.database import Database, Refused
 from senter_proxy.notebook.waiting import wait_at_most
-from senter_proxy.notebook.writing.recording import Exchange, Recorded, is_short_work, record
+from senter_proxy.notebook.writing.exchange import Exchange, Recorded
+from senter_proxy.notebook.writing.recording import is_short_work, record
 
 log = structlog.get_logger()
 

@@ -18,7 +18,7 @@ from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.tables import moments, sessions
-from senter_proxy.notebook.writing.recording import Recorded
+from senter_proxy.notebook.writing.exchange import Recorded
 from senter_proxy.turn import Attachment
 
 log = structlog.get_logger()

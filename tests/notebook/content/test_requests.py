@@ -16,7 +16,8 @@ from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.archive import export_notebook
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.tables import handoff_documents, moments
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.exchange import Exchange
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support.proxy import dialogue

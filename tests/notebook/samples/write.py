@@ -19,7 +19,8 @@ from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.archive import export_notebook
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.writing.recording import Escalation, Exchange, record
+from senter_proxy.notebook.writing.exchange import Escalation, Exchange
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.turn import Inbound, Message

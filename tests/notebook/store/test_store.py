@@ -23,7 +23,8 @@ from senter_proxy.notebook.store import sqlite
 from senter_proxy.notebook.store.database import Database, usually_brief
 from senter_proxy.notebook.store.prepared import driver
 from senter_proxy.notebook.store.tables import facts, metadata, moments
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.exchange import Exchange
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support.billing import filler

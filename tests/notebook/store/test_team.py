@@ -22,7 +22,8 @@ from senter_proxy.notebook.store import leases, tables
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.store.tables import moments
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.exchange import Exchange
+from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.loading import Sources
 from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying

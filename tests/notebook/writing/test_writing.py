@@ -14,8 +14,9 @@ from senter_proxy.notebook.content.forgetting import GONE, forget_text
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
 from senter_proxy.notebook.writing import queue
+from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.queue import Pending, WriteQueue
-from senter_proxy.notebook.writing.recording import Exchange, record
+from senter_proxy.notebook.writing.recording import record
 from tests.support.billing import filler
 
 LARGE = 2**20

@@ -1,0 +1,36 @@
+"""One request and its reply, as they are handed to the notebook."""
+
+from dataclasses import dataclass
+
+from senter_proxy.language.statements import Statement
+from senter_proxy.notebook.content.history import History
+from senter_proxy.turn import Message
+
+
+@dataclass(frozen=True)
+class Escalation:
+    to: str
+    reason: str
+    handoff_bytes: int
+    decision: str | None = None
+    importance: float | None = None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    history: History
+    reply: Message | None  # None unless it arrived whole
+    intent: str
+    answered_locally: bool = False
+    by_plugin: bool = False
+    firsthand: bool = True  # the user's messages are the person speaking for themselves
+    escalation: Escalation | None = None
+    facts: tuple[tuple[Statement, str], ...] = ()  # with their origins
+    request_id: str = ""  # as in the decision log
+    handoff: str = ""  # the documents that were sent
+
+
+@dataclass(frozen=True)
+class Recorded:
+    session_id: int
+    new_moments: dict[int, Message]
