@@ -65,6 +65,10 @@ class Place:
         return not (self.apart or row.apart or row.family_id == self.family_id)
 
 
+def everything_of(owner_id: int) -> Place:
+    return Place(owner_id, apart=False, sees_all=True)
+
+
 @brief
 def locate(db: Connection, history: History, opens_anew: bool = True) -> Place:
     """`opens_anew`: a lone message begins a conversation, even if another began with it too."""

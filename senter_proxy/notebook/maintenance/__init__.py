@@ -1,1 +1,1 @@
-"""Work on a whole notebook: ageing, export and import, browsing, checking and purging."""
+"""Work outside any conversation: browsing, editing, ageing, export, checking and purging."""

@@ -1,0 +1,74 @@
+"""Teaching, rewording and forgetting from outside any conversation."""
+
+import time
+
+from sqlalchemy import Connection, select, update
+
+from senter_proxy.failure import Quotable
+from senter_proxy.language import statements
+from senter_proxy.language.secrets import masked
+from senter_proxy.language.text import stems, well_formed
+from senter_proxy.notebook.content import forgetting
+from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows, facts_matching
+from senter_proxy.notebook.content.sessions import everything_of
+from senter_proxy.notebook.maintenance import lookup
+from senter_proxy.notebook.maintenance.browsing import Missing
+from senter_proxy.notebook.store.tables import facts, moments
+
+
+def remember(db: Connection, owner_id: int, text: str, kind: str | None) -> str:
+    statement = _statement(text, kind)
+    add_fact(db, everything_of(owner_id), statement, "taught", None, round(time.time(), 3))
+    return masked(statement.text)
+
+
+def revise(db: Connection, owner_id: int, fact_id: int, text: str, kind: str | None) -> str:
+    """New wording makes a new fact, and the old one becomes its history."""
+    place = everything_of(owner_id)
+    old = next((row for row in fact_rows(db, place) if row.id == fact_id), None)
+    if old is None or old.replaced_by is not None:
+        raise Missing(f"f_{fact_id} has been replaced or forgotten")
+    new = _statement(text, kind or old.kind)
+    if new.text == old.text:
+        db.execute(update(facts).filter_by(id=fact_id).values(kind=new.kind))
+    else:
+        # Its source is what confines a fact to a conversation that is kept apart.
+        source = old.moment_id if old.apart else None
+        add_fact(db, place, new, "taught", source, round(time.time(), 3), fact_id)
+    return masked(new.text)
+
+
+def forget(db: Connection, owner_id: int, what: str) -> str:
+    """`what` is a record's id, or words. Returns what went, for the person to read."""
+    if not lookup.RECORD_ID.fullmatch(what):
+        return _forget_words(db, owner_id, well_formed(what))
+    table, record = lookup.find(db, what, owner_id)
+    if table is facts:
+        forgetting.forget_fact(db, owner_id, record["id"])
+    else:
+        column = moments.c.id if table is moments else moments.c.session_id
+        doomed = db.scalars(select(moments.c.id).where(column == record["id"])).all()
+        forgetting.forget_moments(db, owner_id, doomed)
+    return what
+
+
+def _statement(text: str, kind: str | None) -> statements.Statement:
+    if kind not in (None, *KINDS):
+        raise Quotable(f"the kind must be one of {', '.join(KINDS)}")
+    statement = statements.taught(well_formed(text[: statements.READ]), kind)
+    if not stems(statement.text) or len(statement.text) > statements.LONGEST_FACT:
+        raise Quotable(f"a fact is a statement of up to {statements.LONGEST_FACT} characters")
+    return statement
+
+
+def _forget_words(db: Connection, owner_id: int, words: str) -> str:
+    matching = facts_matching(db, everything_of(owner_id), words)
+    if len(matching) > 1:
+        listed = "".join(f"\n  f_{fact.id}  {fact.text}" for fact in matching)
+        raise Quotable(f"several facts fit; name one by its id:{listed}")
+    if matching:
+        forgetting.forget_fact(db, owner_id, matching[0].id)
+        return f"f_{matching[0].id}: {matching[0].text}"
+    if count := forgetting.forget_text(db, owner_id, words):
+        return f"each sentence with those words, in {count} moments"
+    raise Missing("nothing in the notebook holds all those words")
