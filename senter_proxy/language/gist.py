@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import content_words, excerpt, is_question, sentences, stems
 from senter_proxy.turn import Message, once_per_message
 
@@ -18,7 +19,6 @@ _SETTLES = re.compile(
     r"|never|always)\b",
     re.I,
 )
-_PERSONAL = re.compile(r"\b(my|our|i am|i.m|i have|i.ve)\b", re.I)
 _SPECIFIC = re.compile(r"\d|(?<=[a-z,] )[A-Z][a-z]")
 _STUCK = re.compile(r"\b(blocked|stuck|waiting (for|on)|still (fails|failing|broken))\b", re.I)
 
@@ -57,7 +57,9 @@ def _importance(role: str, text: str) -> float:
         return 0.1
     score = 0.3 if role == "user" else 0.2
     score += 0.3 * bool(_SETTLES.search(text)) + 0.15 * bool(_SPECIFIC.search(text))
-    score += 0.15 * (role == "user" and bool(_PERSONAL.search(text))) + 0.1 * (len(text) > 400)
+    score += 0.15 * (role == "user" and bool(lexicon.DESCRIBES_ONESELF.search(text))) + 0.1 * (
+        len(text) > 400
+    )
     return round(score, 2)
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.dates import MONTHS, WEEKDAYS, Period, period_named
 from senter_proxy.language.fact_forms import PASSING_THINGS
 from senter_proxy.language.text import stems
@@ -37,11 +38,11 @@ _WANTS = {
     r"\bnumber\b": r"\d",
 }
 _OPENING = re.compile(
-    r"(?:(?:hey|hi|ok|okay|so|and|sorry|wait|quick question)[,:]? )*"
-    r"(?:remind me[,:]? |(?:can|could) you remind me |do you (?:remember|recall) )?"
+    rf"{lexicon.BEFORE_A_QUESTION}"
+    rf"(?:remind me[,:]? |{lexicon.CAN_YOU} remind me |do you (?:remember|recall) )?"
     r"(?P<question>(?:by |in |on |at )?(?:what|which|when|where|who|how (?:many|much"
     r"|old|long|often))"
-    r"s?\b[^?.;!]+?)(?:,? again)?(?:,? please)?[?. ]*"
+    rf"s?\b[^?.;!]+?)(?:,? again)?{lexicon.TRAILING_PLEASE}[?. ]*"
 )
 _NEEDS_THOUGHT = re.compile(
     r"\b(should|would|could|can|might|will|best|better|worst|why|total|left|until|till|since|ago"
@@ -52,7 +53,6 @@ _SAYING = re.compile(r"\b(?:say|said|tell you|told you|mention(?:ed)?)\b")
 _DECIDING = re.compile(
     r"\b(?:decided?|agreed?|settled?|cho(?:o)?se|pick(?:ed)?|go with|went with)\b"
 )
-_OF_ONESELF = re.compile(r"\b(i|my|we|our|me)\b")
 _FRAME = stems("kind type sort exactly whos whens upon")
 _LIGHT_VERBS = stems("use get got want make supposed cost set put give take bring go come")
 _CATEGORY = re.compile(
@@ -110,7 +110,7 @@ def read_question(words: str, now: float) -> Asked | None:
         compounds,
         _WANTS[wanted.re.pattern] if wanted else None,
         category=category - terms,
-        personal=bool(_OF_ONESELF.search(question)),
+        personal=bool(lexicon.FIRST_PERSON_IN_LOWER_CASE.search(question)),
         about_the_past=decides or says,
         about_a_decision=decides,
         period=period,

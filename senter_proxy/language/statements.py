@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.fact_forms import PASSING_THINGS, kind_and_subject, subject_of
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.text import is_question, sentences, stems
@@ -45,11 +46,6 @@ CORRECTS = re.compile(
     r"|pushed|postponed|rescheduled|cancell?ed|make (that|it)|scratch that|i meant|my mistake|typo"
     r"|turns out|update|is now|are now|it.s now|i now|wait|sorry|never ?mind|after all"
     r"|in the end|raising|lowering|back to)\b",
-    re.I,
-)
-_LEAD = re.compile(
-    r"(?:(?:hi|hello|hey|oh|ok|okay|so|well|also|and|but|no|sorry|actually|correction|update|fyi|btw"
-    r"|by the way|for context|for the record)\b[ ,:;!-]*)*",
     re.I,
 )
 _CLAUSE = re.compile(r"(?:,? and|,? but|,? so|[,;]) (?=(?:[Ii]|[Mm]y|what|can|please)\b)")
@@ -138,4 +134,4 @@ def people_named(words: str) -> dict[str, str]:
 
 
 def _tidied(clause: str) -> str:
-    return _LEAD.sub("", clause.strip(), count=1).rstrip(" .!,")
+    return lexicon.BEFORE_A_STATEMENT.sub("", clause.strip(), count=1).rstrip(" .!,")

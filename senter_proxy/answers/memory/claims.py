@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.fact_forms import RELATIONS
 from senter_proxy.language.questions import PROPER, SPECIFIC, Asked
 from senter_proxy.language.statements import UNSURE
@@ -19,7 +20,6 @@ _CLAUSE_END = re.compile(r"[,;:]\s+|[—–()]|\s(?=(?:but|because|though|althou
 _SUPPOSES = re.compile(r"\W*(if|suppose|say|unless|i wish|maybe)\b", re.I)
 _RELATIVE_TIME = re.compile(r"\b(today|tomorrow|tonight|yesterday|ago|next week(end)?)\b", re.I)
 _REPORTED = re.compile(r"\b(thinks|says|claims|believes|reckons|guess(es)?)\b", re.I)
-_ONESELF = re.compile(r"(i|we|let)(['’]\w+)?|im|ive|my|our|me", re.I)
 _SOMEONE_ELSE = re.compile(
     rf"(he|she|they)(['’]\w+)?|his|her|their|({RELATIONS}|teammate|client|cousin|aunt|uncle"
     r"|roommate|flatmate|niece|nephew|kid|grand\w+|parent)s?"
@@ -131,7 +131,7 @@ def _is_said_of_the_asker(asked: Asked, words: list[re.Match[str]], spots: dict[
         if words[spot][0].istitle() and not asked.personal:
             continue  # a name needs no owner
         for word in reversed(words[:spot]):
-            if _ONESELF.fullmatch(word[0]) or stems(word[0]) & asked.terms:
+            if lexicon.FIRST_PERSON_WORD.fullmatch(word[0]) or stems(word[0]) & asked.terms:
                 break
             if _SOMEONE_ELSE.fullmatch(word[0]):
                 return False
@@ -144,7 +144,7 @@ def _is_said_of_the_asker(asked: Asked, words: list[re.Match[str]], spots: dict[
     return (
         not does_it
         or len(spots) > SPECIFIC + 1
-        or any(_ONESELF.fullmatch(word[0]) for word in words)
+        or any(lexicon.FIRST_PERSON_WORD.fullmatch(word[0]) for word in words)
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from senter_proxy.answers.memory import claims
+from senter_proxy.language import lexicon
 from senter_proxy.language.questions import DAY, NUMBER, PROPER, Asked
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import CORRECTS, own_sentences
@@ -34,7 +35,6 @@ _OWN_SUBJECT = re.compile(
     r"(and |also,? )?((my|our) \w+|the (\w+ ){1,3}(is|are)\b|i (live|work as|am|have)\b)", re.I
 )
 _NEW_REQUEST = re.compile(r"(now )?(tell|write|explain|give|show|list|describe|draft|name)\b", re.I)
-_ABOUT_ONESELF = re.compile(r"\b(i|we|me|us)\b", re.I)
 _REFERS = re.compile(r"\b(it|that|them|those|instead|actually|no)\b", re.I)
 _FIGURES = [re.compile(kind, re.I) for kind in (DAY, NUMBER)]
 _SPECIFICS = [*_FIGURES, re.compile(PROPER, re.I)]
@@ -158,7 +158,7 @@ def _may_replace(asked: Asked, source: str, later: Said) -> bool:
     changes = CORRECTS.search(later.text) or _IS_NEW.search(later.text)
     related = (
         later.similarity >= RELATED
-        and _ABOUT_ONESELF.search(later.text)
+        and lexicon.FIRST_PERSON_PRONOUN.search(later.text)
         and not _has_own_subject(asked, later.text)
     )
     return bool(

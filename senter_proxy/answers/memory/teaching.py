@@ -6,7 +6,7 @@ import re
 from sqlalchemy import Connection
 
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.language import statements
+from senter_proxy.language import lexicon, statements
 from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
@@ -25,23 +25,19 @@ SEVERAL = "Nothing is forgotten yet, as several facts fit. Say “forget that”
 EVERYTHING = "Nothing is forgotten yet. To erase the whole notebook, run `senter-proxy purge`."
 WORK = 200  # characters of a reply from which "remember that…" may be a complaint about it
 
-_POLITELY = (
-    r"(?:(?:ok|okay|oh|hey|also|and|actually|please|senter)[, ]+)*(?P<asks>(?:can"
-    r"|could) you (?:please )?)?"
-)
+_POLITELY = rf"{lexicon.BEFORE_TEACHING}(?P<asks>{lexicon.CAN_YOU} (?:please )?)?"
 _REMEMBER = re.compile(
     _POLITELY + r"(?:remember|(?:make a )?note|keep in mind|don['’]?t forget)"
     r"(?: this| for (?:later|next time|the future))?(?:[:,]? that|[:,])? (?P<fact>.+?)"
-    r"(?:,? please)?[ .!?]*",
+    rf"{lexicon.TRAILING_PLEASE}[ .!?]*",
     re.I,
 )
 _FORGET = re.compile(
     _POLITELY + r"(?:forget|(?:delete|erase)(?= what i))(?: (?P<how>that|about|what i (?:said"
     r"|told you) about))?(?: (?P<fact>.+?))??"
-    r"(?:,? please)?[ .!?]*",
+    rf"{lexicon.TRAILING_PLEASE}[ .!?]*",
     re.I,
 )
-_OPENS_A_STATEMENT = re.compile(r"(?i:i|my|we|our|the)\b|[A-Z]")
 # A second clause may be a request, and "you" makes it an instruction.
 _MORE_THAN_A_FACT = re.compile(
     r"\byou(r|rs)?\b|[;?]| [-–—] |, (?:so|but|please|now|then)\b|\b(?:so|and|then)"
@@ -59,7 +55,7 @@ def taught_in(words: str) -> Statement | None:
     if not asked or len(sentences(words)) != 1 or (is_question(words) and not asked["asks"]):
         return None
     fact = asked["fact"]
-    is_statement = _OPENS_A_STATEMENT.match(fact) and len(fact.split()) >= 2
+    is_statement = lexicon.OPENS_A_STATEMENT.match(fact) and len(fact.split()) >= 2
     if not is_statement or _MORE_THAN_A_FACT.search(fact) or masked(fact) != fact:
         return None
     return statements.taught(fact, corrects=bool(statements.CORRECTS.search(words)))
@@ -124,7 +120,7 @@ async def forget(question: Question) -> Answer | None:
 
 
 async def _was_said(question: Question, place: Place, wording: str) -> bool:
-    if len(stems(wording)) < 2 or not _OPENS_A_STATEMENT.match(wording):
+    if len(stems(wording)) < 2 or not lexicon.OPENS_A_STATEMENT.match(wording):
         return False
     found = await question.notebook.search(place, Query(wording, question.history.time))
     said = (

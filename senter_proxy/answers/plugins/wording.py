@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from text_to_num import alpha2digit
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import excerpt, printable
 from senter_proxy.plugin import Ask
 
@@ -19,12 +20,6 @@ _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9}
 # Not after a fraction's line: "1/2 million" is no 1/2000000.
 _SCALED = re.compile(rf"(?<![\d./])(\d+)(?:\.(\d\d?))? ({'|'.join(_SCALES)})\b")
-_POLITE_OPENING = re.compile(
-    r"(?:(?:hey|hi|hello|ok|okay|so|please|pls|senter|quick(?: one| question| maths?)?)[,:!]? )*"
-    r"(?:(?:can|could|would|will) (?:you|u) )?(?:please |just |kindly )*",
-    re.I,
-)
-_POLITE_ENDING = re.compile(r"(?:,? (?:for me|please|pls|plz|thanks|thank you))*[ ?.!]*$", re.I)
 _WANTS_TO_KNOW = re.compile(
     r"(?:mind telling me|(?:tell|give|show|get) me|let me know|remind me(?: of)?"
     r"|do you (?:know|have)|have you(?: got)?|any idea|look up|check|provide|share"
@@ -52,9 +47,9 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]|~#$!]")
 def bare(words: str) -> str:
     """On one line, without the courtesies around it."""
     text = " ".join(words.replace("’", "'").split())
-    opening = _POLITE_OPENING.match(text)
+    opening = lexicon.BEFORE_A_REQUEST.match(text)
     text = text[opening.end() :] if opening else text
-    return text[:-60] + _POLITE_ENDING.sub("", text[-60:], count=1)
+    return text[:-60] + lexicon.AFTER_A_REQUEST.sub("", text[-60:], count=1)
 
 
 @lru_cache(maxsize=8)

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from senter_proxy.handoff.shortening.need import REFERS_BACK, asking_sentences
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import is_question, sentences
 
 LONGEST_QUESTION = 400
@@ -11,7 +12,6 @@ LONGEST_QUESTION = 400
 _WHICH_OR_WHAT = re.compile(r"\b(what|which|how (much|many|long))\b", re.I)
 _I_REMEMBER = re.compile(r"\bi (remember|recall|forg[eo]t|keep forgetting)\b", re.I)
 _WANTS = re.compile(r"\b(i (need|want|would like|.d like)|help me|looking for|let.s)\b", re.I)
-FIRST_PERSON = re.compile(r"\b(my|our|mine|i|we|me)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
     r"\W*(\w+\W+){0,2}(?!what an? )(whats?|whens?|wheres?|whos?|which|how (many|much"
     r"|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
@@ -45,7 +45,7 @@ def depth_of(words: str, has_tools: bool, is_advice: bool) -> Depth:
     if details and not has_tools and len(words) <= LONGEST_QUESTION and not is_advice:
         # "Where can I park?" is about the world, though it says "I".
         own = (each for each in details if not _ASKS_FOR_GUIDANCE.search(each) or "my " in each)
-        if any(map(FIRST_PERSON.search, own)) or _I_REMEMBER.search(words):
+        if any(map(lexicon.FIRST_PERSON.search, own)) or _I_REMEMBER.search(words):
             return Depth.PAST
         if len(sentences(words)) == 1 or any(each in asking for each in details):
             return Depth.DETAIL

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Note
-from senter_proxy.handoff.memory.depth import FIRST_PERSON, Depth
+from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.relevant_facts import relevant_facts
+from senter_proxy.language import lexicon
 from senter_proxy.language.statements import informative_sentences
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.models.tokens import TokenCounter
@@ -54,7 +55,9 @@ class Memory:
         fields = self._within_budget(lines)
         # What this conversation said is in the request, unless the client has compacted it away.
         distinct = {(p.moment_id, p.position): p for p in found}.values()
-        if elsewhere := [p for p in distinct if self._is_new(p.text) and not self._is_resent(p)]:
+        if elsewhere := [
+            p for p in distinct if self._is_new(p.text) and not self._is_in_request(p)
+        ]:
             room = self.budget - self._size(fields)
             if entries := document.fitting(elsewhere, room, self.counter.count):
                 fields["relevant_moments"] = entries
@@ -109,13 +112,13 @@ class Memory:
 
     def _is_new(self, text: str) -> bool:
         is_sent = text.strip()[:80] in self.already_sent
-        return not is_sent and normalise(text[:300]) not in self._in_request
+        return not is_sent and normalise(text[:300]) not in self._openings
 
     @cached_property
-    def _in_request(self) -> set[str]:
+    def _openings(self) -> set[str]:
         return set(map(_opening, self.history.messages[-200:]))
 
-    def _is_resent(self, passage: Passage) -> bool:
+    def _is_in_request(self, passage: Passage) -> bool:
         on_branch = self.place.on_branch(passage.session_id, passage.moment_id or 0)
         opening = passage.text.strip()[:40]
         return on_branch and any(opening in message.as_record for message in self.history.messages)
@@ -131,9 +134,9 @@ def _relevant(found: list[Passage], query: Query, depth: Depth) -> list[Passage]
     own = [p for p in spoken[:20] if p.origin == Origin.PERSON]
     if depth is Depth.SUBJECT:
         near = (p for p in own if p.similarity >= SAME_SUBJECT)
-        return [p for p in near if FIRST_PERSON.search(p.text) and informative_sentences(p.text)][
-            :4
-        ]
+        return [
+            p for p in near if lexicon.FIRST_PERSON.search(p.text) and informative_sentences(p.text)
+        ][:4]
     if depth is Depth.DETAIL:
         if not any(p.similarity >= DETAIL_MATCH and _states(query.text, p.text) for p in own):
             return []

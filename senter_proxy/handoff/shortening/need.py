@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import edges, is_foreign, is_question, sentences, stems
 from senter_proxy.turn import Message, once_per_message
 
@@ -45,13 +46,12 @@ _ABOUT_ALL = re.compile(
 _ABOUT_ATTACHMENT = re.compile(
     r"\b(image|picture|photo|screenshot|file|document|pdf|recording)s?\b", re.I
 )
-_POLITE = re.compile(r"\b(can|could|would|will) you\b|\bplease\b|\bi need (a|an|the|you)\b", re.I)
 _COMMANDS = """add apply build calculate change check combine compare continue convert create cut
 delete describe draft edit expand explain find finish fix generate give implement include list make
 map merge move name plan print put redo refactor remind remove rename repeat replace revert revise
 rewrite run send set shorten show suggest summari[sz]e tell test translate turn update use write"""
 _ASKS = re.compile(
-    r"(?:(?:now|ok|okay|so|and|also|then|next|great|thanks|good)\W+)*"
+    rf"{lexicon.BEFORE_A_FOLLOW_UP}"
     rf"(?:what|when|where|who|which|why|how|{'|'.join(_COMMANDS.split())})\b(?!.*!$)",
     re.I,
 )
@@ -67,7 +67,6 @@ _ABOUT_WHAT_WAS_JUST_SAID = re.compile(r"\b(it|its|that|this|they|them|their|tho
 _RHETORICAL = re.compile(
     r"\bhuh\?|^\W*(what|how)(['’]s| is| has)( been)? (up|new|it|everything|life)\b", re.I
 )
-_ABOUT_THE_WORK = re.compile(r"\b(i|me|my|we|us|our)\b", re.I)
 
 
 def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) -> Need:
@@ -88,7 +87,9 @@ def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) 
     for known in [*(m.as_record for m in in_view[-2:]), *(s for s in said if s not in asking)]:
         unexplained -= stems(known)
     is_the_point = len(asked) >= MOSTLY * sum(map(len, said))
-    is_work = _ABOUT_THE_WORK.search(asked) or any(not is_question(each) for each in asking)
+    is_work = lexicon.FIRST_PERSON_OR_US.search(asked) or any(
+        not is_question(each) for each in asking
+    )
     follows_on = _ABOUT_WHAT_WAS_JUST_SAID.search(asked) and len(stems(asked)) < 3
     if unexplained and (is_the_point or is_work) and not follows_on:
         # Its words may not be the history's own: "food" for "catering".
@@ -105,12 +106,12 @@ def asking_sentences(text: str) -> list[str]:
 
 
 def _asks(sentence: str) -> bool:
-    if _POLITE.search(sentence):
+    if lexicon.ASKS_POLITELY.search(sentence):
         return True
     if _RHETORICAL.search(sentence):
         return False
     looks_back = REFERS_BACK.search(sentence) or _POINTS_BACK.search(sentence)
-    is_about_us = looks_back or re.search(r"\b(my|our)\b", sentence, re.I)
+    is_about_us = looks_back or lexicon.FIRST_PERSON_POSSESSIVE.search(sentence)
     if _ABOUT_THE_LISTENER.search(sentence) and not is_about_us:
         return False  # "How about you?" is answered from nobody's notes
     return is_question(sentence) or bool(_ASKS.match(sentence) or _ORDERS.match(sentence))

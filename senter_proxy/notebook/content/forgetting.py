@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
-from senter_proxy.language import gist
+from senter_proxy.language import gist, lexicon
 from senter_proxy.language.fact_forms import RELATIONS
 from senter_proxy.language.text import stems
 from senter_proxy.notebook.content.erasures import note_erasure
@@ -28,7 +28,6 @@ _SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=\S))*[.!?]?")
 _VALUE = re.compile(r"\b\w*\d\w\w+\b|(?<=[a-z] )[A-Z][a-z]{2,}")
 _CALENDAR = re.compile(r"days?$|^(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 
-_OF_ONESELF = re.compile(r"\b(i|my|me|you|your|user)\b", re.IGNORECASE)
 _OF_ANOTHER = re.compile(
     rf"(?:(?:i.ll )?remember that:? “?)?(?:my|your|our) (?:{RELATIONS})\b(?! and)", re.I
 )
@@ -43,7 +42,7 @@ Sessions = list[int] | None  # a conversation that is kept apart can erase only 
 def word_hashes(text: str) -> frozenset[str]:
     # Short on purpose: enough to know the words again, too little to prove what they were.
     hashes = frozenset(digest(stem)[:6] for stem in stems(text))
-    return hashes | {SELF} if _OF_ONESELF.search(text) else hashes
+    return hashes | {SELF} if lexicon.NAMES_THE_PERSON.search(text) else hashes
 
 
 _OTHER_PEOPLE = word_hashes(RELATIONS.replace("(?:girl|boy)?", "").replace("u?", "u"))

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from senter_proxy.decision import Source
+from senter_proxy.language import lexicon
 from senter_proxy.turn import Json
 
 EDGE = 1000  # characters of an instruction that are read
-_COURTESY = re.compile(
-    r"(?:(?:hey|hi|ok|okay|please|pls|now|just)\W+|(?:can|could|would) you )*", re.I
-)
 _MATERIAL = re.compile(r":(?=\s)|\n|(?<!\w)[\"“]|```")
 
 
@@ -23,7 +21,7 @@ class Task:
     @classmethod
     def of(cls, text: str) -> Self:
         text = text.strip()
-        courtesy = _COURTESY.match(text[:EDGE])
+        courtesy = lexicon.BEFORE_A_TASK.match(text[:EDGE])
         start = courtesy.end() if courtesy else 0
         split = _MATERIAL.search(text, start, EDGE)
         end = split.start() if split else EDGE
