@@ -7,6 +7,7 @@ from collections import deque
 
 import structlog
 import tiktoken
+from cachetools import LRUCache, cachedmethod
 
 from senter_proxy.turn import Json, Message, Turn
 
@@ -23,7 +24,8 @@ class TokenCounter:
     def __init__(self, encoding: str | None = None) -> None:
         self.problem: str | None = None
         self._encoding: tiktoken.Encoding | None = None
-        self._counts: dict[int, int] = {}
+        self._counts: LRUCache[int, int] = LRUCache(CACHED_COUNTS)
+        self._counts_lock = threading.Lock()  # a long history is counted in a thread
         self._tool_lists: deque[tuple[tuple[Json, ...], tuple[str, int]]] = deque(maxlen=16)
         # A daemon, because tiktoken downloads with no timeout.
         self._loading = threading.Thread(target=self._load, args=[encoding], daemon=True)
@@ -42,16 +44,7 @@ class TokenCounter:
         if self._encoding is None:
             # High for prose, so that a budget holds.
             return -(-len(text.encode(errors="replace")) // 3)
-        count = self._counts.get(hash(text))
-        if count is None:
-            sample = text[:MAX_COUNTED]
-            pieces = (sample[start : start + PIECE] for start in range(0, len(sample), PIECE))
-            count = sum(len(self._encoding.encode_ordinary(piece)) for piece in pieces)
-            count = count * len(text) // max(1, len(sample))
-            if len(self._counts) >= CACHED_COUNTS:
-                self._counts.clear()
-            self._counts[hash(text)] = count
-        return count
+        return self._count_with(self._encoding, text)
 
     def of_message(self, message: Message) -> int:
         if not (message.tool_calls or message.attachments):
@@ -73,6 +66,18 @@ class TokenCounter:
         if self.ready:
             self._tool_lists.appendleft((tools, measured))
         return measured
+
+    # By hash, so that the texts are not kept.
+    @cachedmethod(
+        lambda self: self._counts,
+        key=lambda _self, _encoding, text: hash(text),
+        lock=lambda self: self._counts_lock,
+    )
+    def _count_with(self, encoding: tiktoken.Encoding, text: str) -> int:
+        sample = text[:MAX_COUNTED]
+        pieces = (sample[start : start + PIECE] for start in range(0, len(sample), PIECE))
+        count = sum(len(encoding.encode_ordinary(piece)) for piece in pieces)
+        return count * len(text) // max(1, len(sample))
 
     def _load(self, name: str) -> None:
         try:

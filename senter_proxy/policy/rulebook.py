@@ -9,8 +9,6 @@ from senter_proxy.language.text import normalise
 from senter_proxy.policy.patterns import Pattern, Phrase
 from senter_proxy.policy.section import Name, Section
 
-MOST_VERDICTS = 4096
-
 Text = Annotated[str, Field(min_length=1)]
 Normalised = Annotated[Text, AfterValidator(normalise)]
 
@@ -97,16 +95,6 @@ class Rulebook(Section):
     context: Context = Context()
     clients: Clients = Clients()
     gates: GateRules = GateRules()
-
-    @cached_property
-    def verdicts(self) -> dict[object, Any]:
-        """What has been worked out under these rules, for text that comes with every request."""
-        return {}
-
-    def remember(self, question: object, verdict: Any) -> None:
-        if len(self.verdicts) >= MOST_VERDICTS:
-            self.verdicts.clear()
-        self.verdicts[question] = verdict
 
     @cached_property
     def examples(self) -> dict[str, tuple[str, str]]:

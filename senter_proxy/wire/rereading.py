@@ -1,9 +1,10 @@
 """A client resends its whole history with each request. Only what is new in it is read."""
 
 import marshal
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from cachetools import LRUCache
 
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Message
@@ -16,19 +17,19 @@ ReadEntry = Callable[[Any, Clients], Message]
 ReadAll = Callable[[list[Any], ReadEntry], Sequence[Message]]
 
 
-@dataclass(frozen=True, eq=False)
-class _Conversation:
-    key: tuple[object, ...]
-    entries: list[Any]
-    messages: list[Message]
-    # By place, for entries that hold a number or a flag: to `==`, 1, 1.0 and true are the same.
-    exact: dict[int, int]
-    size: int
+class _Conversation(NamedTuple):
+    fingerprints: Sequence[int] = ()
+    messages: tuple[Message, ...] = ()
+    size: int = 0
 
 
 class Rereading:
+    """For the event loop only: it has no lock."""
+
     def __init__(self) -> None:
-        self._recent: list[_Conversation] = []
+        self._recent: LRUCache[Hashable, _Conversation] = LRUCache(
+            MOST_BYTES, getsizeof=lambda each: max(each.size, MOST_BYTES // MOST_CONVERSATIONS)
+        )
 
     def reader(self, credential: str, clients: Clients, size: int) -> ReadAll:
         """For one request of that many bytes."""
@@ -36,52 +37,23 @@ class Rereading:
         def read_all(entries: list[Any], read: ReadEntry) -> Sequence[Message]:
             if len(entries) < OPENING or size > MOST_BYTES:
                 return [read(entry, clients) for entry in entries]
-            key = (credential, read, clients, entries[:OPENING])
-            known, messages, exact = self._take(key, entries)
-            new = entries[len(known) :]
-            messages += [read(entry, clients) for entry in new]
-            exact |= {
-                place: _exactly(entry)
-                for place, entry in enumerate(new, len(known))
-                if _holds_a_number(entry)
-            }
-            self._keep(_Conversation(key, known + new, messages, exact, size))
-            return tuple(messages)
+            fingerprints = list(map(_fingerprint, entries))
+            key = (credential, read, clients, *fingerprints[:OPENING])
+            last = self._recent.pop(key, _Conversation())
+            same = _common_length(fingerprints, last.fingerprints)
+            messages = (*last.messages[:same], *(read(entry, clients) for entry in entries[same:]))
+            self._recent[key] = _Conversation(fingerprints, messages, size)
+            return messages
 
         return read_all
 
-    def _take(
-        self, key: object, entries: list[Any]
-    ) -> tuple[list[Any], list[Message], dict[int, int]]:
-        """The entries that begin this history as they began the last, and what is kept of them."""
-        last = next((each for each in reversed(self._recent) if each.key == key), None)
-        if last is None:
-            return [], [], {}
-        self._recent.remove(last)
-        same = min(len(entries), len(last.entries))
-        if entries[:same] != last.entries[:same]:
-            same = next(i for i in range(same) if entries[i] != last.entries[i])
-        exact: dict[int, int] = {}
-        for place, was in last.exact.items():
-            if place >= same or _exactly(entries[place]) != was:
-                same = min(same, place)
-                break
-            exact[place] = was
-        return last.entries[:same], last.messages[:same], exact
 
-    def _keep(self, conversation: _Conversation) -> None:
-        recent = self._recent
-        recent.append(conversation)
-        while len(recent) > MOST_CONVERSATIONS or sum(each.size for each in recent) > MOST_BYTES:
-            del recent[0]
-
-
-def _holds_a_number(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_holds_a_number, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, int | float)
-
-
-def _exactly(entry: Any) -> int:
+def _fingerprint(entry: Any) -> int:
+    """Unlike `==`, it tells 1 from 1.0 and true."""
     # Quicker than JSON. From version 3 on, the bytes depend on which objects are shared.
     return hash(marshal.dumps(entry, 2))
+
+
+def _common_length(one: Sequence[int], other: Sequence[int]) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

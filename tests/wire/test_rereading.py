@@ -62,6 +62,7 @@ def test_an_edit_that_python_takes_for_equal_is_sent_as_edited(settings, counter
 
 
 def test_messages_are_kept_for_one_caller_and_within_a_limit(settings, monkeypatch):
+    monkeypatch.setattr(rereading, "MOST_BYTES", 2 * len(request(OPENING).raw))
     kept = rereading.Rereading()
 
     def first_message(key):
@@ -70,6 +71,6 @@ def test_messages_are_kept_for_one_caller_and_within_a_limit(settings, monkeypat
     mine = first_message("mine")
     assert first_message("theirs") is not mine
     assert first_message("mine") is mine
-    monkeypatch.setattr(rereading, "MOST_BYTES", len(request(OPENING).raw))
     first_message("theirs")
+    first_message("a third")
     assert first_message("mine") is not mine

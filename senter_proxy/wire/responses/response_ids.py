@@ -8,8 +8,9 @@ content itself, compressed: what the client sent, what we answered, and the upst
 import base64
 import secrets
 import zlib
-from collections import OrderedDict
 from typing import Any
+
+from cachetools import FIFOCache
 
 from senter_proxy.failure import Quotable
 from senter_proxy.turn import Json
@@ -22,8 +23,7 @@ MOST_UNPACKED = 2**20
 LOST = "[An answer from senter-proxy, whose text is no longer at hand.]"
 
 # A stream's ids are sent before its text exists. This process remembers that text for a while.
-_later_texts: OrderedDict[str, str] = OrderedDict()
-_MOST_LATER_TEXTS = 1000
+_later_texts: FIFOCache[str, str] = FIFOCache(1000)
 
 
 class UnknownId(Quotable):
@@ -56,8 +56,6 @@ class NewIds:
 
     def written(self, text: str) -> None:
         _later_texts[self._salt] = text
-        if len(_later_texts) > _MOST_LATER_TEXTS:
-            _later_texts.popitem(last=False)
 
 
 def item_id(held: Json) -> str:
