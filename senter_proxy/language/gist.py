@@ -24,12 +24,7 @@ _STUCK = re.compile(r"\b(blocked|stuck|waiting (for|on)|still (fails|failing|bro
 
 
 def concepts(text: str) -> list[str]:
-    return list(_concepts(text[:READ]))
-
-
-@lru_cache(maxsize=16)  # a question's are asked for twice
-def _concepts(text: str) -> list[str]:
-    counts = Counter(word for word in content_words(text) if len(word) > 2)
+    counts = Counter(word for word in content_words(text[:READ]) if len(word) > 2)
     return sorted(counts, key=lambda word: (-counts[word], -len(word)))[:MOST_CONCEPTS]
 
 
@@ -57,9 +52,8 @@ def _importance(role: str, text: str) -> float:
         return 0.1
     score = 0.3 if role == "user" else 0.2
     score += 0.3 * bool(_SETTLES.search(text)) + 0.15 * bool(_SPECIFIC.search(text))
-    score += 0.15 * (role == "user" and bool(lexicon.DESCRIBES_ONESELF.search(text))) + 0.1 * (
-        len(text) > 400
-    )
+    is_personal = role == "user" and bool(lexicon.DESCRIBES_ONESELF.search(text))
+    score += 0.15 * is_personal + 0.1 * (len(text) > 400)
     return round(score, 2)
 
 

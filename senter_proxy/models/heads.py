@@ -4,7 +4,7 @@ import math
 import re
 import zlib
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,6 @@ _TOKEN = re.compile(r"\w+|[?:]")
 _DIGITS = re.compile(r"\d+")
 
 
-@lru_cache(maxsize=8)  # several heads read the same text
 def word_features(text: str) -> list[int]:
     """Hashed words and word pairs, which keep the "not" and "every" that a vector blurs."""
     words = _TOKEN.findall(_DIGITS.sub("0", text.lower().replace("'", "").replace("’", "")))

@@ -62,7 +62,6 @@ def question(words: str) -> str:
     return re.sub(r"\b(what|how)'?s\b", r"\1 is", text[opening.end() :] if opening else text)
 
 
-@lru_cache(maxsize=8)
 def in_digits(text: str) -> str:
     def scaled(match: re.Match[str]) -> str:
         decimals = match[2] or ""

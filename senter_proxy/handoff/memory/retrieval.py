@@ -55,9 +55,8 @@ class Memory:
         fields = self._within_budget(lines)
         # What this conversation said is in the request, unless the client has compacted it away.
         distinct = {(p.moment_id, p.position): p for p in found}.values()
-        if elsewhere := [
-            p for p in distinct if self._is_new(p.text) and not self._is_in_request(p)
-        ]:
+        elsewhere = [p for p in distinct if self._is_new(p.text) and not self._is_in_request(p)]
+        if elsewhere:
             room = self.budget - self._size(fields)
             if entries := document.fitting(elsewhere, room, self.counter.count):
                 fields["relevant_moments"] = entries
@@ -134,9 +133,8 @@ def _relevant(found: list[Passage], query: Query, depth: Depth) -> list[Passage]
     own = [p for p in spoken[:20] if p.origin == Origin.PERSON]
     if depth is Depth.SUBJECT:
         near = (p for p in own if p.similarity >= SAME_SUBJECT)
-        return [
-            p for p in near if lexicon.FIRST_PERSON.search(p.text) and informative_sentences(p.text)
-        ][:4]
+        personal = (p for p in near if lexicon.FIRST_PERSON.search(p.text))
+        return [p for p in personal if informative_sentences(p.text)][:4]
     if depth is Depth.DETAIL:
         if not any(p.similarity >= DETAIL_MATCH and _states(query.text, p.text) for p in own):
             return []

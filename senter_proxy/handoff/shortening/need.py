@@ -87,9 +87,7 @@ def assess(words: str, left_out: Sequence[Message], in_view: Sequence[Message]) 
     for known in [*(m.as_record for m in in_view[-2:]), *(s for s in said if s not in asking)]:
         unexplained -= stems(known)
     is_the_point = len(asked) >= MOSTLY * sum(map(len, said))
-    is_work = lexicon.FIRST_PERSON_OR_US.search(asked) or any(
-        not is_question(each) for each in asking
-    )
+    is_work = lexicon.FIRST_PERSON_OR_US.search(asked) or not all(map(is_question, asking))
     follows_on = _ABOUT_WHAT_WAS_JUST_SAID.search(asked) and len(stems(asked)) < 3
     if unexplained and (is_the_point or is_work) and not follows_on:
         # Its words may not be the history's own: "food" for "catering".
