@@ -30,7 +30,7 @@ class Area(Enum):
 
 _AREAS = {
     Area.MEDIA: re.compile(r"(GET|HEAD) /senter/media/[^/]+"),
-    Area.PAGE: re.compile(r"(GET|HEAD) /senter(/|/static/[^/]+)?"),
+    Area.PAGE: re.compile(r"(GET|HEAD) /senter(/|/static/(\w+/)?[^/]+)?"),
     Area.ADMIN: re.compile(r"\S+ /senter/api(/.*)?", re.DOTALL),
     Area.METRICS: re.compile(r"\S+ /senter/metrics"),
     Area.KEYLESS: re.compile(r"(GET|HEAD) /health|POST /v1/workflows/[\w-]+"),

@@ -30,7 +30,8 @@ _HEADERS = {
 
 
 def add_dashboard(app: web.Application) -> None:
-    files = {file.name: file for file in FOLDER.iterdir() if file.suffix in _TYPES}
+    served = (file for file in FOLDER.rglob("*") if file.suffix in _TYPES)
+    files = {file.relative_to(FOLDER).as_posix(): file for file in served}
 
     async def send(request: web.Request) -> web.FileResponse:
         file = files.get(request.match_info.get("name", "index.html"))
@@ -44,4 +45,4 @@ def add_dashboard(app: web.Application) -> None:
 
     app.router.add_get("/senter", add_slash)
     app.router.add_get("/senter/", send)
-    app.router.add_get("/senter/static/{name}", send)
+    app.router.add_get("/senter/static/{name:.+}", send)

@@ -20,10 +20,17 @@ async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(prox
     async with proxy.http.get(f"{proxy.url}/senter") as page:
         assert (page.url.path, page.content_type) == ("/senter/", "text/html")
         assert "default-src 'none'" in page.headers["Content-Security-Policy"]
-    text = "".join(file.read_text() for file in FOLDER.iterdir())
-    named = set(re.findall(r'"(?:static|\.)/([\w.]+)"', text))
-    assert named == {file.name for file in FOLDER.iterdir()} - {"index.html"}
-    for name, status in (*((name, 200) for name in named), ("..%2Fpages.py", 404)):
+    files = {file.resolve() for file in FOLDER.rglob("*") if file.is_file()}
+    named = {
+        (file.parent / link).resolve()
+        for file in files
+        for link in re.findall(r'"(?:static/|(?=\.\.?/))([\w./]+)"', file.read_text())
+    }
+    assert named == files - {FOLDER.resolve() / "index.html"}
+    served = {file.relative_to(FOLDER.resolve()).as_posix(): 200 for file in named}
+    absent = dict.fromkeys(("..%2Fpages.py", "tabs/..%2F..%2Fpages.py", "tabs"), 404)
+    proxy.configure(access=ACCESS | {"client_keys": ["a-key-that-the-browser-lacks"]})
+    for name, status in (served | absent).items():
         async with proxy.http.get(f"{proxy.url}/senter/static/{name}") as reply:
             assert reply.status == status
 

@@ -1,15 +1,15 @@
 // The frame around the tabs: the token, the address, and the proxy's state.
 
-import { follow, get, token } from "./api.js";
-import { fill, h, markCurrent } from "./dom.js";
-import { failure } from "./feedback.js";
-import { footer } from "./footer.js";
-import { titled } from "./format.js";
-import * as memory from "./memory.js";
-import * as overview from "./overview.js";
-import * as requests from "./requests.js";
-import { signIn } from "./sign_in.js";
-import * as trial from "./try.js";
+import { footer } from "./parts/footer.js";
+import { signIn } from "./parts/sign_in.js";
+import { follow, get, token } from "./shared/api.js";
+import { fill, h, markCurrent } from "./shared/dom.js";
+import { failure } from "./shared/feedback.js";
+import { titled } from "./shared/format.js";
+import * as memory from "./tabs/memory.js";
+import * as overview from "./tabs/overview.js";
+import * as requests from "./tabs/requests.js";
+import * as trial from "./tabs/try.js";
 
 // A tab's `open` draws it, and may return `go` (for the rest of the address) and `onStatus`.
 const TABS = new Map(Object.entries({ overview, requests, memory, try: trial }));

@@ -1,8 +1,8 @@
 // A list of notebook rows that grows a page at a time.
 
-import { get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { action, failure } from "./feedback.js";
+import { get } from "../shared/api.js";
+import { fill, h } from "../shared/dom.js";
+import { action, failure } from "../shared/feedback.js";
 
 /** Resolves once the first page is there, so that a list is replaced without a flash. */
 export async function pagedList({ path, q, row, whenEmpty, above }) {

@@ -1,13 +1,13 @@
 // The Memory tab: one owner's notebook.
 
-import { call } from "./api.js";
-import { empty, fill, h, markCurrent } from "./dom.js";
-import { factRow, newFactForm } from "./facts.js";
-import { action, confirmed, failure, toast } from "./feedback.js";
-import { titled } from "./format.js";
-import { ownerPicker } from "./owners.js";
-import { pagedList } from "./paging.js";
-import { decisionRow, momentRow, sessionHead, sessionRow } from "./sessions.js";
+import { factRow, newFactForm } from "../parts/facts.js";
+import { ownerPicker } from "../parts/owners.js";
+import { pagedList } from "../parts/paging.js";
+import { decisionRow, momentRow, sessionHead, sessionRow } from "../parts/sessions.js";
+import { call } from "../shared/api.js";
+import { empty, fill, h, markCurrent } from "../shared/dom.js";
+import { action, confirmed, failure, toast } from "../shared/feedback.js";
+import { titled } from "../shared/format.js";
 
 export const title = "Memory";
 

@@ -1,7 +1,7 @@
 // Rows for sessions, and for the decisions and moments in them.
 
-import { h } from "./dom.js";
-import { dated, plural, spaced, when } from "./format.js";
+import { h } from "../shared/dom.js";
+import { dated, plural, spaced, when } from "../shared/format.js";
 import { moment } from "./moment.js";
 
 const UNTITLED = "Untitled";

@@ -1,7 +1,7 @@
 // One thing that was said.
 
-import { h } from "./dom.js";
-import { titled } from "./format.js";
+import { h } from "../shared/dom.js";
+import { titled } from "../shared/format.js";
 
 // Until the rest is asked for.
 const SHOWN_CHARACTERS = 600;

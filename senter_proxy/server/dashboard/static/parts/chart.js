@@ -1,8 +1,8 @@
 // Requests over time, stacked by route. Plain boxes, so that text keeps its size at any width.
 
-import { h } from "./dom.js";
-import { clock, count, day } from "./format.js";
-import { ROUTES } from "./glossary.js";
+import { h } from "../shared/dom.js";
+import { clock, count, day } from "../shared/format.js";
+import { ROUTES } from "../shared/glossary.js";
 
 const DAY = 86400;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

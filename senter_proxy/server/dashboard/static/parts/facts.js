@@ -1,9 +1,9 @@
 // Facts: adding, editing and deleting them, with where each came from.
 
-import { call } from "./api.js";
-import { fill, h, select } from "./dom.js";
-import { action, toast } from "./feedback.js";
-import { dated, titled } from "./format.js";
+import { call } from "../shared/api.js";
+import { fill, h, select } from "../shared/dom.js";
+import { action, toast } from "../shared/feedback.js";
+import { dated, titled } from "../shared/format.js";
 
 const KINDS = ["note", "preference", "contact"].map((kind) => [kind, titled(kind)]);
 const LONGEST = 300;

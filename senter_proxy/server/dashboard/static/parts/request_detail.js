@@ -1,9 +1,9 @@
 // One request in full.
 
+import { h } from "../shared/dom.js";
+import { count, dated, duration, money, size } from "../shared/format.js";
 import { correction } from "./correction.js";
 import { gates, grounds, verdict, yaml } from "./decision.js";
-import { h } from "./dom.js";
-import { count, dated, duration, money, size } from "./format.js";
 import { moment } from "./moment.js";
 import { chooseOwner } from "./owners.js";
 

@@ -1,8 +1,8 @@
 // A decision and its gates, shown alike for a request and for a trial.
 
-import { h, pairs, table } from "./dom.js";
-import { percent, spaced, titled } from "./format.js";
-import { isByPolicyRule, REASONS, ROUTES } from "./glossary.js";
+import { h, pairs, table } from "../shared/dom.js";
+import { percent, spaced, titled } from "../shared/format.js";
+import { isByPolicyRule, REASONS, ROUTES } from "../shared/glossary.js";
 
 export const badge = (route) => h("span.badge", { "data-route": route }, route);
 

@@ -1,13 +1,13 @@
 // The Requests tab: a live list, and the chosen request beside it.
 
-import { follow, get } from "./api.js";
-import { correctionList } from "./correction.js";
-import { badge } from "./decision.js";
-import { empty, fill, h, markCurrent, select } from "./dom.js";
-import { failure, waiting } from "./feedback.js";
-import { duration, size, when } from "./format.js";
-import { ROUTES } from "./glossary.js";
-import { requestDetail } from "./request_detail.js";
+import { correctionList } from "../parts/correction.js";
+import { badge } from "../parts/decision.js";
+import { requestDetail } from "../parts/request_detail.js";
+import { follow, get } from "../shared/api.js";
+import { empty, fill, h, markCurrent, select } from "../shared/dom.js";
+import { failure, waiting } from "../shared/feedback.js";
+import { duration, size, when } from "../shared/format.js";
+import { ROUTES } from "../shared/glossary.js";
 
 export const title = "Requests";
 

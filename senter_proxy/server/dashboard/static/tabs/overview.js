@@ -1,13 +1,13 @@
 // The Overview tab.
 
-import { follow, get } from "./api.js";
-import { routesChart } from "./chart.js";
-import { badge } from "./decision.js";
-import { card, empty, fill, h, segments, table } from "./dom.js";
-import { failure, waiting } from "./feedback.js";
-import { compact, count, duration, money, percent, plural } from "./format.js";
-import { REASONS, ROUTES } from "./glossary.js";
-import { modeSwitch } from "./mode.js";
+import { routesChart } from "../parts/chart.js";
+import { badge } from "../parts/decision.js";
+import { modeSwitch } from "../parts/mode.js";
+import { follow, get } from "../shared/api.js";
+import { card, empty, fill, h, segments, table } from "../shared/dom.js";
+import { failure, waiting } from "../shared/feedback.js";
+import { compact, count, duration, money, percent, plural } from "../shared/format.js";
+import { REASONS, ROUTES } from "../shared/glossary.js";
 
 export const title = "Overview";
 

@@ -1,13 +1,13 @@
 // The Try it tab.
 
-import { call } from "./api.js";
-import { correction } from "./correction.js";
-import { gates, grounds, verdict, yaml } from "./decision.js";
-import { empty, fill, h } from "./dom.js";
-import { action, failure } from "./feedback.js";
-import { isLocal } from "./glossary.js";
-import { moment } from "./moment.js";
-import { ownerPicker } from "./owners.js";
+import { correction } from "../parts/correction.js";
+import { gates, grounds, verdict, yaml } from "../parts/decision.js";
+import { moment } from "../parts/moment.js";
+import { ownerPicker } from "../parts/owners.js";
+import { call } from "../shared/api.js";
+import { empty, fill, h } from "../shared/dom.js";
+import { action, failure } from "../shared/feedback.js";
+import { isLocal } from "../shared/glossary.js";
 
 export const title = "Try it";
 

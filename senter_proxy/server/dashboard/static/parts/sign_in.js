@@ -1,7 +1,7 @@
 // Shown in place of the tabs until there is a token.
 
-import { token } from "./api.js";
-import { h } from "./dom.js";
+import { token } from "../shared/api.js";
+import { h } from "../shared/dom.js";
 
 export function signIn(wasRefused, onToken) {
   const field = h("input", {

@@ -1,7 +1,7 @@
 // Choices that belong to this browser: its theme, and whether it keeps the token.
 
-import { token } from "./api.js";
-import { h, select } from "./dom.js";
+import { token } from "../shared/api.js";
+import { h, select } from "../shared/dom.js";
 
 const THEME = "senter-theme";
 const THEMES = [["system", "System theme"], ["light", "Light"], ["dark", "Dark"]];

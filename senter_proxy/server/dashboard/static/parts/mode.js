@@ -1,10 +1,10 @@
 // The mode, and its switch.
 
-import { call } from "./api.js";
-import { h, segments } from "./dom.js";
-import { action, confirmed, toast } from "./feedback.js";
-import { percent, titled } from "./format.js";
-import { MODES } from "./glossary.js";
+import { call } from "../shared/api.js";
+import { h, segments } from "../shared/dom.js";
+import { action, confirmed, toast } from "../shared/feedback.js";
+import { percent, titled } from "../shared/format.js";
+import { MODES } from "../shared/glossary.js";
 
 const acts = (mode) => mode === "canary" || mode === "active";
 

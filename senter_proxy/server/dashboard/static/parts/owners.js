@@ -1,8 +1,8 @@
 // Whose notebook is shown. The choice is shared between tabs.
 
-import { get } from "./api.js";
-import { select } from "./dom.js";
-import { plural } from "./format.js";
+import { get } from "../shared/api.js";
+import { select } from "../shared/dom.js";
+import { plural } from "../shared/format.js";
 
 const CHOSEN = "senter-owner";
 

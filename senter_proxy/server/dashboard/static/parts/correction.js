@@ -1,9 +1,9 @@
 // Marking a wrong route, and the list of what has been marked.
 
-import { call, get } from "./api.js";
-import { fill, h, select } from "./dom.js";
-import { action, failure, toast } from "./feedback.js";
-import { isByPolicyRule, isLocal } from "./glossary.js";
+import { call, get } from "../shared/api.js";
+import { fill, h, select } from "../shared/dom.js";
+import { action, failure, toast } from "../shared/feedback.js";
+import { isByPolicyRule, isLocal } from "../shared/glossary.js";
 
 const LONGEST_EXAMPLE = 300;
 
