@@ -122,8 +122,8 @@ def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
 def _best_source(
     db: Connection, question: Question, place: Place, asked: Asked, found: list[Passage]
 ) -> Said | None:
-    resent = _in_request(question, forgotten_by(db, place.owner_id))
-    by_text = {said.text: said for said in resent}
+    in_request = _in_request(question, forgotten_by(db, place.owner_id))
+    by_text = {said.text: said for said in in_request}
     relevant = {p.moment_id: p for p in found if p.origin == Origin.PERSON}.values()
     newest = sorted(relevant, key=lambda passage: -passage.time)
     sources = []

@@ -109,7 +109,7 @@ def forget_text(
 
 
 def rewrite_moment(db: Connection, moment: Row[Any], text: str) -> None:
-    """The row stays, so that a resent history is recognised and not stored again."""
+    """The row stays, so that a history that a client sends again is not stored twice."""
     remove_passages(db, moment.id)
     changes = {"text": text, "concepts": gist.concepts(text.replace(GONE, ""))}
     if not text:

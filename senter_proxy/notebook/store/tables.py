@@ -156,7 +156,7 @@ facts = _table(
     Index("facts_by_owner", "owner_id"),
 )
 
-# What was forgotten, as hashes of its words, to know it again in a resent history.
+# What was forgotten, as hashes of its words, to know it when a client sends it again.
 forgotten = _table(
     "forgotten", _owner(), _required("word_hashes", JSON), Index("forgotten_by_owner", "owner_id")
 )

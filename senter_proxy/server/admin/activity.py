@@ -43,8 +43,8 @@ class _Filter(Fields):
 
 
 class Activity:
-    def __init__(self, traffic: Traffic, stored: NotebookAccess) -> None:
-        self.traffic, self.stored = traffic, stored
+    def __init__(self, traffic: Traffic, notebook: NotebookAccess) -> None:
+        self.traffic, self.notebook = traffic, notebook
         # A first reading takes seconds, and must not hold the threads that the notebook needs.
         self._reader = ThreadPoolExecutor(1, "decision-log")
 
@@ -67,7 +67,9 @@ class Activity:
         ]
         shown = matching[: asked.limit]
         ids = [record["id"] for record in shown]
-        said = await self.stored.if_readable(lambda admin: admin.read(requests.openings, ids)) or {}
+        said = (
+            await self.notebook.if_readable(lambda admin: admin.read(requests.openings, ids)) or {}
+        )
         listed = [_priced(record) | {"said": said.get(record["id"])} for record in shown]
         return reply({"requests": listed, "more": len(matching) > len(shown)})
 
@@ -78,7 +80,7 @@ class Activity:
         if record is None:
             message = f"That request is not among the newest {requests.KEPT:,}."
             raise RelayError(404, "not_found", message)
-        turn = await self.stored.if_readable(lambda admin: admin.read(requests.turn_of, wanted))
+        turn = await self.notebook.if_readable(lambda admin: admin.read(requests.turn_of, wanted))
         return reply(_priced(record) | {"turn": turn})
 
     async def _read(self, work: Callable[[], T]) -> T:

@@ -48,11 +48,11 @@ class _Forgetting(_Owner):
 
 @dataclass
 class Memory:
-    stored: NotebookAccess
-    notebook: Notebook
+    notebook: NotebookAccess
+    running: Notebook  # for its encoder
 
     async def owners(self, _: web.Request) -> web.Response:
-        known = await self.stored.if_present(NotebookAdmin.owners) or []
+        known = await self.notebook.if_present(NotebookAdmin.owners) or []
         return reply({"owners": known})
 
     async def facts(self, request: web.Request) -> web.Response:
@@ -72,31 +72,31 @@ class Memory:
         asked = from_url(request, _Listing)
         if not asked.q.strip():
             return await self._list(asked, browsing.moment_page)
-        query = await self.notebook.query(asked.q, time.time())
+        query = await self.running.query(asked.q, time.time())
 
         def search(admin: NotebookAdmin) -> Json:
             found = admin.related(admin.known_owner(asked.owner), query)
             return browsing.page_of_passages(found, asked.page)
 
-        return reply(await self.stored.read(search))
+        return reply(await self.notebook.read(search))
 
     async def add_fact(self, request: web.Request) -> web.Response:
         new = await from_body(request, _NewFact)
-        text = await self.stored.change(
+        text = await self.notebook.change(
             lambda admin: admin.remember(admin.known_owner(new.owner), new.text, new.kind)
         )
         return reply({"text": text}, status=201)
 
     async def edit_fact(self, request: web.Request) -> web.Response:
         new = await from_body(request, _EditedFact)
-        text = await self.stored.change(
+        text = await self.notebook.change(
             lambda admin: admin.revise(new.owner, new.fact, new.text, new.kind)
         )
         return reply({"text": text})
 
     async def forget(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Forgetting)
-        forgot = await self.stored.change(
+        forgot = await self.notebook.change(
             lambda admin: admin.forget(admin.known_owner(asked.owner), asked.what)
         )
         return reply({"forgot": forgot})
@@ -106,4 +106,4 @@ class Memory:
             admin.known_owner(asked.owner)
             return admin.read(reader, asked.page)
 
-        return reply(await self.stored.read(read))
+        return reply(await self.notebook.read(read))
