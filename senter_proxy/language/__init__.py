@@ -1,4 +1,4 @@
 """Reading what people write: sentences, dates, questions, statements and secrets.
 
-Pure functions, with no model, setting or I/O.
+Pure functions and word lists, with no model, setting or I/O.
 """

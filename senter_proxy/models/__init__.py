@@ -1,4 +1,4 @@
 """The local models: encoder, classifiers, LLM and tokenizer.
 
-Native code runs in child processes, and only the hub and an LLM's endpoint are contacted.
+What can crash runs in child processes. They contact only their downloads and an LLM's endpoint.
 """

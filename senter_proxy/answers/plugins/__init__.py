@@ -1,4 +1,4 @@
-"""The built-in plugins, a folder each, and what they share.
+"""The built-in plugins, in folders by subject, what they share, and `hosting`, which runs them.
 
 They are written against `senter_proxy.plugin`.
 """

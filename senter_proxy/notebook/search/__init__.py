@@ -1,1 +1,1 @@
-"""Finding passages by words and by meaning. It reads the store, and keeps the vector index."""
+"""Finding passages by words and by meaning. It writes only vectors and their index."""
