@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.store.tables import facts, moments
+from senter_proxy.notebook.upkeep import Upkeep
 from tests.support.proxy import dialogue, system, user
 
 
@@ -242,13 +242,13 @@ async def test_just_after_a_restart_it_waits_for_the_notebook(
     needed = asyncio.Event()
 
     def patch(name, before):
-        original = getattr(Notebook, name)
+        original = getattr(Upkeep, name)
 
         async def patched(*arguments):
             await before()
             return await original(*arguments)
 
-        monkeypatch.setattr(Notebook, name, patched)
+        monkeypatch.setattr(Upkeep, name, patched)
 
     async def need():
         needed.set()

@@ -24,7 +24,7 @@ async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(prox
     named = {
         (file.parent / link).resolve()
         for file in files
-        for link in re.findall(r'"(?:static/|(?=\.\.?/))([\w./]+)"', file.read_text())
+        for link in re.findall(r'"(?:static/|(?=\.\.?/))([\w./]+\.\w+)"', file.read_text())
     }
     assert named == files - {FOLDER.resolve() / "index.html"}
     served = {file.relative_to(FOLDER.resolve()).as_posix(): 200 for file in named}
