@@ -27,12 +27,16 @@ async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(prox
         for link in re.findall(r'"(?:static/|(?=\.\.?/))([\w./]+\.\w+)"', file.read_text())
     }
     assert named == files - {FOLDER.resolve() / "index.html"}
-    served = {file.relative_to(FOLDER.resolve()).as_posix(): 200 for file in named}
-    absent = dict.fromkeys(("..%2Fpages.py", "tabs/..%2F..%2Fpages.py", "tabs"), 404)
-    proxy.configure(access=ACCESS | {"client_keys": ["a-key-that-the-browser-lacks"]})
-    for name, status in (served | absent).items():
+
+    async def status_of(name):
         async with proxy.http.get(f"{proxy.url}/senter/static/{name}") as reply:
-            assert reply.status == status
+            return reply.status
+
+    for name in ("..%2Fpages.py", "tabs/..%2F..%2Fpages.py", "tabs"):
+        assert await status_of(name) == 404
+    proxy.configure(access=ACCESS | {"client_keys": ["a-key-that-the-browser-lacks"]})
+    for file in named:
+        assert await status_of(file.relative_to(FOLDER.resolve()).as_posix()) == 200
 
 
 @pytest.fixture(scope="module")
