@@ -12,6 +12,13 @@ class Unavailable(Quotable):
     """A local part cannot serve now."""
 
 
+class HttpError(Exception):
+    """What the client is told when the proxy itself cannot serve a request."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        self.status, self.code, self.message = status, code, message
+
+
 def describe(error: BaseException) -> str:
     """Type and place only: a library's message may repeat the text that it was given."""
     if isinstance(error, Quotable):

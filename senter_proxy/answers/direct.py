@@ -7,6 +7,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.models.local_llm.llm import Chunks, LocalLLM, collect
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.chat.chat_reply import delta_of
+from senter_proxy.wire.formats import format_of
 
 SIMPLE_ANSWER_TOKENS = 200
 _BRIEFLY = "Answer the question in one or two sentences."
@@ -29,7 +30,8 @@ class Generation:
 
 async def generate(turn: Turn, llm: LocalLLM, by_name: bool) -> Reply | Generation:
     """Raises until the first words exist, or for a plain request, until all of them do."""
-    chunks = llm.stream(_as_chat(turn) if by_name else _simple_request(turn))
+    request = format_of(turn.inbound).for_local_llm(turn) if by_name else _simple_request(turn)
+    chunks = llm.stream(request)
     if not turn.stream:
         reply = await collect(chunks)
         if not by_name and (reply.finish_reason != "stop" or not reply.text.strip()):
@@ -44,15 +46,6 @@ async def generate(turn: Turn, llm: LocalLLM, by_name: bool) -> Reply | Generati
             if ended or delta.get("tool_calls") or (delta.get("content") or "").strip():
                 return Generation(begun, chunks)
     raise Unavailable("the local LLM gave no answer")
-
-
-def _as_chat(turn: Turn) -> Json:
-    if turn.inbound.format == "chat":
-        return turn.body
-    messages = [{"role": said.role, "content": said.text} for said in turn.messages if said.text]
-    fields = {key: turn.body.get(key) for key in ("temperature", "top_p")}
-    fields |= {"max_tokens": turn.max_tokens, "stop": list(turn.stops) or None}
-    return {"messages": messages} | {key: each for key, each in fields.items() if each is not None}
 
 
 def _simple_request(turn: Turn) -> Json:

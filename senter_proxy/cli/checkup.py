@@ -21,7 +21,9 @@ from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.schema import Policy
-from senter_proxy.wire.credentials import key_headers
+from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.formats import CHAT, MESSAGES
 
 PATIENCE_S = 10
 LITTLE_ROOM = 200 * 2**20
@@ -121,16 +123,14 @@ async def _plugins(plugins: Plugins, policy: Policy) -> list[Check]:
 
 
 async def _upstreams(settings: Settings, home: Home, http: aiohttp.ClientSession) -> list[Check]:
-    main, other = settings.policy.upstream, settings.for_messages.policy.upstream
+    main, other = (Target.of(settings.policy, wire).settings for wire in (CHAT, MESSAGES))
     where = "--upstream, SENTER_UPSTREAM or upstream.url"
     if (running := home.running_proxy()) and main.url.startswith(running + "/"):
         return [Check("fail", "upstream", f"{main.url} is the proxy itself", f"correct {where}")]
     checks = [await _server(http, "upstream", main.url, main.api_key_env, where)]
     if main.messages.url:
         part, where = "upstream for Messages", "upstream.messages.url"
-        checks.append(
-            await _server(http, part, other.url, other.api_key_env, where, anthropic=True)
-        )
+        checks.append(await _server(http, part, other.url, other.api_key_env, where, MESSAGES))
     return checks
 
 
@@ -140,11 +140,11 @@ async def _server(
     url: str,
     key_variable: str | None,
     setting: str,
-    anthropic: bool = False,
+    wire: Format = CHAT,
 ) -> Check:
     """Asks for its list of models, which costs nothing."""
     key = os.environ[key_variable] if key_variable else ""
-    headers = key_headers(key, anthropic)
+    headers = wire.own_headers(key.strip())
     try:
         async with asyncio.timeout(PATIENCE_S):
             await fetch(http, "GET", f"{url}/models", headers=headers, allow_redirects=False)

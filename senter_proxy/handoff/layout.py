@@ -25,7 +25,7 @@ class Layout:
     checkpoint: Checkpoint | None = None
     notes: Mapping[int, Json] = field(default_factory=dict)  # by spoken message
     tools: tuple[Json, ...] = ()
-    known_prompt: Prompt | None = None  # where it has been worked out already
+    model: str | None = None  # where it is another than usual, which has its own cache
 
     @property
     def is_original(self) -> bool:
@@ -46,10 +46,9 @@ class Layout:
 
     @cached_property
     def prompt(self) -> Prompt:
-        if self.known_prompt:
-            return self.known_prompt
         tools, tokens = self.counter.of_tools((*self.turn.tools, *self.tools))
-        pieces: list[tuple[str, Message | None, int]] = [(self.turn.model + tools, None, tokens)]
+        model = self.model or self.turn.model
+        pieces: list[tuple[str, Message | None, int]] = [(model + tools, None, tokens)]
         for _, text, message in self._pieces:
             own = self.counter.of_message(message) if message else PER_MESSAGE
             pieces.append((text, message, own + self.counter.count(text) if text else own))

@@ -1,74 +1,76 @@
-"""One request's way upstream, which tool rounds and fallbacks change as they happen."""
+"""A request that is ready for an upstream, and one attempt to send it. Neither ever changes."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from senter_proxy.handoff import decision_reply
-from senter_proxy.handoff.cost.account import Account, Bill
-from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.handoff.cost.account import Forecast
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.language.statements import Statement
-from senter_proxy.notebook.content.history import History
-from senter_proxy.policy.schema import Policy
-from senter_proxy.turn import Json
+from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.profiles import SMALLEST_CACHED
+from senter_proxy.upstreams.target import Target
 
 
-@dataclass
-class Handoff:
-    history: History
-    policy: Policy
-    account: Account
-    ledger: Ledger
-    bill: Bill
-    layout: Layout | None = None  # None: the original, or nothing at all
+@dataclass(frozen=True)
+class Outgoing:
+    target: Target
+    forecast: Forecast | None = None  # None where the proxy keeps no account
+    body: Json | None = None  # None: the client's own request
+    layout: Layout | None = None  # None: the client's own messages
     asks_decision: bool = False
-    headers: dict[str, str] = field(default_factory=dict)  # to add to the request
-    saved_facts: list[Statement] = field(default_factory=list)
-    calls: int = 1
-    _added_tokens: int = 0
+    headers: Mapping[str, str] = field(default_factory=dict)  # to add to the client's
+    is_tool_round: bool = False
+
+    def laid_out(self, layout: Layout, forecast: Forecast, asks_decision: bool) -> Self:
+        if layout.is_original:
+            return replace(self, forecast=forecast)
+        body, target = layout.body(), self.target
+        if asks_decision and target.settings.json_schema:
+            schema = decision_reply.JSON_SCHEMA
+            body = target.format.with_reply_schema(body, "hermes_response", schema)
+        return replace(
+            self, forecast=forecast, body=body, layout=layout, asks_decision=asks_decision
+        )
+
+    def followed_by(self, added: list[Json], memory_tokens: int, fields: Json) -> Self:
+        """A tool round sends the last prompt again, from the cache if it is long enough."""
+        assert self.body and self.layout and self.forecast
+        key, before = self.target.format.items_key, self.forecast.bill.sent
+        bill = replace(
+            self.forecast.bill,
+            sent=before + self.layout.counter.count(json.dumps(added, ensure_ascii=False)),
+            sent_cached=before if before >= SMALLEST_CACHED else 0,
+            memory=memory_tokens,
+        )
+        body = self.body | {key: [*self.body[key], *added]} | fields
+        forecast = replace(self.forecast, bill=bill)
+        return replace(self, body=body, forecast=forecast, is_tool_round=True)
+
+    def rewritten(self, own: Json) -> Json | None:
+        """The body under the target's model. None where the client's `own` goes as it is."""
+        if self.target.renames and (self.body or own).get("model") != self.target.model:
+            return (self.body or own) | {"model": self.target.model}
+        return self.body
 
     @property
     def tool_names(self) -> set[str]:
+        """Of the tools that the proxy offers in it."""
         return {tool["function"]["name"] for tool in self.layout.tools} if self.layout else set()
 
     @property
-    def size(self) -> int:
-        return sum(len(text.encode()) for text in self.layout.documents) if self.layout else 0
+    def documents(self) -> list[str]:
+        return self.layout.documents if self.layout else []
 
-    def body(self) -> Json | None:
-        if self.layout is None:
-            return None
-        schema = {"name": "hermes_response", "schema": decision_reply.JSON_SCHEMA, "strict": True}
-        is_chat = self.layout.turn.inbound.format == "chat"
-        constrained = self.asks_decision and self.policy.upstream.json_schema and is_chat
-        form = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        return self.layout.body() | (form if constrained else {})
+    @property
+    def handoff_bytes(self) -> int:
+        return sum(len(text.encode()) for text in self.documents)
 
-    def become(self, other: "Handoff") -> None:
-        self.layout, self.asks_decision = other.layout, other.asks_decision
-        self.bill, self.ledger = other.bill, other.ledger
 
-    def give_up(self, billed: bool) -> None:
-        """The original goes instead. `billed`: the rewrite was answered, and so is paid for too."""
-        wasted, original = self.bill, self.account.original
-        self.layout, self.asks_decision, self.headers = None, False, {}
-        self.bill = self.account.bill(original)
-        self.ledger = self.account.after(original).model_copy(update={"went_whole": True})
-        if billed:
-            self._charge(wasted.sent, wasted.sent_cached)
-
-    def charge_round(self, added: list[Json]) -> None:
-        """A tool round sends the last prompt again, from the cache if it is long enough."""
-        assert self.layout
-        before = self.layout.prompt.tokens + self._added_tokens
-        new = self.layout.counter.count(json.dumps(added, ensure_ascii=False))
-        self._added_tokens += new
-        self._charge(before + new, before if before >= SMALLEST_CACHED else 0)
-
-    def _charge(self, tokens: int, cached: int) -> None:
-        bill = self.bill
-        self.calls += 1
-        self.bill = replace(bill, sent=bill.sent + tokens, sent_cached=bill.sent_cached + cached)
-        credit = self.ledger.credit - bill.price.of_prompt(tokens, cached)
-        self.ledger = self.ledger.model_copy(update={"credit": credit})
+@dataclass(frozen=True)
+class Attempt:
+    outgoing: Outgoing
+    status: int | None  # None: no answer came
+    reply: Reply | None = None  # as the upstream gave it, with its usage
+    because: str | None = None  # why this went in place of what was planned

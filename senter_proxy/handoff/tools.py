@@ -1,40 +1,125 @@
 """Tools that the proxy offers to the upstream and runs itself."""
 
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.handoff import document
+from senter_proxy.handoff.layout import Layout
+from senter_proxy.handoff.memory.depth import Depth
+from senter_proxy.handoff.memory.retrieval import Memory
+from senter_proxy.handoff.shortening.need import Need
+from senter_proxy.handoff.shortening.slicing import Slicer
+from senter_proxy.language import statements
+from senter_proxy.language.text import well_formed
 from senter_proxy.notebook.content.facts import KINDS
-from senter_proxy.turn import Json, Turn
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.notebook import Notebook
+from senter_proxy.turn import Json, ToolCall, Turn
+from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.coding import Unreadable, parse_object
 
-SEARCH = "search_notebook"
-REMEMBER = "remember"
-
-
-def _tool(name: str, description: str, **properties: Json) -> Json:
-    parameters = {"type": "object", "properties": properties, "required": list(properties)}
-    function = {"name": name, "description": description, "parameters": parameters}
-    return {"type": "function", "function": function}
+SEARCH_RESULT_TOKENS = 2000
 
 
-TOOLS = {
-    SEARCH: _tool(
-        SEARCH, "Find something said earlier that is not shown here.", query={"type": "string"}
-    ),
-    REMEMBER: _tool(
-        REMEMBER,
-        "Save one lasting fact about the user for later conversations.",
-        fact={"type": "string"},
-        kind={"type": "string", "enum": list(KINDS)},
-    ),
-}
+@dataclass(frozen=True)
+class ToolContext:
+    notebook: Notebook
+    history: History
+    layout: Layout
+    memory_left: int  # tokens that may still come from other conversations
 
 
-def offered(turn: Turn, setting: str | bool, shortened: bool) -> tuple[Json, ...]:
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    memory_tokens: int = 0
+    fact: statements.Statement | None = None  # to store when the request has ended
+
+
+class _BadArgument(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class ServedTool:
+    name: str
+    description: str
+    properties: dict[str, Json]
+    run: Callable[[ToolContext, Json], Awaitable[ToolResult]]
+
+    @property
+    def schema(self) -> Json:
+        properties = self.properties
+        parameters = {"type": "object", "properties": properties, "required": list(properties)}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+async def _search(context: ToolContext, arguments: Json) -> ToolResult:
+    notebook, history, layout = context.notebook, context.history, context.layout
+    text = _text(arguments, "query")
+    place, query = await notebook.locate(history), await notebook.query(text, history.time)
+    own = await notebook.store.read(
+        lambda db: Slicer(db, place, history, layout.counter).retrieved(
+            layout, query, Need.SEARCH, SEARCH_RESULT_TOKENS
+        )
+    )
+    sent = "".join(layout.documents)
+    memory = Memory(notebook, place, history, layout.counter, sent, context.memory_left)
+    note = await memory.recollect(text, Depth.PAST)
+    fields = document.merged(note.memory, own)
+    return ToolResult(document.render(fields) if fields else "Nothing found.", note.memory_tokens)
+
+
+async def _remember(context: ToolContext, arguments: Json) -> ToolResult:
+    text, kind = _text(arguments, "fact"), arguments.get("kind")
+    if context.notebook.problem:
+        raise Unavailable
+    return ToolResult("Saved.", fact=statements.taught(text, kind if kind in KINDS else None))
+
+
+def _text(arguments: Json, name: str) -> str:
+    text = arguments.get(name)
+    if not isinstance(text, str) or not text.strip() or len(text) > statements.LONGEST_FACT:
+        raise _BadArgument(f"`{name}` must be text of 1 to {statements.LONGEST_FACT} characters")
+    return well_formed(text)
+
+
+SEARCH = ServedTool(
+    "search_notebook",
+    "Find something said earlier that is not shown here.",
+    {"query": {"type": "string"}},
+    _search,
+)
+REMEMBER = ServedTool(
+    "remember",
+    "Save one lasting fact about the user for later conversations.",
+    {"fact": {"type": "string"}, "kind": {"type": "string", "enum": list(KINDS)}},
+    _remember,
+)
+TOOLS = {tool.name: tool for tool in (SEARCH, REMEMBER)}
+
+
+def offered(turn: Turn, target: Target, shortened: bool) -> tuple[Json, ...]:
     """None beside a request whose reply has a set form, and never one of the client's own names."""
-    if (
-        not setting
-        or turn.inbound.format != "chat"
-        or turn.demand
-        or turn.body.get("tool_choice") == "none"
-        or "functions" in turn.body
-    ):
+    setting = target.format.serves_tools and target.settings.tools
+    has_set_form = turn.demand or turn.body.get("tool_choice") == "none" or "functions" in turn.body
+    if not setting or has_set_form or target.profile.refuses_tools:
         return ()
-    names = [SEARCH, REMEMBER] if setting is True else [SEARCH] * shortened
-    return tuple(TOOLS[name] for name in names if name not in turn.tool_names)
+    tools = TOOLS.values() if setting is True else [SEARCH] * shortened
+    return tuple(tool.schema for tool in tools if tool.name not in turn.tool_names)
+
+
+async def run(call: ToolCall, context: ToolContext) -> ToolResult:
+    """A failure is the result's text, for the upstream to read."""
+    try:
+        arguments = parse_object(call.arguments)
+    except Unreadable:
+        arguments = {}
+    try:
+        return await TOOLS[call.name].run(context, arguments)
+    except _BadArgument as error:
+        return ToolResult(f"Error: {error}.")
+    except Unavailable:
+        return ToolResult("Error: the notebook is unavailable.")

@@ -1,30 +1,41 @@
 """The sentence encoder, as the proxy's own process sees it."""
 
+import contextlib
 import time
-from collections import OrderedDict
+from collections.abc import Iterator
 from contextvars import ContextVar
+
+from cachetools import LRUCache
 
 from senter_proxy.models.child import Child
 from senter_proxy.models.vectors import Vector
 
 CACHED_VECTORS = 4096  # system prompts and histories come back with every request
 STALL_S = 2.0
-WAITED_MS = ContextVar("waited_ms", default=0.0)  # by the request that this task serves
+_waits: ContextVar[list[float]] = ContextVar("waits")
+
+
+@contextlib.contextmanager
+def timing_encoder() -> Iterator[list[float]]:
+    """Collects the milliseconds of each wait for the encoder inside this block."""
+    waits: list[float] = []
+    token = _waits.set(waits)
+    try:
+        yield waits
+    finally:
+        _waits.reset(token)
 
 
 class Encoder(Child):
     def __init__(self, source: str) -> None:
         worker = "senter_proxy.models.onnx_encoder:CheckedEncoder"
         super().__init__("encoder", worker, source, stall_s=STALL_S)
-        self._vectors: OrderedDict[str, Vector] = OrderedDict()
+        self._vectors: LRUCache[str, Vector] = LRUCache(CACHED_VECTORS)
 
     async def embed(self, text: str, background: bool = False) -> Vector:
-        vector = self._vectors.pop(text, None)
+        vector = self._vectors.get(text)
         if vector is None:
             began = time.perf_counter()
-            vector = await self.call("embed", text, background=background)
-            WAITED_MS.set(WAITED_MS.get() + (time.perf_counter() - began) * 1000)
-        self._vectors[text] = vector
-        if len(self._vectors) > CACHED_VECTORS:
-            self._vectors.popitem(last=False)
+            vector = self._vectors[text] = await self.call("embed", text, background=background)
+            _waits.get([]).append((time.perf_counter() - began) * 1000)
         return vector

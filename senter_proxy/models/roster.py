@@ -9,12 +9,14 @@ from senter_proxy.models.local_llm.gguf import GgufLLM
 from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.models.vectors import Vector
+from senter_proxy.models.verdicts import Verdicts
 from senter_proxy.policy.schema import Policy, Senter
 
 
 class Models:
     def __init__(self) -> None:
         self.tokens = TokenCounter()
+        self.verdicts = Verdicts()
         self.encoder: Encoder | None = None
         self.llm: LocalLLM | None = None
         self._loaded_for: dict[str, object] = {}

@@ -1,17 +1,15 @@
 """The way of a request, and the one place where local failure is caught.
 
-    bytes -> read turn -> guards -> policy rules -> Senter model -> decision
-              trivial, plugin, recall, direct -> a local answer
-              escalate -> notebook -> handoff -> gates -> upstream
-              pass, or any local failure -> the original bytes -> upstream
-    afterwards, off the request's path: notebook and index
+    read -> decide -> choose a target -> prepare -> send -> finish
 
-It does no HTTP of its own, so the server, `explain` and replay all run the same code.
+The first four stages are here, and make a `Plan`. The server sends it, and `finish` records it.
+Nothing here does HTTP, so the server, `explain` and replay all run the same code.
 """
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
@@ -22,124 +20,140 @@ from senter_proxy.answers.answer import Question
 from senter_proxy.answers.plugins.hosting.slot import Unanswered
 from senter_proxy.decision import Decision, Route, Source
 from senter_proxy.failure import describe
-from senter_proxy.handoff.outgoing import Handoff
-from senter_proxy.models.encoder import WAITED_MS
+from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.models.encoder import timing_encoder
 from senter_proxy.notebook.content.history import History
-from senter_proxy.pipeline import triage
+from senter_proxy.pipeline import targeting, triage
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.patterns import PatternTimeout
-from senter_proxy.policy.schema import EscalationRule, Policy
-from senter_proxy.routing import canary, escalation, guards, objections
+from senter_proxy.policy.schema import Policy
+from senter_proxy.routing import canary, guards, objections
+from senter_proxy.routing.escalation import first_match
 from senter_proxy.routing.gates.gating import Gating
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.wire.coding import TooMuch, Unreadable
 
 log = structlog.get_logger()
 
+_NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
+
 
 class Pipeline:
-    def __init__(self, services: Services) -> None:
-        self.services = services
-        self.runs_jobs = True
+    def __init__(self, services: Services, runs_jobs: bool = True) -> None:
+        """`runs_jobs` is false for a replay, which must call no plugin's service."""
+        self.services, self._runs_jobs = services, runs_jobs
         self._deciding = 0
 
+    def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
+        """If not, it goes upstream at once. Also gives the turn, if it had to be read for this."""
+        if settings.policy.running_mode is not Mode.CANARY:
+            return settings.policy.running_mode.acts, None
+        try:
+            turn = self.services.threads.read(inbound, settings)
+        except Unreadable:
+            return True, None
+        return canary.includes(turn, settings.policy.canary), turn
+
     async def plan(
-        self, inbound: Inbound, settings: Settings, *, shadow: bool = False, dry: bool = False
+        self,
+        inbound: Inbound,
+        settings: Settings,
+        turn: Turn | None = None,
+        *,
+        shadow: bool = False,
+        dry: bool = False,
     ) -> Plan:
         """Never raises. With `shadow` or `dry`, nothing is changed and nothing is generated."""
-        turn = None
-        try:
-            async with self._within_limits(settings.policy):
-                turn = self.services.threads.read(inbound, settings)
-                plan = await self._stages(turn, settings, shadow)
-            return plan if shadow or dry else await self._answer_locally(plan)
-        except Exception as error:
-            return Plan(_failing_open(error, turn, settings.policy), settings, turn, shadow=shadow)
+        policy, began = settings.policy, time.perf_counter()
+        with timing_encoder() as waits:
+            try:
+                async with self._within_limits(policy):
+                    turn = turn or self.services.threads.read(inbound, settings)
+                    plan = await self._stages(turn, settings, shadow)
+                decided = time.perf_counter()
+                if not (shadow or dry):
+                    plan = await self._answer_locally(plan)
+            except Exception as error:
+                decision, decided = _failing_open(error, turn, policy), time.perf_counter()
+                original = Outgoing(targeting.usual(inbound, policy))
+                plan = Plan(decision, settings, original, turn, shadow=shadow)
+        return replace(plan, encoder_ms=sum(waits), decide_ms=(decided - began) * 1000)
 
     async def _stages(self, turn: Turn, settings: Settings, shadow: bool) -> Plan:
-        policy, rule, answer = settings.policy, None, None
-        planned = partial(Plan, settings=settings, turn=turn, shadow=shadow)
+        services, policy, rules = self.services, settings.policy, settings.rules
+        rule = answer = None
 
-        decision = guards.check(turn, settings, self.services.models.llm)
+        decision = guards.check(turn, settings, services.models.llm)
         if decision and decision.route is not Route.ESCALATE:
-            return planned(decision)
-
-        if not decision and (rule := escalation.first_match(policy.escalation.rules, turn.words)):
+            original = Outgoing(targeting.usual(turn.inbound, policy))
+            return Plan(decision, settings, original, turn, shadow=shadow)
+        if not decision and (rule := first_match(policy.escalation.rules, turn.words)):
             decision = Decision(Route.ESCALATE, rule.name, Source.RULE)
-
         history = History.of(turn, policy.notebook)
         if not decision:
-            question = Question(turn, history, settings, self.services.notebook)
-            decision, answer = await triage.decide(
-                question, self.services.models, self.services.plugins
-            )
+            question = Question(turn, history, settings, services.notebook)
+            decision, answer = await triage.decide(question, services.models, services.plugins)
 
-        escalates = decision.route is Route.ESCALATE
-        account = await self.services.escalations.untouched(
-            turn, history, policy, shadow, sent=escalates
+        usual = await targeting.as_asked(services, turn, history, policy, shadow)
+        original = usual.untouched()
+        plan = Plan(
+            decision, settings, original, turn, history, usual.account, answer, shadow=shadow
         )
-        if not escalates:
-            return planned(decision, answer=answer, handoff=account)
+        if decision.route.is_local:
+            return plan
+        gating = Gating(turn, settings, usual.target.model, may_act=not shadow)
+        chosen, gating = targeting.cheapest(usual, gating, services.profiles)
 
-        handoff = await self._hand_off(turn, settings, account, rule)
-        gating = Gating(turn, settings, may_act=not shadow).settled()
-        return planned(decision, answer=answer, handoff=handoff, gating=gating)
-
-    async def _hand_off(
-        self, turn: Turn, settings: Settings, account: Handoff, rule: EscalationRule | None
-    ) -> Handoff:
-        rules, asks = settings.rules, bool(rule and rule.reply == "decision")
-        return await self.services.escalations.rewrite(
-            turn,
-            account,
+        asks = bool(rule and rule.reply == "decision")
+        prepare = partial(
+            services.preparer.prepare,
+            chosen,
             # Canary rewrites only on a rule's say-so, and the choice to shorten is not a rule's.
-            allowed=bool(rule) or settings.policy.running_mode is not Mode.CANARY,
+            may_rewrite=bool(rule) or policy.running_mode is not Mode.CANARY,
             wants_decision=asks and objections.leaves_form_open(turn, rules),
-            is_ordinary_chat=partial(
-                objections.is_ordinary_chat, turn, rules, self.services.models
-            ),
+            is_ordinary_chat=partial(objections.is_ordinary_chat, turn, rules, services.models),
         )
+        prepared = _gated(await prepare(), gating)
+        refit = partial(self._refit, prepare, gating)
+        return replace(plan, prepared=prepared, refit=refit, gating=gating)
+
+    async def _refit(
+        self, prepare: Callable[[], Awaitable[Outgoing]], gating: Gating
+    ) -> Outgoing | None:
+        policy = gating.settings.policy
+        try:
+            async with self._within_limits(policy):
+                return _gated(await prepare(), gating)
+        except Exception as error:
+            _failing_open(error, gating.turn, policy)
+            return None
 
     async def _answer_locally(self, plan: Plan) -> Plan:
         """What may take longer than deciding, or changes something."""
-        turn, answer, decision = plan.turn, plan.answer, plan.decision
+        turn, answer, decision, services = plan.turn, plan.answer, plan.decision, self.services
         if answer and answer.effect:
             await answer.effect()
         if decision.route is Route.DIRECT:
-            assert turn and self.services.models.llm
+            assert turn and services.models.llm
             by_name = decision.reason == guards.BY_ALIAS
-            return replace(
-                plan, generated=await direct.generate(turn, self.services.models.llm, by_name)
-            )
-        if not (answer and answer.job and self.runs_jobs):
+            generated = await direct.generate(turn, services.models.llm, by_name)
+            return replace(plan, generated=generated)
+        if not (answer and answer.job and self._runs_jobs):
             return plan
-        assert turn and plan.handoff
+        assert turn
         try:
-            made = await self.services.plugins.run(
+            made = await services.plugins.run(
                 decision.intent, answer.job, turn, plan.settings.policy
             )
         except Unanswered as error:
-            plan.handoff.give_up(billed=False)
             return replace(plan, decision=decision.escalated(error.reason), answer=None)
         return replace(plan, generated=made)
 
-    def acts_on(self, inbound: Inbound, settings: Settings) -> bool:
-        """False where the request goes upstream at once, and is at most decided beside that."""
-        if settings.policy.running_mode is not Mode.CANARY:
-            return settings.policy.running_mode.acts
-        try:
-            return canary.includes(
-                self.services.threads.preview(inbound, settings), settings.policy.canary
-            )
-        except Unreadable:
-            return True
-
     @contextlib.asynccontextmanager
     async def _within_limits(self, policy: Policy) -> AsyncIterator[None]:
-        WAITED_MS.set(0.0)
         if self._deciding >= policy.limits.max_deciding:
             raise TooMuch("overloaded")
         self._deciding += 1
@@ -148,6 +162,25 @@ class Pipeline:
                 yield
         finally:
             self._deciding -= 1
+
+
+def not_acting(inbound: Inbound, settings: Settings) -> Plan:
+    """For a request that `acts_on` has turned down."""
+    policy = settings.policy
+    unacknowledged = policy.running_mode is not policy.mode
+    reason = "not-acknowledged" if unacknowledged else _NOT_ACTING[policy.mode]
+    return passing(inbound, settings, reason)
+
+
+def passing(inbound: Inbound, settings: Settings, reason: str) -> Plan:
+    original = Outgoing(targeting.usual(inbound, settings.policy, acting=False))
+    return Plan(Decision(Route.PASS, reason), settings, original)
+
+
+def _gated(outgoing: Outgoing, gating: Gating) -> Outgoing:
+    if not gating.edits:
+        return outgoing
+    return replace(outgoing, body=gating.applied_to(outgoing.body or gating.turn.body))
 
 
 def _failing_open(error: Exception, turn: Turn | None, policy: Policy) -> Decision:

@@ -1,13 +1,14 @@
-"""What the pipeline makes of one request."""
+"""What the pipeline makes of one request. Nothing in it changes afterwards."""
 
-import time
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from senter_proxy.answers.answer import Answer
 from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Decision
-from senter_proxy.handoff.outgoing import Handoff
-from senter_proxy.models.encoder import WAITED_MS
+from senter_proxy.handoff.cost.account import Account
+from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.notebook.content.history import History
 from senter_proxy.policy.loading import Settings
 from senter_proxy.routing.gates.gating import Gating
 from senter_proxy.turn import Json, Reply, Turn
@@ -17,23 +18,33 @@ from senter_proxy.turn import Json, Reply, Turn
 class Plan:
     decision: Decision
     settings: Settings
+    original: Outgoing  # the client's own request, which is what every failure falls back to
     turn: Turn | None = None
+    history: History | None = None
+    account: Account | None = None
     answer: Answer | None = None  # on an escalation, only its effect counts
     generated: Reply | Generation | None = None
-    handoff: Handoff | None = None
-    gating: Gating | None = None  # of an escalation
+    prepared: Outgoing | None = None  # of an escalation
+    # Prepares it anew, for when the upstream's refusal has shown a smaller window.
+    refit: Callable[[], Awaitable[Outgoing | None]] | None = None
+    gating: Gating | None = None
     shadow: bool = False  # only what would have been done
-    encoder_ms: float = field(default_factory=WAITED_MS.get)
-    decided_at: float = field(default_factory=time.perf_counter)
+    encoder_ms: float = 0.0
+    decide_ms: float = 0.0
 
-    def rewritten(self) -> Json | None:
-        """The body for the upstream, where the handoff or a gate has changed it."""
-        body = self.handoff.body() if self.handoff else None
-        if self.gating is None or not (body or self.gating.acts):
-            return None
-        model = self.settings.policy.upstream.model
-        body = (body or self.gating.turn.body) | ({"model": model} if model else {})
-        return self.gating.applied_to(body)
+    @property
+    def outgoing(self) -> Outgoing:
+        """What is sent first, unless the request is answered here."""
+        return self.prepared or self.original
+
+    @property
+    def is_rewritten(self) -> bool:
+        """By the handoff or a gate."""
+        return self.outgoing.body is not None or self.is_switched
+
+    @property
+    def is_switched(self) -> bool:
+        return self.outgoing.target.model != self.original.target.model
 
     def gates(self) -> Json:
         return self.gating.as_dict() if self.gating else {}

@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 
 from senter_proxy.answers.plugins.hosting.host import Plugins
-from senter_proxy.handoff.prepare import Escalations
+from senter_proxy.handoff.cost.ledger import Ledgers
+from senter_proxy.handoff.prepare import Preparer
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
+from senter_proxy.upstreams.profiles import Profiles
 from senter_proxy.wire.threads import Threads
 
 
@@ -24,7 +26,9 @@ class Services:
         self.models = Models()
         self.plugins = Plugins(home, self.models)
         self.notebook = Notebook(home, self.models, indexed, clock, home_only)
-        self.escalations = Escalations(self.notebook, self.models)
+        self.ledgers = Ledgers(self.notebook)
+        self.preparer = Preparer(self.notebook)
+        self.profiles = Profiles()
         self.threads = Threads()
         self._following: Settings | None = None
 

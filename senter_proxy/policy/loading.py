@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,19 +38,6 @@ class Settings:
 
     policy: Policy
     rules: Rulebook
-
-    @cached_property
-    def for_messages(self) -> "Settings":
-        """With the upstream for Anthropic's format, which inherits no key, model or window."""
-        upstream = self.policy.upstream
-        own = upstream.messages.model_dump()
-        if own["url"]:
-            url = own["url"].removesuffix("/messages").removesuffix("/v1")
-            own |= {"url": f"{url}/v1", "context_tokens": None, "kind": "plain"}
-        else:
-            own = {key: value for key, value in own.items() if value}
-        changed = {"upstream": upstream.model_copy(update=own)}
-        return replace(self, policy=self.policy.model_copy(update=changed))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from senter_proxy.decision import Route
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.pipeline.plan import Plan
+from senter_proxy.pipeline.finish import Result
 from senter_proxy.policy.schema import Price
 from senter_proxy.turn import Json, Reply
 
@@ -33,25 +33,32 @@ class Spend(BaseModel):
     original: Side
     proxied: Side
     memory: int = 0  # of the proxied prompt, from other conversations
+    proxied_price: Price | None = None  # where it went to another model
 
     @classmethod
-    def of(
-        cls, plan: Plan, reply: Reply | None, counter: TokenCounter, wasted_output: int = 0
-    ) -> "Spend | None":
+    def of(cls, result: Result, counter: TokenCounter) -> "Spend | None":
         """None for a request that failed, or that the proxy had no part in."""
-        if plan.handoff is None or reply is None:
+        if result.settlement is None or result.reply is None:
             return None
-        bill, reported = plan.handoff.bill, (reply.usage or {}).get("completion_tokens")
-        output = (
-            reported if isinstance(reported, int) else counter.count(reply.as_message().as_record)
-        )
-        upstream_output = 0 if plan.decision.route.is_local else output + wasted_output
+        bill, output = result.settlement.bill, _output_tokens(result.reply, counter)
+        wasted = sum(_output_tokens(each, counter) for each in result.settlement.discarded)
+        upstream_output = 0 if result.plan.decision.route.is_local else output + wasted
         return cls(
-            price=bill.price,
+            price=bill.original_price,
             original=Side(prompt=bill.original, cached=bill.original_cached, output=output),
             proxied=Side(prompt=bill.sent, cached=bill.sent_cached, output=upstream_output),
             memory=bill.memory,
+            proxied_price=None if bill.price == bill.original_price else bill.price,
         )
+
+    @property
+    def memory_cost(self) -> float:
+        return (self.proxied_price or self.price).of_prompt(self.memory, 0)
+
+
+def _output_tokens(reply: Reply, counter: TokenCounter) -> int:
+    reported = (reply.usage or {}).get("completion_tokens")
+    return reported if isinstance(reported, int) else counter.count(reply.as_message().as_record)
 
 
 class Outcome(BaseModel):
@@ -87,7 +94,7 @@ def summarise(outcomes: Sequence[Outcome]) -> Json:
         "input_cost": {billing: costs(spends, billing, with_output=False) for billing in BILLINGS},
         "memory": {
             "tokens": sum(each.memory for each in spends),
-            "cost": round(sum(each.price.of_prompt(each.memory, 0) for each in spends), 6),
+            "cost": round(sum(each.memory_cost for each in spends), 6),
         },
         "latency_ms": {
             route: {"median": round(median(ms), 2), "p95": sorted(ms)[int(len(ms) * 0.95)]}
@@ -116,15 +123,20 @@ def _gates(outcomes: Sequence[Outcome]) -> list[Json]:
 def costs(spends: Iterable[Spend], billing: str = "with_cache", with_output: bool = True) -> Json:
     totals = [0.0, 0.0]
     for spend in spends:
-        price = spend.price
-        if billing == "with_cache_writes":
-            price = price.model_copy(update={"cache_write": price.input * WRITE_PREMIUM})
-        elif billing == "without_cache":
-            price = Price(input=price.input, cached_input=price.input, output=price.output)
-        for index, side in enumerate((spend.original, spend.proxied)):
+        sides = ((spend.original, spend.price), (spend.proxied, spend.proxied_price or spend.price))
+        for index, (side, listed) in enumerate(sides):
+            price = _billed(listed, billing)
             totals[index] += price.of_prompt(side.prompt, side.cached)
             totals[index] += price.of_reply(side.output) * with_output
     return _compared(*totals)
+
+
+def _billed(price: Price, billing: str) -> Price:
+    if billing == "with_cache_writes":
+        return price.model_copy(update={"cache_write": price.input * WRITE_PREMIUM})
+    if billing == "without_cache":
+        return Price(input=price.input, cached_input=price.input, output=price.output)
+    return price
 
 
 def _compared(original: float, proxied: float) -> Json:

@@ -12,9 +12,9 @@ from senter_proxy.language.text import well_formed
 from senter_proxy.replay.json_files import values_in
 from senter_proxy.replay.recorder import VERSION
 from senter_proxy.turn import Json
+from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat.chat_request import ROLES
-from senter_proxy.wire.formats import FORMATS, format_at
-from senter_proxy.wire.responses.response_ids import items_of
+from senter_proxy.wire.formats import CHAT, FORMATS, format_at
 
 SECONDS_BETWEEN_TURNS = 30.0
 UNDATED_START = 1_767_258_000.0  # 1 January 2026, 09:00 UTC
@@ -90,11 +90,11 @@ def _requests(item: Json, file: str, place: str) -> Iterator[Request]:
     elif "mapping" in item:
         yield from _turns(*_chatgpt(item), f"{place} {item.get('title') or ''}".strip(), file, {})
     elif "body" in item:
-        wire_format = format_at(item.get("path", "")) or "chat"
+        wire_format = format_at(item.get("path", "")) or CHAT
         _opening(item["body"], wire_format)
         headers = {str(k).lower(): str(v) for k, v in item.get("headers", {}).items()}
         yield Request(
-            place, place, UNDATED_START, item["body"], headers=headers, format=wire_format
+            place, place, UNDATED_START, item["body"], headers=headers, format=wire_format.name
         )
     else:
         messages = (
@@ -113,8 +113,8 @@ def _recorded(line: Json, file: str) -> Request:
     if float(line["senter_recording"]) != VERSION:
         raise Quotable(_TOO_NEW)
     headers = {str(name): str(value) for name, value in line["headers"].items()}
-    wire_format = line.get("format", "chat")
-    if wire_format not in FORMATS:
+    wire_format = FORMATS.get(line.get("format", CHAT.name))
+    if wire_format is None:
         raise Quotable(_TOO_NEW)
     if not isinstance(line["request"], dict):
         raise Quotable("`request` must be an object")
@@ -129,7 +129,7 @@ def _recorded(line: Json, file: str) -> Request:
         headers=headers,
         upstream=str(line["upstream"]),
         failed=line["reply"] is None,
-        format=wire_format,
+        format=wire_format.name,
         reply_id=line.get("reply_id"),
     )
 
@@ -141,11 +141,13 @@ def _usage(value: Any) -> Json:
         raise Quotable("`usage` must hold whole numbers of tokens") from None
 
 
-def _opening(body: Json, wire_format: str) -> str:
+def _opening(body: Json, wire_format: Format) -> str:
     """The first words, to name a session by. Raises unless the body is a conversation."""
-    if wire_format == "responses" and body.get("previous_response_id"):
+    if wire_format.continued_id(body):
         return "continued by id"
-    items = items_of(body) if wire_format == "responses" else _checked(body["messages"])
+    items = wire_format.items_of(body)
+    if items is body.get("messages"):
+        _checked(items)
     asked = (item["content"] for item in items if item.get("role") == "user")
     return str(next(asked, ""))[:40]
 

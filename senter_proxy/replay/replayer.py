@@ -19,14 +19,17 @@ from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
+from senter_proxy.policy.schema import MessagesUpstream
 from senter_proxy.replay.figures import Outcome, Spend
 from senter_proxy.replay.readers import Request
 from senter_proxy.routing.gates import gating
 from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
-from senter_proxy.wire.formats import read_turn
+from senter_proxy.wire.formats import FORMATS, read_turn
 
+_NO_OTHER = MessagesUpstream(url=None, model=None, api_key_env=None)
 PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
 
 
@@ -51,8 +54,8 @@ class Replayer:
         }
         self.settings = replace(settings, policy=policy.model_copy(update=changes))
         self._now = 0.0
-        self.pipeline = Pipeline(Services(home, clock=lambda: self._now, home_only=True))
-        self.pipeline.runs_jobs = False
+        self.services = Services(home, clock=lambda: self._now, home_only=True)
+        self.pipeline = Pipeline(self.services, runs_jobs=False)
 
     async def step(self, request: Request, dry: bool = False) -> Step:
         """`dry`: look at what would happen, and leave the notebook and the cache as they are."""
@@ -61,8 +64,8 @@ class Replayer:
         headers = request.headers | {"authorization": request.owner}
         inbound = Inbound(serialise(request.body), headers, request.time, format=request.format)
         # Vectors matter only to a turn that asks something, and are quicker made in batches.
-        await pipeline.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
-        acting, started = pipeline.acts_on(inbound, settings), time.perf_counter()
+        await self.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
+        (acting, _), started = pipeline.acts_on(inbound, settings), time.perf_counter()
         if not acting:
             inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
         plan = await pipeline.plan(inbound, settings, dry=dry)
@@ -71,42 +74,45 @@ class Replayer:
         recorded = _recorded_reply(request)
         counted = None if request.failed else recorded or ours or Reply("")
         escalates = plan.decision.route is Route.ESCALATE
+        result = finish.Result.supposed(plan, 200, counted)
         outcome = Outcome(
             route=plan.decision.route,
             intent=plan.decision.intent,
             reason=plan.decision.reason if acting else "outside-canary",
             ms=took_ms,
-            handoff_bytes=plan.handoff.size if plan.handoff else 0,
+            handoff_bytes=result.handoff_bytes,
             gates=plan.gates() | (gating.after(recorded, request.failed) if escalates else {}),
-            spend=Spend.of(plan, counted, pipeline.services.models.tokens),
+            spend=Spend.of(result, self.services.models.tokens),
         )
         if not dry:
             # The next request's history holds the recorded reply, so the notebook gets that one.
-            finish.conclude(
-                pipeline.services,
-                plan,
-                counted and replace(counted, usage=None, id=request.reply_id),
-            )
+            reply = counted and replace(counted, id=request.reply_id)
+            finish.conclude(self.services, replace(result, reply=reply))
         return Step(
             request,
             outcome,
             words=plan.turn.words if plan.turn else "",
             answer=ours.text if ours else None,
             recorded=recorded.as_message().as_record if recorded else None,
-            rewritten=plan.rewritten(),
+            rewritten=plan.outgoing.rewritten(request.body) if plan.is_rewritten else None,
         )
 
     async def _settings_for(self, request: Request) -> Settings:
         """A recording names its upstream, by which its prices are looked up."""
-        policy = (
-            self.settings.for_messages if request.format == "messages" else self.settings
-        ).policy
-        upstream = policy.upstream.model_copy(
-            update={"url": request.upstream or policy.upstream.url}
+        policy, wire, profiles = (
+            self.settings.policy,
+            FORMATS[request.format],
+            self.services.profiles,
         )
-        policy = policy.model_copy(update={"upstream": upstream})
-        self.pipeline.services.escalations.profile(policy, str(request.body.get("model") or ""))
-        await self.pipeline.services.escalations.upstreams.settled()
+        if request.upstream:
+            upstream = wire.upstream_in(policy.upstream)
+            changes = {"url": request.upstream, "messages": _NO_OTHER}
+            policy = policy.model_copy(update={"upstream": upstream.model_copy(update=changes)})
+        target = Target.of(policy, wire, renames=True)
+        target = target.asked_for(str(request.body.get("model") or ""), profiles)
+        if cheaper := policy.gates.model_tier.cheaper_model.get(target.model):
+            target.switched_to(cheaper, profiles)
+        await profiles.settled()
         return replace(self.settings, policy=policy)
 
 
@@ -115,11 +121,11 @@ async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
     with tempfile.TemporaryDirectory(prefix="senter-replay-") as scratch:
         replayer = Replayer(Home(Path(scratch)), settings)
         try:
-            replayer.pipeline.services.follow(replayer.settings)
-            await replayer.pipeline.services.settled()
+            replayer.services.follow(replayer.settings)
+            await replayer.services.settled()
             yield replayer
         finally:
-            await replayer.pipeline.services.close()
+            await replayer.services.close()
 
 
 def _asks_something(inbound: Inbound, settings: Settings) -> bool:

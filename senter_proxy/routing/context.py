@@ -17,7 +17,6 @@ from senter_proxy.models.roster import Models
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent
-from senter_proxy.routing.verdicts import Verdicts
 from senter_proxy.turn import Message, Turn, once_per_message
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
@@ -49,8 +48,6 @@ _MARKUP = re.compile(r"[`<\[]|:$")
 _ABOUT_REPLIES = re.compile(
     r"\b(repl|respon|answer|translat|speak|talk|writ|always|every|whatever)", re.I
 )
-
-_verdicts = Verdicts()
 
 
 class Stance(Enum):
@@ -103,7 +100,7 @@ async def instructions_bind(
     said = [message for message in turn.history if message.role == "user"]
     of_prompt = ("prompt", surely, hash((turn.instructions, turn.latest.client_notes)))
     of_chat = ("chat", surely, hash(tuple(message.words for message in said)))
-    known = _verdicts.under(rules)
+    known = models.verdicts.under(rules)
     if (binds := known.get(of_prompt)) is None:
         binds = known[of_prompt] = await _prompt_binds(turn, in_prompt, rules.context, models)
     if not binds and (binds := known.get(of_chat)) is None:

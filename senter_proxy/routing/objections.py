@@ -13,7 +13,7 @@ from senter_proxy.policy.rulebook import Intent, Rulebook
 from senter_proxy.routing.classifier import CLOSINGS
 from senter_proxy.routing.context import MESSAGE_EDGE, Stance, instructions_bind, stance_of
 from senter_proxy.turn import Turn
-from senter_proxy.wire.responses.response_ids import fits_in_an_id
+from senter_proxy.wire.formats import format_of
 
 RECENT_MESSAGES = 8
 LONGEST_ADVICE = 800  # characters; in a longer turn, "the best way" is likely in pasted text
@@ -32,7 +32,7 @@ async def objection(
     previous = turn.history[-1] if turn.history else None
     if previous and (previous.role != "assistant" or previous.tool_calls or not previous.words):
         return "unanswered-turn"
-    if turn.inbound.format == "responses" and not fits_in_an_id(turn.body):
+    if not format_of(turn.inbound).has_room_for_our_reply(turn.body):
         return "too-long-for-an-id"
     follows_upstream = last_reply == len(turn.history) - 1
     if intent == "ack" and (follows_upstream or not previous):
@@ -102,7 +102,7 @@ def leaves_form_open(turn: Turn, rules: Rulebook) -> bool:
     """Whether a decision with steps would be an acceptable form for the answer."""
     asked = [turn.instructions[:20_000], turn.words]
     plain = not (turn.tool_names or turn.demand or turn.latest.attachments)
-    plain &= turn.inbound.format != "responses" or fits_in_an_id(turn.body)
+    plain &= format_of(turn.inbound).has_room_for_our_reply(turn.body)
     brief = (
         len(turn.words) <= LONGEST_ADVICE
         and (turn.max_tokens or ROOM_FOR_A_DECISION) >= ROOM_FOR_A_DECISION

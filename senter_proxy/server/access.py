@@ -10,10 +10,10 @@ from functools import cached_property
 
 from aiohttp import web
 
+from senter_proxy.failure import HttpError
 from senter_proxy.policy.access import SHORTEST_SECRET, Access
 from senter_proxy.policy.home import Home
 from senter_proxy.server import origins
-from senter_proxy.server.relay import RelayError
 from senter_proxy.wire.credentials import credential_in, owner_key
 
 _SHARED_WITH = web.RequestKey("shared_with", str)
@@ -91,7 +91,7 @@ class Admission:
                 "senter-proxy does not know this API key. "
                 "Send one of access.client_keys in its policies.yaml."
             )
-            raise RelayError(401, "invalid_api_key", message)
+            raise HttpError(401, "invalid_api_key", message)
         return True
 
     def _check_token(self, request: web.Request, access: Access) -> bool:
@@ -102,7 +102,7 @@ class Admission:
                 "This needs the admin token, as `Authorization: Bearer TOKEN`. It is "
                 "access.admin_token in policies.yaml, or else in the link that `serve` prints."
             )
-            raise RelayError(401, "invalid_admin_token", message)
+            raise HttpError(401, "invalid_admin_token", message)
         return True
 
     def _check_host(self, request: web.Request, access: Access) -> None:
@@ -112,12 +112,12 @@ class Admission:
                 f"senter-proxy does not answer to the name {_quoted(name)}. "
                 "If it should, add that to access.allowed_hosts in policies.yaml."
             )
-            raise RelayError(403, "host_not_allowed", message)
+            raise HttpError(403, "host_not_allowed", message)
 
     def _stay_shut_if_exposed(self, access: Access) -> None:
         """An edit that removes the last key revokes it, and must not admit everyone."""
         if problem := self.problem(access):
-            raise RelayError(503, "access_not_set", f"senter-proxy is closed: {problem}.")
+            raise HttpError(503, "access_not_set", f"senter-proxy is closed: {problem}.")
 
     @cached_property
     def _own_token(self) -> str:
@@ -149,7 +149,7 @@ def _check_page(page: str, area: Area, access: Access) -> None:
     else:
         mend = "If it is your chat client, add it to access.allowed_origins in policies.yaml."
     message = f"senter-proxy refuses requests from the page at {_quoted(page)}. {mend}"
-    raise RelayError(403, "origin_not_allowed", message)
+    raise HttpError(403, "origin_not_allowed", message)
 
 
 def _shows_one_of(request: web.Request, known: Iterable[str]) -> bool:

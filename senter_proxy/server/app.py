@@ -1,18 +1,18 @@
-"""The aiohttp application: a few routes of our own, and a relay for every other."""
+"""The aiohttp application: its routes, what stands around all of them, and its start and end."""
 
 import asyncio
 import itertools
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
 
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from senter_proxy import __version__
 from senter_proxy.answers.plugins.hosting import media_store
 from senter_proxy.decision import Decision, Route
-from senter_proxy.failure import describe
+from senter_proxy.failure import HttpError, describe
 from senter_proxy.models.heads import load_gate_heads, load_heads
 from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.sketch import load_table
@@ -23,27 +23,34 @@ from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.access import Admission, add_cors_headers
 from senter_proxy.server.admin.api import add_admin_api
-from senter_proxy.server.chat.delivery import CLIENT_LEFT, decision_headers
 from senter_proxy.server.chat.route import ChatRoute
 from senter_proxy.server.dashboard.pages import add_dashboard
-from senter_proxy.server.intake import Intake
-from senter_proxy.server.relay import Relay, RelayError, pass_on, speaks_messages
+from senter_proxy.server.intake import SETTINGS, Intake
+from senter_proxy.server.relay import error_response
 from senter_proxy.server.routes import own_responses, sidecar
 from senter_proxy.server.routes.explain import explain
+from senter_proxy.server.routes.health import health
 from senter_proxy.server.routes.media import serve_media
-from senter_proxy.server.routes.model_list import list_models
+from senter_proxy.server.routes.passthrough import Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
+from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
-from senter_proxy.wire.formats import format_at
+from senter_proxy.wire.formats import CHAT, FORMATS
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
 
 POLICY_POLL_S = 1.0
 TRIM_EVERY_S = 10
-NOT_CHAT = Decision(Route.PASS, "not-chat")
-SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's start to its end
+_ANY = "(?s:.*)"
+_WITH_INPUT = (
+    "/responses/compact",
+    "/responses/input_tokens",
+    "/conversations",
+    "/conversations/{id}/items",
+)
 
 
 class Proxy:
@@ -51,22 +58,45 @@ class Proxy:
         self, live: LiveSettings, admission: Admission, recorder: Recorder | None = None
     ) -> None:
         self._live, self.admission, self._intake = live, admission, Intake(admission.exposed)
-        self.pipeline = Pipeline(Services(live.sources.home))
-        self._relay = Relay()
-        self._log = RequestLog(live.sources.home, self.pipeline.services.models)
-        self.chat = ChatRoute(self.pipeline, self._relay, self._log, recorder)
+        self.services = Services(live.sources.home)
+        self.pipeline = Pipeline(self.services)
+        self._client = UpstreamClient()
+        self._log = RequestLog(live.sources.home, self.services.models)
+        self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder)
         self._is_warm = False
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._admitting])
         app.on_response_prepare.append(add_cors_headers)
-        app.router.add_get("/health", self._show_health)
-        app.router.add_get("/senter/metrics", self._show_metrics)
         add_dashboard(app)
         add_admin_api(app, self._live, self.pipeline, self._health)
-        app.router.add_route("*", r"/{path:(?s:.*)}", self._handle)
+        app.add_routes(self._routes())
         app.cleanup_ctx.append(self._running)
         return app
+
+    def _routes(self) -> Iterator[web.RouteDef]:
+        other = Passthrough(
+            self._client, self.admission, self._intake, self.services.models, self._log
+        )
+        yield web.get("/health", self._show_health)
+        yield web.get("/senter/metrics", self._show_metrics)
+        yield web.post("/senter/explain", self._explain)
+        yield web.get(f"{media_store.ROUTE}{{name}}", partial(serve_media, self._live.sources.home))
+        yield web.route("*", f"/senter/{{path:{_ANY}}}", _no_such_route)
+        yield from (web.post(sidecar.PREFIX + gate, sidecar.answer) for gate in sidecar.GATES)
+        yield web.route("*", f"{sidecar.PREFIX}{{path:{_ANY}}}", sidecar.answer)
+        for base in ("/v1", ""):  # clients differ on whether their base URL ends in it
+            for end in ("", "/"):
+                for wire in FORMATS.values():
+                    yield web.post(base + wire.path + end, partial(self._chat, wire))
+                for path in _WITH_INPUT:
+                    yield web.post(base + path + end, other.handler(other.without_our_ids))
+            ours = f"{base}/responses/{response_ids.RESPONSE}{{id:[^/]*}}"
+            yield web.route("*", ours, own_responses.answer)
+            yield web.route("*", f"{ours}/{{part:{_ANY}}}", own_responses.answer)
+        for path in ("/v1/models", f"/v1/models/{{model:{_ANY}}}"):
+            yield web.get(path, other.handler(other.with_aliases), allow_head=False)
+        yield web.route("*", f"/{{path:{_ANY}}}", other.handler(other.untouched))
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
         async def poll() -> None:
@@ -77,15 +107,15 @@ class Proxy:
                 await self._log.expire_if_due(self._settings().policy.logs)
                 await asyncio.sleep(POLICY_POLL_S)
 
-        self.pipeline.services.resume(self._live.current())
+        self.services.resume(self._live.current())
         polling = asyncio.create_task(poll())
         self.warming = asyncio.create_task(self._warm_up())
         yield
         polling.cancel()
         await self.warming
         await self.chat.finish_shadowing()
-        await self._relay.close()
-        await self.pipeline.services.close()
+        await self._client.close()
+        await self.services.close()
         self._log.close()
 
     async def _warm_up(self) -> None:
@@ -100,34 +130,13 @@ class Proxy:
     def _settings(self) -> Settings:
         settings = self._live.current()
         if self._is_warm:
-            self.pipeline.services.follow(settings)
+            self.services.follow(settings)
         return settings
 
     async def _health(self) -> Json:
-        policy, pipeline = self._settings().policy, self.pipeline
-        index = pipeline.services.notebook.index
-        problems = {
-            **pipeline.services.models.problems,
-            **pipeline.services.plugins.problems,
-            "policy": self._live.problem,
-            "access": self.admission.problem(policy.access),
-            "notebook": pipeline.services.notebook.problem,
-            "index": index and index.problem,
-        }
-        loaded = (
-            pipeline.services.models.ready
-            and pipeline.services.plugins.ready
-            and pipeline.services.notebook.ready
-        )
-        return {
-            "service": "ok",
-            "version": __version__,
-            "mode": policy.running_mode,
-            "configured_mode": policy.mode,
-            "ready": loaded or not policy.running_mode.decides,
-            "backlog": await pipeline.services.notebook.backlog(),
-            "problems": {part: problem for part, problem in problems.items() if problem},
-        }
+        policy = self._settings().policy
+        problems = {"policy": self._live.problem, "access": self.admission.problem(policy.access)}
+        return await health(self.services, policy, problems)
 
     async def _show_health(self, _: web.Request) -> web.Response:
         return web.json_response(await self._health())
@@ -137,87 +146,46 @@ class Proxy:
 
     @web.middleware
     async def _admitting(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Around every route: admission, and the reply to a `RelayError`."""
+        """Around every route: admission, and the reply to an `HttpError`."""
         started, cause = time.perf_counter(), {}
         request[SETTINGS] = settings = self._settings()
         try:
             try:
                 preflight = self.admission.admit(request, settings.policy.access)
-            except RelayError as refusal:
+            except HttpError as refusal:
                 cause = {"cause": refusal.message}  # a browser hides the reply from the person
                 raise
-            return await handler(request) if preflight is None else preflight
-        except RelayError as error:
+            if preflight is not None:
+                return preflight
+            self._client.check_for_loop(request)
+            if "websocket" in request.headers.get("Upgrade", "").lower():
+                raise HttpError(426, "websocket_unsupported", "senter-proxy relays HTTP only.")
+            return await handler(request)
+        except HttpError as error:
             refused = Decision(Route.PASS, error.code.replace("_", "-"))
             took = time.perf_counter() - started
             self._log.relayed(
                 request.method, _loggable(request), refused, error.status, took, **cause
             )
-            return error.response(decision_headers(refused))
+            return error_response(error, refused)
         except web.HTTPException:
             raise
         except Exception as error:
             log.error("a request failed inside the proxy", cause=describe(error))
             raise
 
-    async def _handle(self, request: web.Request) -> web.StreamResponse:
-        settings, started, path = request[SETTINGS], time.perf_counter(), request.path
-        self._relay.check_for_loop(request)
-        if "websocket" in request.headers.get("Upgrade", "").lower():
-            raise RelayError(426, "websocket_unsupported", "senter-proxy relays HTTP only.")
-        if path.startswith(media_store.ROUTE):
-            return serve_media(request, self._live.sources.home)
-        if path.startswith("/senter/"):
-            return await self._explain(request, settings)
-        if path.startswith(sidecar.PREFIX):
-            return await sidecar.answer(request, settings.rules.gates)
-        if ours := own_responses.BY_ID.fullmatch(path):
-            return own_responses.answer(request.method, *ours.groups())
-        settings = settings.for_messages if speaks_messages(request) else settings
-        if request.method == "POST" and (wire_format := format_at(path)):
-            async with self._intake.holding(
-                request, settings.policy.limits, wire_format
-            ) as inbound:
-                return await self.chat.handle(request, inbound, settings)
+    async def _chat(self, wire: Format, request: web.Request) -> web.StreamResponse:
+        async with self._intake.holding(request, wire) as inbound:
+            return await self.chat.handle(request, inbound, request[SETTINGS])
 
-        def record(status: int) -> None:
-            self._log.relayed(request.method, path, NOT_CHAT, status, time.perf_counter() - started)
-
-        try:
-            response = await self._relay_other(request, settings)
-        except asyncio.CancelledError:
-            record(CLIENT_LEFT)
-            raise
-        record(response.status)
-        return response
-
-    async def _explain(self, request: web.Request, settings: Settings) -> web.Response:
-        if (request.method, request.path) != ("POST", "/senter/explain"):
-            raise RelayError(404, "not_found", "No such route. The dashboard is at /senter/.")
-        async with self._intake.holding(request, settings.policy.limits, "chat") as inbound:
-            explained = await explain(self.pipeline, inbound, settings)
+    async def _explain(self, request: web.Request) -> web.Response:
+        async with self._intake.holding(request, CHAT) as inbound:
+            explained = await explain(self.pipeline, inbound, request[SETTINGS])
         return web.Response(body=serialise(explained), content_type="application/json")
 
-    async def _relay_other(self, request: web.Request, settings: Settings) -> web.StreamResponse:
-        policy, headers = settings.policy, decision_headers(NOT_CHAT)
-        # Admission lets a few paths in without a key. None of them may go upstream so.
-        self.admission.check_key(request, policy.access)
-        has_aliases = self.pipeline.services.models.llm is not None and policy.running_mode.acts
-        has_aliases &= not speaks_messages(request)
-        if has_aliases and request.method == "GET" and request.path.startswith("/v1/models"):
-            listed = await list_models(request, self._relay, policy, headers)
-            if listed is not None:
-                return listed
-        if request.method == "POST" and own_responses.WITH_INPUT.fullmatch(request.path):
-            async with self._intake.holding(request, policy.limits, "responses") as inbound:
-                repaired = own_responses.repaired_or_refused(inbound, settings)
-                raw = serialise(repaired) if repaired else inbound.raw
-                reply = await self._relay.send(request, policy.upstream, raw, bool(repaired))
-            return await pass_on(request, reply, headers)
-        body = request.content if request.body_exists else None
-        return await pass_on(
-            request, await self._relay.send(request, policy.upstream, body), headers
-        )
+
+async def _no_such_route(_: web.Request) -> web.Response:
+    raise HttpError(404, "not_found", "No such route. The dashboard is at /senter/.")
 
 
 def _loggable(request: web.Request) -> str:

@@ -6,9 +6,13 @@ from collections.abc import AsyncIterator
 
 from aiohttp import web
 
+from senter_proxy.failure import HttpError
+from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.schema import Limits
-from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Inbound
+from senter_proxy.wire.base_format import Format
+
+SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's start to its end
 
 
 class Intake:
@@ -16,9 +20,8 @@ class Intake:
         self._exposed, self._held = exposed, 0
 
     @contextlib.asynccontextmanager
-    async def holding(
-        self, request: web.Request, limits: Limits, wire_format: str
-    ) -> AsyncIterator[Inbound]:
+    async def holding(self, request: web.Request, wire: Format) -> AsyncIterator[Inbound]:
+        limits = request[SETTINGS].policy.limits
         chunks, size = [], 0
         _check(request.content_length or 0, self._held + (request.content_length or 0), limits)
         try:
@@ -30,7 +33,7 @@ class Intake:
             chunks.clear()
             headers = {name.lower(): value for name, value in request.headers.items()}
             own_url = f"{request.scheme}://{request.host}"
-            yield Inbound(body, headers, time.time(), self._exposed, own_url, wire_format)
+            yield Inbound(body, headers, time.time(), self._exposed, own_url, wire.name)
         finally:
             self._held -= size
 
@@ -38,10 +41,10 @@ class Intake:
 def _check(size: int, held: int, limits: Limits) -> None:
     if size > limits.max_body_bytes:
         fault = f"The request is over {limits.max_body_mb:g} MB."
-        raise RelayError(413, "request_too_large", f"{fault} {_mend('max_body_mb')}")
+        raise HttpError(413, "request_too_large", f"{fault} {_mend('max_body_mb')}")
     if held > max(size, limits.max_held_mb * 2**20):
         fault = f"Open requests already hold {limits.max_held_mb:g} MB; try again shortly."
-        raise RelayError(503, "proxy_overloaded", f"{fault} {_mend('max_held_mb')}")
+        raise HttpError(503, "proxy_overloaded", f"{fault} {_mend('max_held_mb')}")
 
 
 def _mend(key: str) -> str:

@@ -20,7 +20,7 @@ from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.access import Admission
 from senter_proxy.server.app import Proxy
-from senter_proxy.server.relay import LONGEST_HEADER
+from senter_proxy.upstreams.client import LONGEST_HEADER
 
 log = structlog.get_logger()
 

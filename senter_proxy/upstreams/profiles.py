@@ -1,13 +1,14 @@
-"""What is known about an upstream model: from the policy, price tables and its replies."""
+"""What is known about an upstream model: from price tables and its replies."""
 
 import asyncio
 import ipaddress
 import re
 from dataclasses import dataclass
 
+from cachetools import LRUCache
 from yarl import URL
 
-from senter_proxy.policy.schema import Policy, Price
+from senter_proxy.policy.schema import Price
 from senter_proxy.turn import Json
 
 SMALLEST_CACHED = 1024  # tokens; providers cache no shorter prefix
@@ -32,27 +33,9 @@ class Profile:
     needs_reasoning: bool = False
     named_a_session: bool = False
 
-    def is_agent(self, policy: Policy, model: str) -> bool:
-        """Hermes Agent's API server, which runs its own tools and keeps its own history."""
-        upstream = policy.upstream
-        if upstream.kind != "auto":
-            return upstream.kind == "hermes-agent"
-        by_its_defaults = (upstream.model or model) == "hermes-agent" or ":8642/" in upstream.url
-        return by_its_defaults or self.named_a_session
-
-    def price(self, policy: Policy, model: str) -> Price:
-        price = policy.prices.get(model) or self.listed_price or policy.prices["default"]
-        if self.misses >= MISSES_THAT_PROVE_NO_CACHE:
-            return Price(input=price.input, cached_input=price.input, output=price.output)
-        return price
-
-    def window(self, policy: Policy) -> int | None:
-        """In our tokens."""
-        stated = policy.upstream.context_tokens or self.learned_window or self.listed_window
-        return stated and int(stated / self.tokens_per_ours)
-
-    def cache_seconds(self, policy: Policy) -> float:
-        return max(policy.upstream.cache_seconds, self.longest_hit_s)
+    @property
+    def has_no_cache(self) -> bool:
+        return self.misses >= MISSES_THAT_PROVE_NO_CACHE
 
     def learn_from_usage(self, usage: Json, sent: int, cached: int, idle_s: float | None) -> None:
         """`sent` and `cached` are what the plan expected; `idle_s`, since the last request."""
@@ -83,15 +66,13 @@ def cached_tokens(usage: Json) -> int | None:
     return count if isinstance(count, int) else None
 
 
-class Upstreams:
+class Profiles:
     def __init__(self) -> None:
-        self._profiles: dict[tuple[str, str], Profile] = {}
+        self._profiles: LRUCache[tuple[str, str], Profile] = LRUCache(MOST_PROFILES)
         self._looking_up: set[asyncio.Task[None]] = set()
 
-    def profile(self, url: str, model: str) -> Profile:
+    def of(self, url: str, model: str) -> Profile:
         if (url, model) not in self._profiles:
-            if len(self._profiles) >= MOST_PROFILES:
-                self._profiles.clear()
             self._profiles[url, model] = profile = Profile()
             if _may_be_a_provider(url):  # the tables take a second to load
                 task = asyncio.create_task(asyncio.to_thread(_look_up, profile, url, model))

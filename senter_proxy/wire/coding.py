@@ -11,6 +11,8 @@ MOST_VALUES = 2_000_000  # counted by commas and brackets, also those in text
 DEEPEST = 200
 _DEPTH_STEP = dict(zip(b"{[]}", (1, 1, -1, -1), strict=True))
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(_DEPTH_STEP))
+# What reading JSON raises where it has another shape than was expected.
+OTHER_SHAPE = (AttributeError, KeyError, TypeError, OverflowError)
 
 
 class Unreadable(Exception):

@@ -11,11 +11,9 @@ def credential_in(headers: Mapping[str, str]) -> str:
     return next(filter(None, map(headers.get, CREDENTIAL_HEADERS)), "")
 
 
-def key_headers(key: str, anthropic: bool = False) -> dict[str, str]:
+def key_headers(key: str) -> dict[str, str]:
     """For a request that is the proxy's own. A key read from a file may end in a line break."""
     key = key.strip()
-    if anthropic:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 

@@ -1,97 +1,52 @@
-"""The three wire formats, and what the rest of the proxy does through them."""
+"""The three wire formats, and reading a request in any of them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from senter_proxy.language.text import well_formed
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.rulebook import Clients
-from senter_proxy.turn import Inbound, Json, Reply, Turn
-from senter_proxy.wire.chat import chat_reply, chat_request
-from senter_proxy.wire.coding import TooMuch, Unreadable, decompress, parse_request
+from senter_proxy.turn import Inbound, Json, Turn
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.chat.chat_format import Chat
+from senter_proxy.wire.coding import OTHER_SHAPE, TooMuch, Unreadable, decompress, parse_request
 from senter_proxy.wire.contents import (
     Contents,
     checked_text,
     tool_name,
-    well_typed,
     with_made_up_replies,
 )
 from senter_proxy.wire.credentials import credential_in, owner_key
-from senter_proxy.wire.messages import messages_reply, messages_request
-from senter_proxy.wire.rereading import ReadAll, Rereading
-from senter_proxy.wire.responses import response_ids, responses_reply, responses_request
-from senter_proxy.wire.writer import ReplyWriter
+from senter_proxy.wire.messages.messages_format import Messages
+from senter_proxy.wire.rereading import Rereading
+from senter_proxy.wire.responses import response_ids
+from senter_proxy.wire.responses.responses_format import Responses
 
-_OTHER_SHAPE = (AttributeError, KeyError, TypeError, OverflowError)
-
-
-@dataclass(frozen=True)
-class Format:
-    path: str  # after the base URL
-    items_key: str
-    text_part: str
-    effort_key: Sequence[str]  # the way to its reasoning effort
-    last_events: Sequence[str]  # those that end a stream
-    read: Callable[[Json, ReadAll], Contents]
-    reply_in: Callable[[bytes, bool], Reply]
-    recount: Callable[[Json, int], None]  # sets the prompt's size in a reply or event
-    writer: type[ReplyWriter]
-
-    def read_reply(self, body: bytes, streamed: bool) -> Reply:
-        try:
-            return well_typed(self.reply_in(body, streamed))
-        except _OTHER_SHAPE:
-            raise Unreadable from None
-
-    def with_text_before(self, item: Json, text: str) -> Json:
-        """A message with `text` ahead of its own content, whose parts and marks stay."""
-        content = item.get("content") or ""
-        if isinstance(content, list):
-            return item | {"content": [{"type": self.text_part, "text": text}, *content]}
-        return item | {"content": f"{text}\n{content}"}
+CHAT, RESPONSES, MESSAGES = Chat(), Responses(), Messages()
+FORMATS: dict[str, Format] = {each.name: each for each in (CHAT, RESPONSES, MESSAGES)}
+_BY_PATH = {each.path: each for each in FORMATS.values()}
 
 
-FORMATS = {
-    "chat": Format(
-        path="/chat/completions",
-        items_key="messages",
-        text_part="text",
-        effort_key=("reasoning_effort",),
-        last_events=("[DONE]",),
-        read=chat_request.read,
-        reply_in=chat_reply.read_reply,
-        recount=chat_reply.recount,
-        writer=chat_reply.Writer,
-    ),
-    "responses": Format(
-        path="/responses",
-        items_key="input",
-        text_part="input_text",
-        effort_key=("reasoning", "effort"),
-        last_events=responses_reply.LAST_EVENTS,
-        read=responses_request.read,
-        reply_in=responses_reply.read_reply,
-        recount=responses_reply.recount,
-        writer=responses_reply.Writer,
-    ),
-    "messages": Format(
-        path="/messages",
-        items_key="messages",
-        text_part="text",
-        effort_key=("output_config", "effort"),
-        last_events=("message_stop",),
-        read=messages_request.read,
-        reply_in=messages_reply.read_reply,
-        recount=messages_reply.recount,
-        writer=messages_reply.Writer,
-    ),
-}
-_BY_PATH = {each.path: name for name, each in FORMATS.items()}
-
-
-def format_at(path: str) -> str | None:
+def format_at(path: str) -> Format | None:
     return _BY_PATH.get(path.rstrip("/").removeprefix("/v1"))
+
+
+def format_beside(path: str, headers: Mapping[str, str]) -> Format:
+    """Whose upstream a request belongs to that is no turn itself, such as a count of tokens."""
+    is_anthropic = "anthropic-version" in headers
+    is_under_messages = f"{path.removeprefix('/v1')}/".startswith("/messages/")
+    return format_at(path) or (MESSAGES if is_anthropic or is_under_messages else CHAT)
+
+
+def format_by_shape(inbound: Inbound, settings: Settings) -> Format:
+    """For a body that came with no path."""
+    try:
+        body = read_body(inbound, settings)
+    except Unreadable:
+        return CHAT
+    if "messages" not in body and "input" in body:
+        return RESPONSES
+    return MESSAGES if "anthropic-version" in inbound.headers or "system" in body else CHAT
 
 
 def format_of(inbound: Inbound) -> Format:
@@ -109,11 +64,11 @@ def _decompressed(inbound: Inbound, settings: Settings) -> bytes:
 
 def without_our_ids(inbound: Inbound, settings: Settings) -> Json | None:
     """None where the client's own bytes will do. It needs no model and no notebook."""
-    may_hold_one = response_ids.MARK in inbound.raw or "content-encoding" in inbound.headers
-    if inbound.format != "responses" or not may_hold_one:
+    wire = format_of(inbound)
+    if not wire.may_hold_our_ids(inbound):
         return None
     try:
-        return response_ids.repaired(read_body(inbound, settings))
+        return wire.without_our_ids(read_body(inbound, settings))
     except TooMuch:
         raise
     except Unreadable:
@@ -125,12 +80,12 @@ def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None 
     sent, clients = parse_request(raw), settings.rules.clients
     read_all = (rereading or Rereading()).reader(credential_in(inbound.headers), clients, len(raw))
     try:
-        body = (inbound.format == "responses" and response_ids.repaired(sent)) or sent
+        body = wire.without_our_ids(sent) or sent
         items = body.get(wire.items_key)
         if isinstance(items, list) and len(items) > settings.policy.limits.max_messages:
             raise TooMuch("too-many-messages")
         turn = _turn(inbound, sent, body, wire.read(body, read_all), clients)
-    except (*_OTHER_SHAPE, response_ids.UnknownId):
+    except (*OTHER_SHAPE, response_ids.UnknownId):
         raise Unreadable from None
     if not turn.spoken:
         raise Unreadable

@@ -2,10 +2,8 @@
 
 import contextlib
 
-from senter_proxy.wire.coding import Unreadable, parse_object, serialise
-from senter_proxy.wire.formats import Format
-
-_OTHER_SHAPE = (Unreadable, AttributeError, KeyError, TypeError, OverflowError)
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object, serialise
 
 
 class Recounter:
@@ -31,7 +29,7 @@ class Recounter:
 
     def _recounted(self, data: bytes) -> bytes:
         if b'_tokens"' in data:
-            with contextlib.suppress(*_OTHER_SHAPE):
+            with contextlib.suppress(Unreadable, *OTHER_SHAPE):
                 value = parse_object(data)
                 self._wire.recount(value, self._prompt_tokens)
                 return b" " * self._streamed + serialise(value)

@@ -1,15 +1,16 @@
 """The history behind a `previous_response_id`, as far as this process has seen it go by."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Message, Reply, Turn
-from senter_proxy.wire.formats import read_turn
+from senter_proxy.wire.formats import format_of, read_turn
 from senter_proxy.wire.rereading import Rereading
 
-MOST_MESSAGES = 500_000  # places in all threads together; most are shared between threads
-MOST_CHARACTERS = 30_000_000
+MOST_BYTES = 30_000_000
+PER_PLACE = 60  # in a thread; its messages are mostly shared with earlier threads
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,11 @@ class _Thread:
 
 class Threads:
     def __init__(self) -> None:
-        self._threads: OrderedDict[tuple[str, str], _Thread] = OrderedDict()
-        self._messages = self._characters = 0
+        self._threads: LRUCache[tuple[str, str], _Thread] = LRUCache(MOST_BYTES, _size)
         self._rereading = Rereading()
-        self._previewed: Turn | None = None
-
-    def preview(self, inbound: Inbound, settings: Settings) -> Turn:
-        """Kept until the next `read`, which as a rule is of the same request."""
-        self._previewed = self.read(inbound, settings)
-        return self._previewed
 
     def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """The turn with its whole history."""
-        previewed, self._previewed = self._previewed, None
-        if previewed and previewed.inbound is inbound:
-            return previewed
         turn = read_turn(inbound, settings, self._rereading)
         if not turn.continues:
             return turn
@@ -48,7 +39,7 @@ class Threads:
 
     def keep(self, turn: Turn, reply: Reply) -> None:
         """For a reply of the upstream's. Our own ids hold their history themselves."""
-        if turn.inbound.format != "responses" or turn.body.get("store") is False or not reply.id:
+        if not (reply.id and format_of(turn.inbound).is_stored(turn.body)):
             return
         said = (*turn.messages[1:], reply.as_message())
         thread = _Thread(
@@ -56,17 +47,12 @@ class Threads:
             turn.partial,
             added=sum(len(each.text) for each in said if each.items) + len(reply.text),
         )
-        self._forget((turn.owner_key, reply.id))
-        self._threads[turn.owner_key, reply.id] = thread
-        self._messages += len(said)
-        self._characters += thread.added
-        while self._messages > MOST_MESSAGES or self._characters > MOST_CHARACTERS:
-            self._forget(next(iter(self._threads)))
+        if _size(thread) <= MOST_BYTES:
+            self._threads[turn.owner_key, reply.id] = thread
 
-    def _forget(self, key: tuple[str, str]) -> None:
-        if thread := self._threads.pop(key, None):
-            self._messages -= len(thread.messages)
-            self._characters -= thread.added
+
+def _size(thread: _Thread) -> int:
+    return thread.added + PER_PLACE * len(thread.messages)
 
 
 def _without_payload(message: Message) -> Message:

@@ -22,7 +22,8 @@ LATE = 1.5  # the next request may come this much later than usual
 class Bill:
     """One request's prompt tokens, with and without the proxy. It holds no text."""
 
-    price: Price
+    price: Price  # of the model that it was sent to
+    original_price: Price
     original: int
     original_cached: int
     sent: int
@@ -31,9 +32,21 @@ class Bill:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What a request will cost, and how the ledger will stand once it has been sent."""
+
+    bill: Bill
+    ledger: Ledger
+
+    def with_ledger(self, **changes: object) -> "Forecast":
+        return Forecast(self.bill, self.ledger.model_copy(update=changes))
+
+
+@dataclass(frozen=True)
 class Account:
     ledger: Ledger
-    price: Price
+    price: Price  # of the model that the request goes to
+    original_price: Price  # of the one that it would go to with no proxy
     now: float
     cache_seconds: float
     original: Prompt
@@ -67,14 +80,20 @@ class Account:
         credit = self.available + self._original_cost() - self.cost(short, extra_tokens)
         return credit >= self._way_back(whole)
 
-    def bill(self, sent: Prompt | None, memory_tokens: int = 0) -> Bill:
-        tokens, cached = (sent.tokens, self.cached(sent)) if sent else (0, 0)
-        return Bill(
-            self.price, self.original.tokens, self._original_cached(), tokens, cached, memory_tokens
+    def forecast(self, sent: Prompt | None, memory: int = 0, carried: int = 0) -> Forecast:
+        """None: nothing is sent. Of its tokens of `memory`, some are `carried` from earlier."""
+        bill = Bill(
+            price=self.price,
+            original_price=self.original_price,
+            original=self.original.tokens,
+            original_cached=self._original_cached(),
+            sent=sent.tokens if sent else 0,
+            sent_cached=self.cached(sent) if sent else 0,
+            memory=memory,
         )
+        return Forecast(bill, self._after(sent, bought=self.price.of_prompt(memory, carried)))
 
-    def after(self, sent: Prompt | None, bought: float = 0.0) -> Ledger:
-        """The ledger once this was sent, or nothing was. `bought` is memory's part of the cost."""
+    def _after(self, sent: Prompt | None, bought: float) -> Ledger:
         ledger, since = self.ledger, self.now - self.cache_seconds
         saved = self._original_cost() - (self.cost(sent) - bought if sent else 0.0)
         changes = {
@@ -94,7 +113,7 @@ class Account:
         return self.original.cached(self.ledger.cached_without_proxy, self.now - self.cache_seconds)
 
     def _original_cost(self) -> float:
-        return self.price.of_prompt(self.original.tokens, self._original_cached())
+        return self.original_price.of_prompt(self.original.tokens, self._original_cached())
 
     def _way_back(self, whole: Prompt) -> float:
         """What the whole history would cost next turn, over what it would with no proxy."""

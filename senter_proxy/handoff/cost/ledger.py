@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections import OrderedDict
 
+from cachetools import LRUCache
 from pydantic import BaseModel, ConfigDict, Field
 
 from senter_proxy.failure import Unavailable
@@ -63,7 +63,7 @@ class Ledgers:
 
     def __init__(self, notebook: Notebook) -> None:
         self._notebook = notebook
-        self._recent: OrderedDict[tuple[bool, str, str], Ledger] = OrderedDict()
+        self._recent: LRUCache[tuple[bool, str, str], Ledger] = LRUCache(REMEMBERED)
 
     async def find(self, history: History, shadow: bool) -> Ledger:
         depth, own = self._held(history, shadow)
@@ -82,8 +82,6 @@ class Ledgers:
 
     def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
         self._recent[shadow, history.owner_key, history.digests[-1]] = ledger
-        if len(self._recent) > REMEMBERED:
-            self._recent.popitem(last=False)
         if self._notebook.shared and not shadow:
             self._notebook.hand_on(history, ledger.model_dump_json())
 

@@ -1,9 +1,10 @@
 """All that is known when one escalation is planned, and the layouts that it could be sent in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from senter_proxy.handoff import document, tools
+from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.account import Account
 from senter_proxy.handoff.cost.ledger import Checkpoint, Note
 from senter_proxy.handoff.layout import Layout
@@ -13,22 +14,35 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json, Turn
-from senter_proxy.upstreams.profiles import Profile
+from senter_proxy.upstreams.target import Target
 
 ROOM_FOR_REPLY = 1024
 
 
+def prompt_limit(turn: Turn, target: Target) -> int | None:
+    window = target.window
+    return window and window - min(turn.max_tokens or ROOM_FOR_REPLY, window // 4)
+
+
 @dataclass(frozen=True)
 class Inputs:
-    turn: Turn
+    as_sent: Layout
     history: History
     policy: Policy
-    profile: Profile
+    target: Target
     account: Account
-    counter: TokenCounter
     place: Place
     memory: Note
     wants_decision: bool
+    tools: Callable[[bool], tuple[Json, ...]]  # ours, by whether the history is shortened
+
+    @property
+    def turn(self) -> Turn:
+        return self.as_sent.turn
+
+    @property
+    def counter(self) -> TokenCounter:
+        return self.as_sent.counter
 
     @cached_property
     def question(self) -> int:
@@ -50,9 +64,7 @@ class Inputs:
 
     @cached_property
     def window(self) -> int | None:
-        """The most that a prompt may take."""
-        window = self.profile.window(self.policy)
-        return window and window - min(self.turn.max_tokens or ROOM_FOR_REPLY, window // 4)
+        return prompt_limit(self.turn, self.target)
 
     def fits(self, layout: Layout) -> bool:
         return self.window is None or layout.prompt.tokens <= self.window
@@ -63,7 +75,7 @@ class Inputs:
     @cached_property
     def whole(self) -> Layout:
         layout = self.layout(None)
-        return replace(layout, known_prompt=self.account.original) if layout.is_original else layout
+        return self.as_sent if layout.is_original else layout
 
     def layout(self, checkpoint: Checkpoint | None, retrieved: Json | None = None) -> Layout:
         notes = {
@@ -76,12 +88,9 @@ class Inputs:
         own = document.merged(self.own_fields(), subject, retrieved or {})
         if self.question >= 0 and (own or (self.always and not self.client_has_tools)):
             notes[self.question] = document.merged(notes.get(self.question, {}), own)
-        return Layout(self.turn, self.counter, checkpoint, notes, self.tools(bool(checkpoint)))
+        tools = self.tools(bool(checkpoint))
+        return replace(self.as_sent, checkpoint=checkpoint, notes=notes, tools=tools)
 
     def own_fields(self) -> Json:
         """What this turn gets however much of its history is sent."""
         return self.memory.memory | (document.DECISION_REQUEST if self.wants_decision else {})
-
-    def tools(self, shortened: bool) -> tuple[Json, ...]:
-        setting = not self.profile.refuses_tools and self.policy.upstream.tools
-        return tools.offered(self.turn, setting, shortened)

@@ -1,12 +1,12 @@
 """Choosing how an escalation is sent: folded into one document, shortened, or whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from senter_proxy.handoff import document
-from senter_proxy.handoff.cost.account import Bill
-from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
+from senter_proxy.handoff.cost.account import Forecast
+from senter_proxy.handoff.cost.ledger import Checkpoint
 from senter_proxy.handoff.layout import LONGEST_QUESTION, Layout
 from senter_proxy.handoff.shortening import checkpoint, cut_rules
 from senter_proxy.handoff.shortening.inputs import Inputs
@@ -23,8 +23,7 @@ NEEDS_RECUR = 30  # messages
 @dataclass(frozen=True)
 class Choice:
     layout: Layout
-    ledger: Ledger
-    bill: Bill
+    forecast: Forecast
     asks_decision: bool
 
 
@@ -37,7 +36,7 @@ class Course:
 
 def course(db: Connection | None, inputs: Inputs) -> Course:
     if _is_brief(inputs):
-        return Course(_folded(db, inputs) or Layout(inputs.turn, inputs.counter))
+        return Course(_folded(db, inputs) or inputs.as_sent)
     if _keeps_reaching_back(inputs):
         return Course(inputs.whole, Need.SEARCH)
     short = cut_rules.shortened(db, inputs)
@@ -82,9 +81,8 @@ def _folded(db: Connection | None, inputs: Inputs) -> Layout | None:
         return None
     del fitted["question"]  # the layout puts it in, or after
     bare_cut = Checkpoint(cut=cut, fields={}) if cut else None
-    return Layout(
-        inputs.turn, inputs.counter, bare_cut, {inputs.question: fitted}, inputs.tools(False)
-    )
+    notes = {inputs.question: fitted}
+    return replace(inputs.as_sent, checkpoint=bare_cut, notes=notes, tools=inputs.tools(False))
 
 
 def _asked(inputs: Inputs) -> Json:
@@ -150,14 +148,10 @@ def booked(inputs: Inputs, chosen: Course, retrieved: Json | None = None) -> Cho
     if inputs.client_has_tools and has_note and (note.memory or note.retrieved):
         notes.setdefault(inputs.question, note)
     frozen = layout.checkpoint if layout.checkpoint and layout.checkpoint.fields else None
-    changes = {
-        "checkpoint": frozen or before.checkpoint,
-        "went_whole": frozen is None,
-        "notes": notes,
-        "last_need": inputs.question if chosen.need >= Need.SEARCH else before.last_need,
-    }
-    ledger = account.after(layout.prompt, bought=account.price.of_prompt(memory_tokens, carried))
-    bill = account.bill(layout.prompt, memory_tokens)
-    return Choice(
-        layout, ledger.model_copy(update=changes), bill, inputs.wants_decision and has_note
+    forecast = account.forecast(layout.prompt, memory_tokens, carried).with_ledger(
+        checkpoint=frozen or before.checkpoint,
+        went_whole=frozen is None,
+        notes=notes,
+        last_need=inputs.question if chosen.need >= Need.SEARCH else before.last_need,
     )
+    return Choice(layout, forecast, inputs.wants_decision and has_note)

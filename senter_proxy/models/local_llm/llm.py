@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Sequence
 from senter_proxy.failure import Unavailable
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.chat.chat_reply import assemble
+from senter_proxy.wire.formats import format_of
 
 Chunks = AsyncGenerator[Json, None]
 
@@ -45,7 +46,7 @@ class LocalLLM(ABC):
     def can_serve(self, turn: Turn) -> bool:
         """Whether it can do all that the request asks; half a request gives a wrong answer."""
         parts = (each for message in turn.messages for each in message.attachments if each.part)
-        if turn.inbound.format != "chat":  # of another format, it is given only the text
+        if not format_of(turn.inbound).suits_local_llm:  # it is given only the text
             return not (any(parts) or turn.tools or turn.demand or turn.partial)
         return (
             all(attachment.kind in self.media for attachment in parts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, Self
+from typing import Any
 
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
@@ -25,26 +25,21 @@ class Gating:
 
     turn: Turn
     settings: Settings
+    model: str  # that the request would go to
     may_act: bool
-
-    def settled(self) -> Self:
-        """With its changes worked out, while a failure can still be caught."""
-        _ = self.changes, self._hidden_tools
-        return self
+    may_switch: bool = True  # to the cheaper model
 
     @property
-    def acts(self) -> bool:
-        return bool(self.changes or self._hidden_tools)
+    def edits(self) -> bool:
+        return bool(self._lower_effort or self._hidden_tools)
 
     @cached_property
-    def changes(self) -> Json:
-        """To the request's own fields."""
-        offered = _cheaper(self.turn, self.settings) if self.may_act else {}
-        size = self._size if offered and not self.turn.latest.attachments else None
-        return offered if size and size.reason in tier.FAST else {}
+    def cheaper_model(self) -> str | None:
+        cheaper = self.settings.policy.gates.model_tier.cheaper_model.get(self.model)
+        return cheaper if cheaper and self.may_switch and self._is_bounded else None
 
     def applied_to(self, body: Json) -> Json:
-        body = body | self.changes
+        body = body | self._lower_effort
         if self._hidden_tools:
             offered = body["tools"]
             body["tools"] = kept = [t for t in offered if tool_name(t) not in self._hidden_tools]
@@ -62,8 +57,21 @@ class Gating:
             if self._size or self._hidden_tools:
                 verdicts["search"] = replace(self._web, acted=bool(self._hidden_tools))
             if self._size:
-                verdicts["model_tier"] = replace(self._size, acted=bool(self.changes))
+                acted = bool(self.cheaper_model or self._lower_effort)
+                verdicts["model_tier"] = replace(self._size, acted=acted)
         return {name: verdict.as_dict() for name, verdict in verdicts.items()}
+
+    @property
+    def _is_bounded(self) -> bool:
+        size = self._size if self.may_act and not self.turn.latest.attachments else None
+        return size is not None and size.reason in tier.FAST
+
+    @cached_property
+    def _lower_effort(self) -> Json:
+        if self.model not in self.settings.policy.gates.model_tier.lower_effort:
+            return {}
+        lowered = _lowered(self.turn.body, format_of(self.turn.inbound).effort_key)
+        return lowered if lowered and self._is_bounded else {}
 
     @cached_property
     def _hidden_tools(self) -> list[str]:
@@ -102,14 +110,6 @@ def _tools_to_hide(turn: Turn, settings: Settings) -> list[str]:
         return []
     offered = map(tool_name, turn.body.get("tools") or ())
     return [name for name in offered if name in settings.rules.gates.web_tools]
-
-
-def _cheaper(turn: Turn, settings: Settings) -> Json:
-    gate, model = settings.policy.gates.model_tier, settings.policy.upstream.model or turn.model
-    changes = {"model": gate.cheaper_model[model]} if model in gate.cheaper_model else {}
-    if model in gate.lower_effort:
-        return changes | _lowered(turn.body, format_of(turn.inbound).effort_key)
-    return changes
 
 
 def _lowered(fields: Any, keys: Sequence[str]) -> Json:

@@ -11,13 +11,13 @@ from aiohttp import web
 from pydantic import Field
 
 from senter_proxy.decision import Route
+from senter_proxy.failure import HttpError
 from senter_proxy.notebook.content import requests
 from senter_proxy.replay.decision_log import outcome_of
 from senter_proxy.replay.figures import costs
 from senter_proxy.server.admin.bodies import Fields, from_url, reply
 from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.server.admin.traffic import GRAIN_S, Traffic
-from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
 
 HOUR = 3600
@@ -79,7 +79,7 @@ class Activity:
         record = next((record for record in newest if record["id"] == wanted), None)
         if record is None:
             message = f"That request is not among the newest {requests.KEPT:,}."
-            raise RelayError(404, "not_found", message)
+            raise HttpError(404, "not_found", message)
         turn = await self.notebook.if_readable(lambda admin: admin.read(requests.turn_of, wanted))
         return reply(_priced(record) | {"turn": turn})
 

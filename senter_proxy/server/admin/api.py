@@ -3,7 +3,7 @@
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from senter_proxy.failure import Quotable, Unavailable
+from senter_proxy.failure import HttpError, Quotable, Unavailable
 from senter_proxy.notebook.maintenance.browsing import Missing
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.policy.documents import PolicyError
@@ -15,7 +15,6 @@ from senter_proxy.server.admin.memory import Memory
 from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.server.admin.traffic import Traffic
 from senter_proxy.server.admin.trial import Trial
-from senter_proxy.server.relay import RelayError
 
 PREFIX = "/senter/api"
 _STATUSES = (
@@ -30,9 +29,9 @@ def add_admin_api(
     app: web.Application, live: LiveSettings, pipeline: Pipeline, health: Health
 ) -> None:
     home = live.sources.home
-    stored = NotebookAccess(live, pipeline.services.notebook)
-    controls, activity = Controls(live, health), Activity(Traffic(home), stored)
-    memory, corrections = Memory(stored, pipeline.services.notebook), Corrections(live)
+    notebook = NotebookAccess(live, pipeline.services.notebook)
+    controls, activity = Controls(live, health), Activity(Traffic(home), notebook)
+    memory, corrections = Memory(notebook, pipeline.services.notebook), Corrections(live)
     routes: dict[str, Handler] = {
         "GET /status": controls.status,
         "PUT /mode": controls.switch_mode,
@@ -42,7 +41,7 @@ def add_admin_api(
         "GET /corrections": corrections.list_all,
         "POST /corrections": corrections.add,
         "DELETE /corrections": corrections.remove,
-        "POST /try": Trial(live, pipeline, stored).run,
+        "POST /try": Trial(live, pipeline, notebook).run,
         "GET /owners": memory.owners,
         "GET /owners/{owner}/facts": memory.facts,
         "POST /owners/{owner}/facts": memory.add_fact,
@@ -59,7 +58,7 @@ def add_admin_api(
 
     async def close(_: web.Application) -> None:
         activity.close()
-        stored.close()
+        notebook.close()
 
     app.on_cleanup.append(close)
 
@@ -70,10 +69,10 @@ def _explaining_failures(handler: Handler) -> Handler:
             return await handler(request)
         except Quotable as error:
             _, status, code = next(each for each in _STATUSES if isinstance(error, each[0]))
-            raise RelayError(status, code, str(error)) from None
+            raise HttpError(status, code, str(error)) from None
         except ConnectionError:
             raise
         except OSError as error:
-            raise RelayError(500, "file_error", f"{error.filename}: {error.strerror}") from None
+            raise HttpError(500, "file_error", f"{error.filename}: {error.strerror}") from None
 
     return handle

@@ -5,8 +5,8 @@ from typing import Annotated, Any, TypeVar
 from aiohttp import web
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from senter_proxy.failure import HttpError
 from senter_proxy.language.text import well_formed
-from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_object, serialise
 
@@ -36,14 +36,14 @@ async def from_body(request: web.Request, model: type[Model]) -> Model:
         body = parse_object(await request.read())
     except web.HTTPRequestEntityTooLarge:
         limit = request.client_max_size / 2**20
-        raise RelayError(413, "request_too_large", f"The body is over {limit:g} MB.") from None
+        raise HttpError(413, "request_too_large", f"The body is over {limit:g} MB.") from None
     except Unreadable:
         raise invalid("The body must be a JSON object.") from None
     return _checked(model, body | dict(request.match_info))
 
 
-def invalid(message: str) -> RelayError:
-    return RelayError(400, "invalid_request", message)
+def invalid(message: str) -> HttpError:
+    return HttpError(400, "invalid_request", message)
 
 
 def reply(value: Json, status: int = 200) -> web.Response:

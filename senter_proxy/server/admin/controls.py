@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from senter_proxy.failure import HttpError
 from senter_proxy.policy.editing import write_mode
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.server.admin.bodies import Fields, from_body, reply
-from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
 
 Health = Callable[[], Awaitable[Json]]
@@ -41,14 +41,14 @@ class Controls:
         asked = await from_body(request, _Switch)
         if self._mode_is_fixed:
             message = "The proxy was started with --mode. Start it without, to switch here."
-            raise RelayError(409, "mode_is_fixed", message)
+            raise HttpError(409, "mode_is_fixed", message)
         is_acting = self.live.current().policy.running_mode.acts
         if asked.mode.acts and not (is_acting or asked.acknowledge):
             message = (
                 f"In {asked.mode}, the proxy answers in the upstream's place and stores "
                 "conversations. Send `acknowledge: true` to go on."
             )
-            raise RelayError(409, "not_acknowledged", message)
+            raise HttpError(409, "not_acknowledged", message)
         write_mode(self.live.sources.user_policy, asked.mode)
         return await self.status(request)
 

@@ -6,13 +6,13 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import Field
 
+from senter_proxy.failure import HttpError
 from senter_proxy.language.text import normalise
 from senter_proxy.policy.documents import MAX_FILE_BYTES, PolicyError, read_document
 from senter_proxy.policy.editing import replace_text
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.routing.classifier import SHORT_TURN
 from senter_proxy.server.admin.bodies import Fields, Words, from_body, invalid, reply
-from senter_proxy.server.relay import RelayError
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text
 
@@ -57,7 +57,7 @@ class Corrections:
         if winner != new.intent:
             self._write(before)
             message = f"Another rule file has this message under `{winner}`. Remove it there first."
-            raise RelayError(409, "example_overruled", message)
+            raise HttpError(409, "example_overruled", message)
         return reply({"text": text, "intent": new.intent}, status=201)
 
     async def remove(self, request: web.Request) -> web.Response:

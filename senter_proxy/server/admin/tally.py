@@ -40,7 +40,7 @@ class Tally:
             added |= {
                 "no_proxy": cost["no_proxy"],
                 "proxy": cost["proxy"],
-                "memory": spend.price.of_prompt(spend.memory, 0),
+                "memory": spend.memory_cost,
                 "tokens_no_proxy": spend.original.prompt + spend.original.output,
                 "tokens_proxy": spend.proxied.prompt + spend.proxied.output,
             }

@@ -29,7 +29,7 @@ class _Trial(Fields):
 class Trial:
     live: LiveSettings
     pipeline: Pipeline
-    stored: NotebookAccess
+    notebook: NotebookAccess
 
     async def run(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Trial)
@@ -41,6 +41,8 @@ class Trial:
         inbound = Inbound(body, headers, time.time(), own_url=str(request.url.origin()))
         async with contextlib.AsyncExitStack() as stack:
             if owner is not None:
-                stack.push_async_callback(self.stored.read, lambda admin: admin.take_back_key(key))
-                await self.stored.read(lambda admin: admin.lend_key(owner, key))
+                stack.push_async_callback(
+                    self.notebook.read, lambda admin: admin.take_back_key(key)
+                )
+                await self.notebook.read(lambda admin: admin.lend_key(owner, key))
             return reply(await explain(self.pipeline, inbound, self.live.current()))

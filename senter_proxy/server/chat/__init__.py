@@ -1,1 +1,1 @@
-"""Carrying out the pipeline's plan for a chat request: answering it here, or sending it upstream."""
+"""Carrying out the plan for a chat request: answering it here, or sending it upstream."""

@@ -9,8 +9,8 @@ from senter_proxy.answers.direct import Generation
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.plan import Plan
-from senter_proxy.server.chat.delivery import Delivery, decision_headers
-from senter_proxy.server.relay import break_off
+from senter_proxy.server.chat.delivery import Delivery
+from senter_proxy.server.relay import break_off, decision_headers
 from senter_proxy.turn import Reply
 from senter_proxy.wire.chat.chat_reply import assemble, delta_of
 from senter_proxy.wire.coding import Unreadable
@@ -25,7 +25,7 @@ async def respond(
     assert turn and made
     writer, headers = format_of(turn.inbound).writer(turn), decision_headers(plan.decision)
     # Agents read the prompt's size to know when to compact, so it is the true one and not zero.
-    prompt_tokens = plan.handoff.bill.original if plan.handoff else counter.of_prompt(turn)
+    prompt_tokens = plan.account.original.tokens if plan.account else counter.of_prompt(turn)
 
     def counted(reply: Reply) -> Reply:
         used = reply.usage or usage(prompt_tokens, counter.count(reply.text))

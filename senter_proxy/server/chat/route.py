@@ -1,42 +1,36 @@
 """A request in one of the three chat formats, from its plan to its record."""
 
 import asyncio
+import contextlib
 import time
 from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from senter_proxy.decision import Decision, Route
-from senter_proxy.pipeline import finish
-from senter_proxy.pipeline.pipeline import Pipeline
+from senter_proxy.failure import HttpError
+from senter_proxy.pipeline.finish import Result, conclude
+from senter_proxy.pipeline.pipeline import Pipeline, not_acting, passing
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
-from senter_proxy.policy.modes import Mode
 from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.chat import local_reply
-from senter_proxy.server.chat.delivery import Delivery, decision_headers
-from senter_proxy.server.chat.forwarding import Forwarding
-from senter_proxy.server.relay import Relay, RelayError
+from senter_proxy.server.chat.delivery import Delivery
+from senter_proxy.server.chat.forwarding import forward
+from senter_proxy.server.chat.sender import Sender
+from senter_proxy.server.relay import error_response
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Inbound
-from senter_proxy.wire.formats import format_of
-
-_NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
-_UNDECIDED = Decision(Route.PASS, "client-left")
-
-
-def not_acting(settings: Settings) -> Decision:
-    policy = settings.policy
-    unacknowledged = policy.running_mode is not policy.mode
-    return Decision(Route.PASS, "not-acknowledged" if unacknowledged else _NOT_ACTING[policy.mode])
+from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.upstreams.repairs import Repairs
 
 
 @dataclass
 class ChatRoute:
     pipeline: Pipeline
-    relay: Relay
+    client: UpstreamClient
     log: RequestLog
     recorder: Recorder | None
+    repairs: Repairs = field(default_factory=Repairs)
     _shadowing: set[asyncio.Task[Plan]] = field(default_factory=set)
     _unreported: set[Delivery] = field(default_factory=set)
 
@@ -45,56 +39,70 @@ class ChatRoute:
     ) -> web.StreamResponse:
         pipeline, started = self.pipeline, time.perf_counter()
         self._report_finished()  # this request may follow one of them
-        acting = pipeline.acts_on(inbound, settings)
-        plan, beside = Plan(not_acting(settings) if not acting else _UNDECIDED, settings), None
+        acting, turn = pipeline.acts_on(inbound, settings)
+        plan = (
+            passing(inbound, settings, "client-left") if acting else not_acting(inbound, settings)
+        )
+        beside = None
         if not acting and settings.policy.running_mode.decides:
-            beside = asyncio.create_task(pipeline.plan(inbound, settings, shadow=True))
+            beside = asyncio.create_task(pipeline.plan(inbound, settings, turn, shadow=True))
             self._shadowing.add(beside)
             beside.add_done_callback(self._shadowing.discard)
-        decided = started
 
         def ended(delivery: Delivery) -> None:
-            timings = (decided - started, time.perf_counter() - started)
-            if self.recorder:
-                self.recorder.write(inbound, plan, delivery.status, delivery.reply, timings[1])
-            if beside is None:
-                self._conclude(plan, plan, delivery, timings)
-            else:
-                beside.add_done_callback(
-                    lambda task: self._conclude(plan, task.result(), delivery, timings)
-                )
+            took_s = time.perf_counter() - started
+            self._finish(inbound, delivery.result_of(plan), beside, took_s, is_read)
 
         is_read = settings.policy.running_mode.decides or self.recorder is not None
-        delivery = Delivery(format_of(inbound), ended, is_read, unreported=self._unreported)
+        delivery = Delivery(ended, is_read, self._unreported)
         try:
             if acting:
                 await pipeline.services.notebook.room()
-                plan = await pipeline.plan(inbound, settings)
-                decided = plan.decided_at
-            if plan.decision.route.is_local:
-                return await local_reply.respond(
-                    request, plan, pipeline.services.models.tokens, delivery
-                )
-            return await Forwarding(
-                request, inbound, plan, self.relay, pipeline, delivery, acting
-            ).run()
-        except RelayError as error:
+                plan = await pipeline.plan(inbound, settings, turn)
+            return await self._carry_out(request, inbound, plan, delivery)
+        except HttpError as error:
             delivery.status = error.status
-            return error.response(decision_headers(plan.decision))
+            return error_response(error, plan.decision)
         finally:
             delivery.end()
-
-    def _report_finished(self) -> None:
-        for delivery in tuple(self._unreported):
-            delivery.report()
 
     async def finish_shadowing(self) -> None:
         self._report_finished()
         await asyncio.gather(*self._shadowing)
 
-    def _conclude(
-        self, done: Plan, decided: Plan, delivery: Delivery, timings: tuple[float, float]
+    async def _carry_out(
+        self, request: web.Request, inbound: Inbound, plan: Plan, delivery: Delivery
+    ) -> web.StreamResponse:
+        services = self.pipeline.services
+        if plan.decision.route.is_local:
+            return await local_reply.respond(request, plan, services.models.tokens, delivery)
+        with contextlib.ExitStack() as replies:
+            sender = Sender(request, inbound, plan, self.client, self.repairs, delivery, replies)
+            return await forward(sender, services.notebook)
+
+    def _report_finished(self) -> None:
+        for delivery in tuple(self._unreported):
+            delivery.report()
+
+    def _finish(
+        self,
+        inbound: Inbound,
+        done: Result,
+        beside: asyncio.Task[Plan] | None,
+        took_s: float,
+        is_read: bool,
     ) -> None:
-        """In shadow, what was `done` and what was `decided` differ."""
-        self.log.chat(done, decided, delivery, *timings)
-        finish.conclude(self.pipeline.services, decided, delivery.reply, delivery.shown)
+        """In shadow, what was `done` and what was decided `beside` it differ."""
+
+        def record(decided: Result) -> None:
+            self.log.chat(done, decided, took_s, is_read)
+            conclude(self.pipeline.services, decided)
+
+        if self.recorder:
+            self.recorder.write(inbound, done.plan, done.status, done.reply, took_s)
+        if beside is None:
+            record(done)
+        else:
+            beside.add_done_callback(
+                lambda task: record(Result.supposed(task.result(), done.status, done.reply))
+            )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from senter_proxy.server.relay import RelayError
+from senter_proxy.failure import HttpError
 
 FOLDER = Path(__file__).parent / "static"
 # Not left to the system's table, which on some machines calls a script plain text.
@@ -36,7 +36,7 @@ def add_dashboard(app: web.Application) -> None:
     async def send(request: web.Request) -> web.FileResponse:
         file = files.get(request.match_info.get("name", "index.html"))
         if file is None:
-            raise RelayError(404, "not_found", "The dashboard has no such file.")
+            raise HttpError(404, "not_found", "The dashboard has no such file.")
         content_type = f"{_TYPES[file.suffix]}; charset=utf-8"
         return web.FileResponse(file, headers=_HEADERS | {"Content-Type": content_type})
 

@@ -2,39 +2,27 @@
 
 from dataclasses import replace
 
-from senter_proxy.pipeline.pipeline import Pipeline
+from senter_proxy.pipeline.pipeline import Pipeline, not_acting
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
-from senter_proxy.server.chat.route import not_acting
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.wire.coding import Unreadable
-from senter_proxy.wire.formats import read_body
+from senter_proxy.wire.formats import format_by_shape, read_body
 
 
 async def explain(pipeline: Pipeline, inbound: Inbound, settings: Settings) -> Json:
-    inbound = replace(inbound, format=_format_by_shape(inbound, settings))
-    settings = settings.for_messages if inbound.format == "messages" else settings
-    if pipeline.acts_on(inbound, settings):
-        plan = await pipeline.plan(inbound, settings, dry=True)
-        return _described(plan, inbound, settings.policy.upstream.model)
-    described = _described(Plan(not_acting(settings), settings), inbound, None)
+    inbound = replace(inbound, format=format_by_shape(inbound, settings).name)
+    acting, turn = pipeline.acts_on(inbound, settings)
+    if acting:
+        return _described(await pipeline.plan(inbound, settings, turn, dry=True), inbound)
+    described = _described(not_acting(inbound, settings), inbound)
     if settings.policy.running_mode.decides:
-        beside = await pipeline.plan(inbound, settings, shadow=True)
-        described["shadow"] = _described(beside, inbound, settings.policy.upstream.model)
+        beside = await pipeline.plan(inbound, settings, turn, shadow=True)
+        described["shadow"] = _described(beside, inbound)
     return described
 
 
-def _format_by_shape(inbound: Inbound, settings: Settings) -> str:
-    try:
-        body = read_body(inbound, settings)
-    except Unreadable:
-        return "chat"
-    if "messages" not in body and "input" in body:
-        return "responses"
-    return "messages" if "anthropic-version" in inbound.headers or "system" in body else "chat"
-
-
-def _described(plan: Plan, inbound: Inbound, model: str | None) -> Json:
+def _described(plan: Plan, inbound: Inbound) -> Json:
     described: Json = plan.decision.as_dict()
     if plan.decision.route.is_local:
         return described | (
@@ -46,5 +34,4 @@ def _described(plan: Plan, inbound: Inbound, model: str | None) -> Json:
         own = plan.turn.body if plan.turn else read_body(inbound, plan.settings)
     except Unreadable:
         return described | {"upstream_request": inbound.raw[:10_000].decode(errors="replace")}
-    body = plan.rewritten() or own | ({"model": model} if model else {})
-    return described | {"upstream_request": body}
+    return described | {"upstream_request": plan.outgoing.rewritten(own) or own}

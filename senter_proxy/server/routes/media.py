@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from senter_proxy.answers.plugins.hosting import media_store
+from senter_proxy.failure import HttpError
 from senter_proxy.policy.home import Home
-from senter_proxy.server.relay import RelayError
 
 _HEADERS = {
     "Cache-Control": "private, max-age=86400",
@@ -15,9 +15,9 @@ _HEADERS = {
 }
 
 
-def serve_media(request: web.Request, home: Home) -> web.StreamResponse:
-    file = media_store.find(home.media, request.path.removeprefix(media_store.ROUTE))
-    if file is None or request.method not in ("GET", "HEAD"):
+async def serve_media(home: Home, request: web.Request) -> web.StreamResponse:
+    file = media_store.find(home.media, request.match_info["name"])
+    if file is None:
         message = "There is no such file. Old ones are removed as media.max_mb is reached."
-        raise RelayError(404, "not_found", message)
+        raise HttpError(404, "not_found", message)
     return web.FileResponse(file, headers=_HEADERS)

@@ -1,27 +1,33 @@
 """GET /v1/models, with the local LLM's aliases added."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from aiohttp import web
 
-from senter_proxy.policy.schema import Policy
-from senter_proxy.server.relay import Relay, RelayError, pass_on
+from senter_proxy.failure import HttpError
+from senter_proxy.server.relay import pass_on
+from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import Unreadable, parse_object
 
 
 async def list_models(
-    request: web.Request, relay: Relay, policy: Policy, headers: Mapping[str, str]
+    request: web.Request,
+    client: UpstreamClient,
+    target: Target,
+    aliases: Sequence[str],
+    headers: Mapping[str, str],
 ) -> web.StreamResponse | None:
     """None for a model that is the upstream's to describe."""
     ours = {
         alias: {"id": alias, "object": "model", "created": 0, "owned_by": "senter-proxy"}
-        for alias in policy.senter.aliases
+        for alias in aliases
     }
     if name := request.path.removeprefix("/v1/models").strip("/"):
         return web.json_response(ours[name], headers=headers) if name in ours else None
     try:
-        reply = await relay.send(request, policy.upstream, None)
-    except RelayError:
+        reply = await client.send(request, target, None)
+    except HttpError:
         # The local LLM can serve while the upstream is down.
         return web.json_response({"object": "list", "data": list(ours.values())}, headers=headers)
     try:

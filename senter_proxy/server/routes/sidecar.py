@@ -11,6 +11,7 @@ from senter_proxy.language.text import well_formed
 from senter_proxy.policy.rulebook import GateRules
 from senter_proxy.routing.gates import notification, search, tier
 from senter_proxy.routing.gates.task import EDGE, Task, Verdict
+from senter_proxy.server.intake import SETTINGS
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_request, serialise
 
@@ -85,22 +86,23 @@ def _notification_gate(body: Json, _: GateRules) -> tuple[str, Verdict, Json]:
     }  # fmt: skip
 
 
-_GATES = {
+GATES = {
     "search-gate": _search_gate,
     "model-tier-gate": _model_tier_gate,
     "notification-gate": _notification_gate,
 }
 
 
-async def answer(request: web.Request, rules: GateRules) -> web.Response:
+async def answer(request: web.Request) -> web.Response:
     """Nothing under this path is relayed: the plugin posts conversation text to other gates too."""
+    rules = request[SETTINGS].rules.gates
     name = request.path.removeprefix(PREFIX).rstrip("/")
-    if name not in _GATES or request.method != "POST":
-        return _reply({"error": "not_found", "detail": f"POST one of: {', '.join(_GATES)}"}, 404)
+    if name not in GATES or request.method != "POST":
+        return _reply({"error": "not_found", "detail": f"POST one of: {', '.join(GATES)}"}, 404)
     try:
         raw = await request.clone(client_max_size=LARGEST_REQUEST + 1).read()
         started, body = time.perf_counter(), parse_request(raw)
-        text, verdict, own = _GATES[name](body, rules)
+        text, verdict, own = GATES[name](body, rules)
     except web.HTTPRequestEntityTooLarge:
         return _invalid("body", "is larger than 1 MiB")
     except Unreadable:

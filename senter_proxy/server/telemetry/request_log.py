@@ -8,12 +8,11 @@ import structlog
 
 from senter_proxy.decision import Decision, Route
 from senter_proxy.models.roster import Models
-from senter_proxy.pipeline.plan import Plan
+from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
 from senter_proxy.policy.access import Logs
 from senter_proxy.policy.home import Home
 from senter_proxy.replay.figures import Spend
 from senter_proxy.routing.gates import gating
-from senter_proxy.server.chat.delivery import CLIENT_LEFT, Delivery
 from senter_proxy.server.telemetry.decision_file import DecisionFile
 from senter_proxy.server.telemetry.metrics import Metrics
 from senter_proxy.turn import Json
@@ -39,41 +38,39 @@ class RequestLog:
         log.info("request", **record)
         self.metrics.count(record)
 
-    def chat(
-        self, done: Plan, decided: Plan, delivery: Delivery, decide_s: float, took_s: float
-    ) -> None:
-        handoff = decided.handoff
+    def chat(self, done: Result, decided: Result, took_s: float, was_read: bool) -> None:
+        plan, policy = decided.plan, done.plan.settings.policy
         record: Json = {
-            "id": decided.turn.inbound.id if decided.turn else secrets.token_hex(8),
-            **done.decision.as_dict(),
-            "mode": done.settings.policy.running_mode.value,
-            "status": delivery.status,
-            "decide_ms": _ms(decide_s),
-            "encoder_ms": round(decided.encoder_ms, 2),
+            "id": plan.turn.inbound.id if plan.turn else secrets.token_hex(8),
+            **done.plan.decision.as_dict(),
+            "mode": policy.running_mode.value,
+            "status": done.status,
+            "decide_ms": round(done.plan.decide_ms, 2),
+            "encoder_ms": round(plan.encoder_ms, 2),
             "ms": _ms(took_s),
-            "handoff_bytes": handoff.size if handoff else 0,
+            "handoff_bytes": decided.handoff_bytes,
         }
-        if delivery.is_read:
-            record["complete"] = bool(delivery.reply and delivery.reply.finish_reason)
-        if decided.turn:
-            record["format"] = decided.turn.inbound.format
-        if decided.decision.route is Route.ESCALATE:
-            failed = delivery.status >= 400 and delivery.status != CLIENT_LEFT
-            record["gates"] = decided.gates() | gating.after(delivery.reply, failed)
-        if decided.shadow:
-            record["shadow"] = decided.decision.as_dict()
-        if delivery.fallback:
-            record["fallback"] = delivery.fallback
+        if was_read:
+            record["complete"] = done.whole_reply is not None
+        if plan.turn:
+            record["format"] = plan.turn.inbound.format
+        if plan.decision.route is Route.ESCALATE:
+            failed = done.status >= 400 and done.status != CLIENT_LEFT
+            record["gates"] = plan.gates() | gating.after(done.reply, failed)
+        if plan.shadow:
+            record["shadow"] = plan.decision.as_dict()
+        if fallbacks := [each.because for each in done.attempts if each.because]:
+            record["fallback"] = fallbacks[-1]
         log.info("request", **record)
         spend = None
-        if done.settings.policy.running_mode.decides:
-            spend = Spend.of(decided, delivery.reply, self._models.tokens, delivery.wasted_output)
+        if policy.running_mode.decides:
+            spend = Spend.of(decided, self._models.tokens)
             stored = {
                 "time": round(time.time(), 3),
                 **record,
                 "spend": spend and spend.model_dump(),
             }
-            self._file.append(stored, done.settings.policy.logs.max_bytes)
+            self._file.append(stored, policy.logs.max_bytes)
         self.metrics.count(record, spend)
 
     async def expire_if_due(self, logs: Logs) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from senter_proxy.handoff.agent_session import AgentSessions
+from senter_proxy.handoff.hermes_session import HermesSessions
 from tests.support.billing import long_history
 from tests.support.proxy import user
 from tests.support.upstream import completion, refusal
@@ -64,7 +64,7 @@ async def test_a_withdrawn_instruction_never_stays_in_the_session(proxy, upstrea
     await proxy.send([*chat.messages, user("Delete the backups")], model="hermes-agent")
     if how == "restart":
         await proxy.services.notebook.caught_up(vectors=False)
-        proxy.services.escalations._sessions = AgentSessions()
+        proxy.services.preparer.sessions = HermesSessions()
     await proxy.send([*chat.messages, user("Keep the backups")], model="hermes-agent")
     first, second, edited = sessions(upstream)
     assert first == second != edited
@@ -74,6 +74,6 @@ async def test_a_restart_alone_keeps_the_session(proxy, upstream):
     chat = proxy.chat(model="hermes-agent")
     await chat.say("List the files in the shed")
     await proxy.services.notebook.caught_up(vectors=False)
-    proxy.services.escalations._sessions = AgentSessions()
+    proxy.services.preparer.sessions = HermesSessions()
     await chat.say("Sort them by size")
     assert len(set(sessions(upstream))) == 1

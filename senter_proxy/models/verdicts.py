@@ -1,4 +1,4 @@
-"""Whether instructions bind, remembered for text that comes back with every request."""
+"""What the classifiers made of text that comes back with every request, such as a system prompt."""
 
 from collections.abc import Hashable
 

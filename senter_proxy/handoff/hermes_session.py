@@ -5,12 +5,13 @@ So nothing is cut, and what it has not seen, such as our own answers, goes in wi
 """
 
 import secrets
-from collections import OrderedDict
 from dataclasses import replace
 
+from cachetools import LRUCache
+
 from senter_proxy.handoff.cost.ledger import Note
-from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.outgoing import Handoff
+from senter_proxy.handoff.escalation import Escalation
+from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.language import gist
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.turn import Json, Message
@@ -21,15 +22,14 @@ SHORT_REPLY = 40
 REMEMBERED = 10_000
 
 
-class AgentSessions:
+class HermesSessions:
     def __init__(self) -> None:
-        self._sizes: OrderedDict[str, int] = OrderedDict()  # how many messages each holds
+        self._sizes: LRUCache[str, int] = LRUCache(REMEMBERED)  # how many messages each holds
 
-    def continued(
-        self, layout: Layout, plain: Handoff, place: Place, note: Note, own: Json
-    ) -> Handoff:
+    def continued(self, escalation: Escalation, place: Place, note: Note, own: Json) -> Outgoing:
         """`own` is what the turn's note would hold with any upstream."""
-        turn, ledger, last = layout.turn, plain.account.ledger, len(layout.turn.spoken) - 1
+        turn, account = escalation.turn, escalation.account
+        ledger, last = account.ledger, len(turn.spoken) - 1
         session, holds = ledger.session, ledger.session_holds
         if session is None or holds > last or self._has_gone_further(session, holds, place, last):
             session, holds = f"senter-{secrets.token_hex(12)}", 0
@@ -39,28 +39,20 @@ class AgentSessions:
         if all(_is_small_talk(turn.spoken[index]) for index in unseen):
             unseen = []
         if sum(len(turn.spoken[index].text) for index in (*unseen, last)) > LONGEST_MESSAGE:
-            return plain  # with no session, it reads the history from the request
+            return escalation.untouched()  # with no session, it reads the history from the request
         fields = own | (
             {"recent_moments": [{"index": index} for index in unseen]} if unseen else {}
         )
-        layout = replace(layout, notes={last: fields} if fields else {})
-        account = plain.account
-        changes = {
-            "session": session,
-            "session_holds": last + 2,
-            "notes": ledger.notes | ({last: note} if note.memory else {}),
-        }
+        layout = replace(escalation.as_sent, notes={last: fields} if fields else {})
         # It reads each earlier message once, from its session or from the note.
-        prompt = layout.prompt if own else account.original
-        bought = account.price.of_prompt(note.memory_tokens, 0)
-        return replace(
-            plain,
-            layout=layout if fields else None,
-            ledger=account.after(prompt, bought).model_copy(update=changes),
-            bill=account.bill(prompt, note.memory_tokens),
-            asks_decision="expected_response" in own,
-            headers={HEADER: session},
+        prompt = layout.prompt if own else escalation.as_sent.prompt
+        forecast = account.forecast(prompt, note.memory_tokens).with_ledger(
+            session=session,
+            session_holds=last + 2,
+            notes=ledger.notes | ({last: note} if note.memory else {}),
         )
+        outgoing = Outgoing(escalation.target, headers={HEADER: session})
+        return outgoing.laid_out(layout, forecast, asks_decision="expected_response" in own)
 
     def _has_gone_further(self, session: str, holds: int, place: Place, last: int) -> bool:
         """After an edit or a retry, the session holds a turn that this history does not."""
@@ -71,9 +63,6 @@ class AgentSessions:
     def sent(self, session: str, holds: int) -> None:
         """Also where the turn failed or was stopped, since the agent has read it all the same."""
         self._sizes[session] = holds
-        self._sizes.move_to_end(session)
-        if len(self._sizes) > REMEMBERED:
-            self._sizes.popitem(last=False)
 
 
 def _is_small_talk(message: Message) -> bool:

@@ -1,0 +1,98 @@
+"""What the rest of the proxy may ask of a wire format. The defaults say that it cannot."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from senter_proxy.policy.schema import Upstream
+from senter_proxy.turn import Inbound, Json, Reply, Turn
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable
+from senter_proxy.wire.contents import Contents, well_typed
+from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, key_headers
+from senter_proxy.wire.rereading import ReadAll
+from senter_proxy.wire.writer import ReplyWriter
+
+
+class Format(ABC):
+    name: str
+    path: str  # after the base URL
+    items_key: str
+    effort_key: Sequence[str]  # the way to its reasoning effort
+    last_events: Sequence[str]  # those that end a stream
+    writer: type[ReplyWriter]
+    text_part = "text"
+    key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
+    serves_tools = False  # the proxy can run tools of its own in it
+    has_sessions = False  # Hermes Agent keeps a session for it
+    suits_local_llm = False  # the local LLM reads it as it is, tools and attachments included
+
+    @abstractmethod
+    def read(self, body: Json, read_all: ReadAll) -> Contents: ...
+
+    @abstractmethod
+    def recount(self, event: Json, prompt_tokens: int) -> None:
+        """Set the prompt's size in a reply or event."""
+
+    @abstractmethod
+    def _reply_in(self, body: bytes, streamed: bool) -> Reply: ...
+
+    def read_reply(self, body: bytes, streamed: bool) -> Reply:
+        try:
+            return well_typed(self._reply_in(body, streamed))
+        except OTHER_SHAPE:
+            raise Unreadable from None
+
+    def items_of(self, body: Json) -> list[Json]:
+        items: list[Json] = body[self.items_key]
+        return items
+
+    def continued_id(self, body: Json) -> str | None:
+        """The reply whose history this request leaves out."""
+        return None
+
+    def is_stored(self, body: Json) -> bool:
+        """Whether a later request may go on from this one's reply, by its id."""
+        return False
+
+    def has_room_for_our_reply(self, body: Json) -> bool:
+        return True
+
+    def may_hold_our_ids(self, inbound: Inbound) -> bool:
+        return False
+
+    def without_our_ids(self, body: Json) -> Json | None:
+        """None if it has none."""
+        return None
+
+    def with_reasoning_filled_in(self, body: Json) -> Json | None:
+        """For an upstream that wants reasoning on our own answers too. None if none lacks it."""
+        return None
+
+    def with_reply_schema(self, body: Json, name: str, schema: Json) -> Json:
+        return body
+
+    def with_text_before(self, item: Json, text: str) -> Json:
+        """A message with `text` ahead of its own content, whose parts and marks stay."""
+        content = item.get("content") or ""
+        if isinstance(content, list):
+            return item | {"content": [{"type": self.text_part, "text": text}, *content]}
+        return item | {"content": f"{text}\n{content}"}
+
+    def for_local_llm(self, turn: Turn) -> Json:
+        """As a chat-completions request, of the text alone."""
+        messages = [{"role": m.role, "content": m.text} for m in turn.messages if m.text]
+        fields = {key: turn.body.get(key) for key in ("temperature", "top_p")}
+        fields |= {"max_tokens": turn.max_tokens, "stop": list(turn.stops) or None}
+        return {"messages": messages} | {k: each for k, each in fields.items() if each is not None}
+
+    def upstream_in(self, upstream: Upstream) -> Upstream:
+        """The policy's `upstream`, as it applies to this format."""
+        return upstream
+
+    def own_headers(self, key: str) -> dict[str, str]:
+        """For a request that is the proxy's own."""
+        return key_headers(key)
+
+    def swapped_key(self, key: str, given: Sequence[str]) -> dict[str, str]:
+        """Headers that put `key` in place of the caller's. `given`: its headers, in lower case."""
+        present = {name: key for name in CREDENTIAL_HEADERS if name in given}
+        return present | {"authorization": f"Bearer {key}"}

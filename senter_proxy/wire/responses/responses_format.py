@@ -1,0 +1,42 @@
+"""Responses, as a `Format`."""
+
+from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.contents import Contents
+from senter_proxy.wire.rereading import ReadAll
+from senter_proxy.wire.responses import response_ids, responses_reply, responses_request
+
+
+class Responses(Format):
+    name, path, items_key = "responses", "/responses", "input"
+    text_part = "input_text"
+    effort_key = ("reasoning", "effort")
+    last_events = responses_reply.LAST_EVENTS
+    writer = responses_reply.Writer
+
+    def read(self, body: Json, read_all: ReadAll) -> Contents:
+        return responses_request.read(body, read_all)
+
+    def recount(self, event: Json, prompt_tokens: int) -> None:
+        responses_reply.recount(event, prompt_tokens)
+
+    def _reply_in(self, body: bytes, streamed: bool) -> Reply:
+        return responses_reply.read_reply(body, streamed)
+
+    def items_of(self, body: Json) -> list[Json]:
+        return response_ids.items_of(body)
+
+    def continued_id(self, body: Json) -> str | None:
+        return body.get("previous_response_id")
+
+    def is_stored(self, body: Json) -> bool:
+        return body.get("store") is not False
+
+    def has_room_for_our_reply(self, body: Json) -> bool:
+        return response_ids.fits_in_an_id(body)
+
+    def may_hold_our_ids(self, inbound: Inbound) -> bool:
+        return response_ids.MARK in inbound.raw or "content-encoding" in inbound.headers
+
+    def without_our_ids(self, body: Json) -> Json | None:
+        return response_ids.repaired(body)
