@@ -17,6 +17,7 @@ from statistics import median
 
 from aiohttp import web
 from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, settings, share
+from scoring import Score
 
 from senter_proxy.answers.plugins.places import folded, regions
 from senter_proxy.replay.replayer import replaying
@@ -152,21 +153,17 @@ def is_right(case, plan):
 
 
 async def written_cases(asker, path, misses):
-    count = Counter()
+    score = Score()
     for case in rows(path):
         tools = [{"type": "function", "function": {"name": name}} for name in case.get("tools", ())]
         messages = [*case.get("history", ()), {"role": "user", "content": case["said"]}]
         plan = await asker.plan({"messages": messages, "tools": tools})
-        answered, right = plan.decision.route.is_local, is_right(case, plan)
-        count.update(rows=1, local=case["expect"] != "upstream", right=right)
-        count.update(wrong=answered and not right)
-        if misses and not right and (answered or case["expect"] != "upstream"):
+        expect = "upstream" if case["expect"] == "upstream" else "local"
+        fine = score.add(expect, plan.decision.route.is_local, is_right(case, plan))
+        if misses and not fine:
             what = plan.answer and (plan.answer.text or f"{plan.decision.intent} job")
             print(f"  [{'WRONG ' + what if what else plan.decision.reason}] {case}")
-    print(
-        f"{path.name}: wrong {share(count['wrong'], count['rows'])}; "
-        f"local rows answered rightly {share(count['right'], count['local'])}"
-    )
+    print(f"{path.name}: {score}")
 
 
 async def main():

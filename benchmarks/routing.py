@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from statistics import median
 
 from harness import HERE, OFFLINE_TOKENS, arguments, rows, settings, share
+from scoring import Score
 
 from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound
@@ -105,28 +106,28 @@ async def curve(router, labelled):
     print(f"  keyword router {rates(labelled, by_keyword)}")
 
 
+def says_it_rightly(case, answer):
+    barred = any(word.lower() in answer.lower() for word in case.get("never_says", ()))
+    return not barred and bool(re.search(case.get("reply_has", ""), answer))
+
+
 async def on_cases(router, path, misses):
-    wrong, missed, expected = [], [], Counter()
+    score, side, listed = Score(), Counter(), []
     for case in rows(path):
         headers = {name.lower(): value for name, value in case.get("headers", {}).items()}
         plan = await router.plan(case["body"], headers, format_at(case.get("path", "")) or "chat")
         answer = plan.answer.text if plan.answer else None
-        expected[case["expect"] == "local"] += 1
-        if answer is None:
-            is_side = plan.decision.route == "pass"
-            failed = case["expect"] == "local" or is_side != (case["expect"] == "side")
-            missed += [(case, plan.decision.reason)] * failed
-        elif (
-            case["expect"] in ("upstream", "side")
-            or not re.search(case.get("reply_has", ""), answer)
-            or any(word.lower() in answer.lower() for word in case.get("never_says", ()))
-        ):
-            wrong.append((case, answer))
-    print(
-        f"{path.name}: wrong local answers {share(len(wrong), expected.total())}; "
-        f"local rows answered {share(expected[True] - len(missed), expected[True])}"
-    )
-    for case, what in (wrong + missed) * misses:
+        expect = "upstream" if case["expect"] == "side" else case["expect"]
+        fine = score.add(expect, answer is not None, says_it_rightly(case, answer or ""))
+        is_side, passed = case["expect"] == "side", plan.decision.route == "pass"
+        side[is_side, passed] += 1
+        if not fine or is_side != passed:
+            listed.append((case, answer or plan.decision.reason))
+    print(f"{path.name}: {score}")
+    if side[False, False] < side.total():
+        untouched = share(side[True, True], side[True, True] + side[True, False])
+        print(f"  housekeeping left untouched {untouched}; taken for it: {side[False, True]}")
+    for case, what in listed * misses:
         said = " || ".join(str(m.get("content"))[:400] for m in case["body"].get("messages", ()))
         print(f"  [{what}] {case.get('kind')}: {said}")
 
