@@ -1,0 +1,1 @@
+"""Turns public data sets into the project's rows. Only `repositories` touches a disk or network."""
