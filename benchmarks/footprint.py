@@ -14,10 +14,12 @@ from pathlib import Path
 from statistics import median
 
 import contenders
-from harness import OFFLINE_TOKENS, arguments, percentile, rows
-from overhead import CLIENTS, configure, encoded, fill_notebook, health, session, timed, until_idle
+from harness import OFFLINE_TOKENS, arguments, percentile, rows, scaled
+from overhead import CLIENTS, configure, fill_notebook, health, session, timed, until_idle
+from workloads import encoded
 
 STREAMS = 1000
+STARTS = 7
 TOKENS_A_CHARACTER = 1 / 4.4
 
 
@@ -25,13 +27,14 @@ def user(text):
     return {"role": "user", "content": text}
 
 
-def help_seconds():
+def help_seconds(scale):
     def once():
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "senter_proxy", "--help"], capture_output=True)
+        command = [sys.executable, "-m", "senter_proxy", "--help"]
+        subprocess.run(command, capture_output=True, check=True)
         return time.perf_counter() - began
 
-    return median(once() for _ in range(7))
+    return median(once() for _ in range(scaled(STARTS, scale)))
 
 
 async def first_start(http, upstream, tokens):
@@ -41,33 +44,36 @@ async def first_start(http, upstream, tokens):
             return server.started_s
 
 
-async def local_answers(http, server):
+async def local_answers(http, server, scale):
     await timed(http, server, encoded([user("Remember that my locker is 214.")]), "recall")
     await until_idle(http, server)
     asked = {"trivial": ("hi", "thanks", "good morning"), "recall": ("What's my locker number?",)}
     for route, turns in asked.items():
         times = []
-        for words in itertools.islice(itertools.cycle(turns), 100):
+        for words in itertools.islice(itertools.cycle(turns), scaled(100, scale)):
             times.append(await timed(http, server, encoded([user(words)]), route))
             await asyncio.sleep(0.02)
         print(f"{route}: p95 {percentile(times, 0.95):.1f} ms")
 
 
-async def long_conversation(http, server, data, tokens, reaching_back):
+async def long_conversation(http, server, data, scale, tokens, reaching_back):
     """Turns that keep reaching back are sent whole. Mere talk soon goes on a checkpoint."""
     said = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
+    tokens, warm_up = scaled(tokens, scale), scaled(5, scale)
     source, messages, size = enumerate(itertools.cycle(said), tokens + reaching_back), [], 0
     while size * TOKENS_A_CHARACTER < tokens or len(messages) % 2:
         text = " ".join(f"{words} ({n})" for n, words in itertools.islice(source, 6))
         messages.append({"role": ("user", "assistant")[len(messages) % 2], "content": text})
         size += len(text)
     before, times = server.megabytes(), []
-    for turn in range(45):
-        messages.append(user(f"Add step {turn} to the plan." if reaching_back else said[-turn]))
+    for turn in range(warm_up + scaled(40, scale)):
+        talk = said[-turn % len(said)]
+        messages.append(user(f"Add step {turn} to the plan." if reaching_back else talk))
         times.append(await timed(http, server, encoded(messages)))
         messages.append({"role": "assistant", "content": contenders.TEXT})
-        await asyncio.sleep(max(0.1, 2 * times[-1] / 1000) if turn > 4 else 2 + tokens / 2e5)
-    known = times[5:]
+        settling = 2 * scale + tokens / 2e5
+        await asyncio.sleep(settling if turn < warm_up else max(0.1, 2 * times[-1] / 1000))
+    known = times[warm_up:]
     print(
         f"{'an order' if reaching_back else 'talk'} added to {tokens:,} tokens: median "
         f"{median(known):.1f} ms, p95 {percentile(known, 0.95):.1f} ms; "
@@ -75,7 +81,7 @@ async def long_conversation(http, server, data, tokens, reaching_back):
     )
 
 
-async def open_streams(http, server, upstream):
+async def open_streams(http, server, upstream, count):
     async def opened(number):
         body = encoded([user(f"Write part {number} of the report.")], stream=True)
         reply = await http.post(
@@ -84,11 +90,11 @@ async def open_streams(http, server, upstream):
         await reply.content.readline()
         return reply
 
-    replies = await asyncio.gather(*map(opened, range(STREAMS)))
+    replies = await asyncio.gather(*map(opened, range(count)))
     size = server.megabytes()
     await http.post(f"{upstream.url}/release")
     whole = sum([(await reply.read()).endswith(b"[DONE]\n\n") for reply in replies])
-    print(f"{whole} of {STREAMS} streams, open at once, finished; {size:.0f} MB meanwhile")
+    print(f"{whole} of {count} streams, open at once, finished; {size:.0f} MB meanwhile")
 
 
 async def soak(http, server, data, count):
@@ -98,7 +104,7 @@ async def soak(http, server, data, count):
     async def client():
         for number in numbers:
             await timed(http, server, encoded([user(f"{said[number % len(said)]} ({number})")]))
-            if number % (count // 10) == 0:
+            if number % max(1, count // 10) == 0:
                 print(f"after {number:,} requests: {server.megabytes():.0f} MB", flush=True)
 
     await asyncio.gather(*(client() for _ in range(CLIENTS)))
@@ -106,34 +112,34 @@ async def soak(http, server, data, count):
 
 
 async def main():
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, scales=True)
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
     parser.add_argument("--only-memory-run", action="store_true")
     parser.add_argument("--encoding", default=OFFLINE_TOKENS["encoding"], help="for token counts")
     given = parser.parse_args()
-    tokens = {"encoding": given.encoding}
+    tokens, scale = {"encoding": given.encoding}, given.scale
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     async with session() as http, contenders.running(http, contenders.script("upstream")) as up:
         with tempfile.TemporaryDirectory() as scratch:
             configure(home := Path(scratch), tokens=tokens)
             if not given.only_memory_run:
-                print(f"--help: {help_seconds():.2f} s")
-                starts = [await first_start(http, up, tokens) for _ in range(7)]
+                print(f"--help: {help_seconds(scale):.2f} s")
+                starts = [await first_start(http, up, tokens) for _ in range(scaled(STARTS, scale))]
                 print(f"forwarding after {median(starts):.2f} s; at worst {max(starts):.2f}")
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
-                    await fill_notebook(http, server, given.data)
-                    await local_answers(http, server)
+                    await fill_notebook(http, server, given.data, scale)
+                    await local_answers(http, server, scale)
                     parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
                     print(f"all processes: {server.megabytes():.0f} MB ({' + '.join(parts)})")
-                    await open_streams(http, server, up)
+                    await open_streams(http, server, up, scaled(STREAMS, scale))
                     for kind in itertools.product((100_000, 1_000_000), (True, False)):
-                        await long_conversation(http, server, given.data, *kind)
+                        await long_conversation(http, server, given.data, scale, *kind)
         with tempfile.TemporaryDirectory() as scratch:
             configure(home := Path(scratch), tokens=tokens)
             if given.requests:
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
                     await until_idle(http, server)
-                    await soak(http, server, given.data, given.requests)
+                    await soak(http, server, given.data, scaled(given.requests, scale))
 
 
 if __name__ == "__main__":

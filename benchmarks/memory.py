@@ -14,7 +14,7 @@ from itertools import accumulate
 from statistics import median
 
 import numpy as np
-from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, settings, share
+from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, scaled, settings, share
 from sqlalchemy import bindparam, select, update
 from text_to_num import alpha2digit
 
@@ -31,9 +31,11 @@ from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound, Message
 from senter_proxy.wire.formats import read_turn
 
+PARTS = ("search", "recall", "held-out", "speed", "storing")
 BUDGETS = (4000, 8000)
 START = 1_767_258_000
 DAY = 86_400
+CHARACTERS_A_TOKEN = 4.2
 
 
 def history_of(replayer, owner, messages, now=START):
@@ -93,9 +95,9 @@ def holds(text, answers):
     return any(re.search(pattern, form, re.I) for pattern in patterns for form in forms)
 
 
-async def recall(replayer, path, misses):
-    counts = Counter()
-    for person in rows(path):
+async def recall(replayer, path, misses, scale=1):
+    counts, people = Counter(), rows(path)
+    for person in people[: scaled(len(people), scale)]:
         owner, now = f"{path.name} {person['id']}", START
         for conversation in person["conversations"]:
             messages, now = [], now + DAY / 2
@@ -132,7 +134,7 @@ async def recall(replayer, path, misses):
     )
 
 
-async def speed(replayer, data):
+async def speed(replayer, data, scale):
     """Moments are real messages recombined, with their vectors mixed and not encoded anew."""
     notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
     chats = rows(data / "long-chats.jsonl")
@@ -161,12 +163,12 @@ async def speed(replayer, data):
             db.execute(update(passages).where(passages.c.id == bindparam("key")), vectors)
 
     stored = 0
-    for size in (10_000, 100_000):
+    for size in (100 * scaled(100, scale), 100 * scaled(1000, scale, least=2)):
         await notebook.store.write(fill, size - stored)
         await notebook.caught_up()
         stored, times = size, []
         place = await notebook.locate(history_of(replayer, "big", [user("a new conversation")]))
-        for question in chance.sample(questions, 200):
+        for question in chance.sample(questions, min(200, len(questions))):
             started = time.perf_counter()
             await notebook.search(place, await notebook.query(f"{question} {size}", START))
             times.append((time.perf_counter() - started) * 1000)
@@ -176,7 +178,7 @@ async def speed(replayer, data):
         )
 
 
-async def storing(replayer, data):
+async def storing(replayer, data, scale):
     """Processor time of the proxy's process, with exchanges arriving 16 at a time."""
     notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
     texts = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
@@ -197,36 +199,37 @@ async def storing(replayer, data):
                 await notebook.caught_up(vectors=False)
         return (time.process_time() - started) * 1000 / len(waiting)
 
-    long = []
-    while sum(len(message["content"]) for message in long) < 420_000:
+    long, tokens = [], scaled(100_000, scale)
+    while sum(len(message["content"]) for message in long) < tokens * CHARACTERS_A_TOKEN:
         long += [user(chance.choice(texts)), {"role": "assistant", "content": chance.choice(texts)}]
-    first, *added = exchanges(long, 97, goes_on=True)
+    first, *added = exchanges(long, 1 + scaled(96, scale), goes_on=True)
     await cost([first])
+    small = await cost(list(exchanges([], scaled(640, scale), goes_on=False)))
     print(
-        f"storing a turn: {await cost(list(exchanges([], 640, goes_on=False))):.1f} ms for a small"
-        f" one, {await cost(added):.1f} ms in a conversation of 100,000 tokens"
+        f"storing a turn: {small:.1f} ms for a small"
+        f" one, {await cost(added):.1f} ms in a conversation of {tokens:,} tokens"
     )
 
 
 async def main():
-    parser = arguments(__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=["search", "recall", "held-out", "speed", "storing"]
-    )
+    parser = arguments(__doc__, scales=True)
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--misses", action="store_true", help="list them, except held-out ones")
     given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
     async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
         if "search" in given.parts:
             await search(replayer, given.data)
         if "recall" in given.parts:
             await recall(replayer, given.data / "recall.jsonl", given.misses)
-            await recall(replayer, HERE / "cases/recall-tuning.jsonl", given.misses)
+            await recall(replayer, HERE / "cases/recall-tuning.jsonl", given.misses, given.scale)
         if "held-out" in given.parts:
-            await recall(replayer, HERE / "cases/recall-held-out.jsonl", misses=False)
+            await recall(replayer, HERE / "cases/recall-held-out.jsonl", False, given.scale)
         if "speed" in given.parts:
-            await speed(replayer, given.data)
+            await speed(replayer, given.data, given.scale)
         if "storing" in given.parts:
-            await storing(replayer, given.data)
+            await storing(replayer, given.data, given.scale)
 
 
 if __name__ == "__main__":

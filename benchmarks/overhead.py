@@ -9,7 +9,6 @@ No server is sent the same prompt twice. benchmarks/footprint.py has start-up, s
 import asyncio
 import itertools
 import json
-import random
 import tempfile
 import time
 from pathlib import Path
@@ -17,11 +16,13 @@ from statistics import median
 
 import aiohttp
 import contenders
-from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows
+from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, scaled
+from workloads import agent_prompt, agent_requests, chat_requests, encoded
 
 CLIENTS = 32
 MOMENTS = 1000
 WARM_UP = 20
+PREPARED = 4000  # requests of each kind, at least
 WAYS = {
     "off": {"mode": "off"},
     "shadow": {"mode": "shadow"},
@@ -49,37 +50,6 @@ async def timed(http, server, body, route=None):
     return took
 
 
-def encoded(messages, **fields):
-    return json.dumps({"model": "m", "messages": messages} | fields).encode()
-
-
-def chat_requests(data):
-    labelled = [row for row in rows(data / "routing-dev.jsonl") if row["intent"] == "other"]
-    bodies = list(dict.fromkeys(encoded(row["messages"]) for row in labelled))
-    return random.Random(0).sample(bodies, len(bodies))
-
-
-def agent_requests(data):
-    """Hermes Agent's recorded prompt and tools, in tool loops of five rounds with fresh results."""
-    recorded = next(
-        row for row in rows(data / "client-requests.jsonl") if row["client"] == "hermes"
-    )
-    system, tools = recorded["body"]["messages"][0], recorded["body"]["tools"]
-    words = " ".join(m["content"] for m in rows(data / "long-chats.jsonl")[0]["messages"]).split()
-    chance = random.Random(0)
-    for task in itertools.count():
-        messages = [system, {"role": "user", "content": f"Tidy the notes in folder {task}."}]
-        for step in range(5):
-            function = {"name": "terminal", "arguments": json.dumps({"command": f"cat {step}"})}
-            call = {"id": f"call_{task}_{step}", "type": "function", "function": function}
-            result = " ".join(chance.sample(words, 100))
-            messages += [
-                {"role": "assistant", "content": None, "tool_calls": [call]},
-                {"role": "tool", "tool_call_id": call["id"], "content": result},
-            ]
-            yield encoded(messages, tools=tools, stream=True)
-
-
 async def health(http, server):
     async with http.get(f"{server.url}/health") as reply:
         return await reply.json()
@@ -95,11 +65,11 @@ def configure(home, **policy):
     (home / "policies.yaml").write_text(json.dumps({"tokens": OFFLINE_TOKENS} | policy))
 
 
-async def fill_notebook(http, server, data):
+async def fill_notebook(http, server, data, scale):
     """With people's talk of their lives, so that there are facts to weigh on every turn."""
     said = [message for chat in rows(data / "long-chats.jsonl") for message in chat["messages"]]
     await until_idle(http, server)
-    for start in range(0, MOMENTS, 50):
+    for start in range(0, min(len(said), scaled(MOMENTS, scale)), 50):
         chosen, roles = said[start : start + 49], itertools.cycle(["user", "assistant"])
         talk = [message | {"role": role} for message, role in zip(chosen, roles, strict=False)]
         await timed(http, server, encoded(talk))
@@ -113,13 +83,13 @@ async def teach(http, server):
     await until_idle(http, server)
 
 
-async def latencies(http, server, bodies):
+async def latencies(http, server, bodies, warm_up):
     """One at a time, with a pause, as one person's requests come."""
     times = []
     for body in bodies:
         times.append(await timed(http, server, body))
         await asyncio.sleep(0.01)
-    return times[WARM_UP:]
+    return times[warm_up:]
 
 
 async def throughput(http, server, bodies, seconds):
@@ -144,9 +114,10 @@ def logged(home, count):
 
 
 async def measure(http, name, server, workloads, given, floor, home=None):
-    figures = []
+    figures, warm_up = [], scaled(WARM_UP, given.scale)
+    one_by_one = warm_up + scaled(given.requests, given.scale)
     for workload, bodies in workloads.items():
-        times = await latencies(http, server, bodies[: given.requests + WARM_UP])
+        times = await latencies(http, server, bodies[:one_by_one], warm_up)
         floor.setdefault(workload, median(times))
         figures.append(f"{median(times) - floor[workload]:7.2f} {percentile(times, 0.95):7.1f}")
         if home and workload == "chat":
@@ -155,25 +126,27 @@ async def measure(http, name, server, workloads, given, floor, home=None):
             apart = f"{len(slow) / len(times):.0%} of chat turns waited for the encoder"
             apart += f", and added {median(slow) - floor[workload]:.2f} ms" if slow else ""
     for bodies in workloads.values():
-        await asyncio.sleep(2)
-        rest = iter(bodies[given.requests + WARM_UP :])
-        figures.append(f"{await throughput(http, server, rest, given.seconds):8.0f}")
+        await asyncio.sleep(2 * given.scale)
+        rest = iter(bodies[one_by_one:])
+        figures.append(f"{await throughput(http, server, rest, given.seconds * given.scale):8.0f}")
         if home:
-            unread = sum(r["reason"] in ("deadline", "overloaded") for r in logged(home, 200))
-            apart += f"; {unread} of the last 200 under load passed the deadline"
+            last = logged(home, scaled(200, given.scale))
+            unread = sum(record["reason"] in ("deadline", "overloaded") for record in last)
+            apart += f"; {unread} of the last {len(last)} under load passed the deadline"
     print(f"{name:14}", *figures, f"\n{'':14} {apart}" if home else "", flush=True)
 
 
 async def main():
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, scales=True)
     parser.add_argument("--litellm", help="the litellm command, in its own environment")
     parser.add_argument("--requests", type=int, default=250, help="timed one by one, of each kind")
     parser.add_argument("--seconds", type=float, default=5, help="of load, for each kind")
     parser.add_argument("--modes", nargs="*", choices=WAYS, default=list(WAYS))
     given, floor = parser.parse_args(), {}
-    agent = list(itertools.islice(agent_requests(given.data), 4000))
-    workloads = {"chat": chat_requests(given.data), "agent": agent}
-    print(f"agent request: {median(map(len, agent)) / 1000:.0f} KB")
+    count, (whose, *prompt) = scaled(PREPARED, given.scale), agent_prompt(given.data)
+    agent = list(itertools.islice(agent_requests(given.data, *prompt), count))
+    workloads = {"chat": chat_requests(given.data, count), "agent": agent}
+    print(f"agent request: {median(map(len, agent)) / 1000:.0f} KB; {whose}")
     print(f"{'':14} chat: added, p95  agent: added, p95  chat/s  agent/s")
     async with session() as http, contenders.running(http, contenders.script("upstream")) as up:
         await measure(http, "no proxy", up, workloads, given, floor)
@@ -191,7 +164,7 @@ async def main():
                 configure(home, mode="off" if mode == "off" else "active")
                 async with contenders.running(http, contenders.ours(home, up.url)) as server:
                     if mode != "off":
-                        await fill_notebook(http, server, given.data)
+                        await fill_notebook(http, server, given.data, given.scale)
                     if mode == "taught":
                         await teach(http, server)
                     configure(home, **WAYS[mode])

@@ -16,7 +16,7 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from aiohttp import web
-from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, settings, share
+from harness import HERE, OFFLINE_TOKENS, arguments, is_there, percentile, rows, settings, share
 from scoring import Score
 
 from senter_proxy.answers.plugins.places import folded, regions
@@ -114,13 +114,13 @@ async def computed(asker, labelled, misses):
             answer, right = plan.answer and plan.answer.text, expected.get(key)
             wrong = bool(answer) and key in expected and not re.search(right or "$^", answer)
             count.update(rows=1, computable=bool(right), answered=bool(answer), wrong=wrong)
-            count.update(unlabelled=key not in expected)
+            count.update(unlabelled=key not in expected, computed=bool(right and answer))
             if misses and (wrong or not answer or key not in expected):
                 print(f"  {key} [{answer or plan.decision.reason}] {said(row)}")
         print(
             f"{' and '.join(intents)}: answered {share(count['answered'], count['rows'])}; of the "
-            f"computable {share(count['answered'], count['computable'])}; wrong {count['wrong']}; "
-            f"unlabelled {count['unlabelled']}"
+            f"computable {share(count['computed'], count['computable'])}; "
+            f"wrong {count['wrong']:d}; unlabelled {count['unlabelled']:d}"
         )
 
 
@@ -187,7 +187,8 @@ async def main():
         await weather(asker, service, labelled, given.misses)
         if given.split == "dev":
             await computed(asker, labelled, given.misses)
-        await hard_cases(asker, given.data / "hard-cases.jsonl")
+        if is_there(path := given.data / "hard-cases.jsonl"):
+            await hard_cases(asker, path)
         await written_cases(asker, HERE / "cases/plugins-tuning.jsonl", given.misses)
         if given.split == "dev":
             await written_cases(asker, HERE / "cases/plugins-held-out.jsonl", misses=False)

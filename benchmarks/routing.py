@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from statistics import median
 
-from harness import HERE, OFFLINE_TOKENS, arguments, rows, settings, share
+from harness import HERE, OFFLINE_TOKENS, arguments, is_there, rows, settings, share
 from scoring import Score
 
 from senter_proxy.replay.replayer import replaying
@@ -147,7 +147,8 @@ async def main():
                 await curve(router, labelled)
         print()
         for name in ("hard-cases", "client-requests"):
-            await on_cases(router, given.data / f"{name}.jsonl", given.misses)
+            if is_there(path := given.data / f"{name}.jsonl"):
+                await on_cases(router, path, given.misses)
         await on_cases(router, HERE / "cases/tuning.jsonl", given.misses)
         if given.split == "dev":
             await on_cases(router, HERE / "cases/held-out.jsonl", misses=False)
