@@ -8,6 +8,7 @@ fix-bound-to-a-different-conversation beside it:
   claude-api/shared/preserved-thinking-migration.md).
 - Thinking is not part of that content. Each block but the first must follow the block that it was
   made after: the oldest or the newest may be left out, and none in between.
+- The docs ask for the thinking of an open tool loop. They name no error, so none is given here.
 - A string is taken to equal one text block. The SDK calls it a shorthand; those pages are silent.
 """
 

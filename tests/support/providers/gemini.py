@@ -87,7 +87,7 @@ class Gemini(ChatProvider):
 def _check_signatures(messages):
     """The first call of each step since the last user message must carry its signature.
 
-    https://docs.cloud.google.com/vertex-ai/generative-ai/docs/thought-signatures
+    https://ai.google.dev/gemini-api/docs/thought-signatures. The wordings are as users quote them.
     """
     turn = max((n for n, message in enumerate(messages) if message["role"] == "user"), default=0)
     for index, message in enumerate(messages):
