@@ -50,8 +50,8 @@ def user(text):
 
 async def search(replayer, data):
     notebook, counter = (
-        replayer.pipeline.services.notebook,
-        replayer.pipeline.services.models.tokens,
+        replayer.services.notebook,
+        replayer.services.models.tokens,
     )
     held, total = Counter(), 0
     for chat in rows(data / "long-chats.jsonl"):
@@ -137,13 +137,11 @@ async def recall(replayer, path, misses, scale=1):
 
 async def speed(replayer, data, scale):
     """Moments are real messages recombined, with their vectors mixed and not encoded anew."""
-    notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
+    notebook, chance = replayer.services.notebook, random.Random(0)
     chats = rows(data / "long-chats.jsonl")
     texts = [message["content"] for chat in chats for message in chat["messages"]]
     questions = [each["question"] for chat in chats for each in chat["questions"]]
-    known = unpacked(
-        [packed(await replayer.pipeline.services.models.embed(text)) for text in texts]
-    )
+    known = unpacked([packed(await replayer.services.models.embed(text)) for text in texts])
 
     def fill(db, count):
         for _ in range(count // 100):
@@ -181,7 +179,7 @@ async def speed(replayer, data, scale):
 
 async def storing(replayer, data, scale):
     """Processor time of the proxy's process, with exchanges arriving 16 at a time."""
-    notebook, chance = replayer.pipeline.services.notebook, random.Random(0)
+    notebook, chance = replayer.services.notebook, random.Random(0)
     texts = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
 
     def exchanges(messages, count, goes_on):

@@ -44,7 +44,7 @@ _NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "o
 class Pipeline:
     def __init__(self, services: Services, runs_jobs: bool = True) -> None:
         """`runs_jobs` is false for a replay, which must call no plugin's service."""
-        self.services, self._runs_jobs = services, runs_jobs
+        self.services, self.runs_jobs = services, runs_jobs
         self._deciding = 0
 
     def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
@@ -141,7 +141,7 @@ class Pipeline:
             by_name = decision.reason == guards.BY_ALIAS
             generated = await direct.generate(turn, services.models.llm, by_name)
             return replace(plan, generated=generated)
-        if not (answer and answer.job and self._runs_jobs):
+        if not (answer and answer.job and self.runs_jobs):
             return plan
         assert turn
         try:

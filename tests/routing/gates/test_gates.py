@@ -1,8 +1,10 @@
 import json
+import time
 
 import pytest
 
 from senter_proxy.replay.report import of_log
+from tests.support.billing import long_history
 from tests.support.proxy import assistant, user
 from tests.support.upstream import completion, refusal, tool_call
 
@@ -185,6 +187,30 @@ async def test_a_refused_change_falls_back_and_verdicts_reach_log_and_report(pro
     assert "Kindly" not in str(record)
     fast = next(row for row in of_log(proxy.home, 0)["gates"] if row["decision"] == "fast")
     assert fast["by_rule"] >= fast["acted"] >= 1
+
+
+async def test_a_cheaper_model_is_billed_at_its_own_price(proxy):
+    usual, cheaper = ({"input": n, "cached_input": n, "output": n} for n in (10, 1))
+    gates = {"model_tier": {"cheaper_model": {"big": "small"}}}
+    proxy.configure(gates=gates, prices={"big": usual, "small": cheaper})
+    await proxy.server.chat.finish_shadowing()
+    since = time.time()
+    await proxy.send([user(REWRITE)], model="big")
+    await proxy.server.chat.finish_shadowing()
+    assert of_log(proxy.home, since)["cost"]["with_cache"]["ratio"] == 0.1
+
+
+async def test_a_cheaper_model_has_its_own_window_and_no_history_is_cut_for_it(proxy, upstream):
+    proxy.configure(gates={"model_tier": {"cheaper_model": {"roomy": "cramped"}}})
+    overflow = "This model's maximum context length is 600 tokens."
+    upstream.answers(
+        lambda r: refusal(overflow) if r.body["model"] == "cramped" else completion(r, "Kindly.")
+    )
+    messages = [*long_history(12), user(REWRITE)]
+    for _ in range(2):
+        assert (await proxy.send(messages, model="roomy")).status == 200
+    assert [each.body["model"] for each in upstream.received] == ["cramped", "roomy", "roomy"]
+    assert all(each.body["messages"] == messages for each in upstream.received)
 
 
 async def test_canarys_share_is_by_conversation_and_stable(proxy):
