@@ -194,7 +194,7 @@ async def test_a_cheaper_model_is_billed_at_its_own_price(proxy):
     gates = {"model_tier": {"cheaper_model": {"big": "small"}}}
     proxy.configure(gates=gates, prices={"big": usual, "small": cheaper})
     await proxy.server.chat.finish_shadowing()
-    since = time.time()
+    since = time.time() + 0.001  # the log rounds its times
     await proxy.send([user(REWRITE)], model="big")
     await proxy.server.chat.finish_shadowing()
     assert of_log(proxy.home, since)["cost"]["with_cache"]["ratio"] == 0.1
