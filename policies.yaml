@@ -20,6 +20,7 @@ upstream:
   api_key_env: null          # a variable that holds the key to send in place of the caller's
   # hermes-agent: its API server, which keeps a session for each conversation. auto: that, if the
   # model is named hermes-agent, the port is 8642, or a reply has shown it; otherwise plain.
+  # anthropic: it caches only at cache_control marks, as is assumed for Messages and Claude models.
   kind: auto
   messages:                  # for Anthropic's format; with a url, nothing above applies to it
     url: null                # as in https://api.anthropic.com; null: the same upstream
@@ -30,7 +31,7 @@ upstream:
   tools: auto
   json_schema: false         # true: have it constrain decision replies with response_format
   context_tokens: null       # the model's window; null: looked up by name, or learned from errors
-  cache_seconds: 300         # how long it keeps a prompt cached; longer hits are learned
+  cache_seconds: null        # how long it keeps a prompt cached; null: by model, or else 300
   connect_timeout_s: 10
   idle_timeout_s: 600        # longest silence from the upstream; there is no total timeout
 
@@ -56,7 +57,9 @@ senter:
     media: []                # what it can read besides text: [image], [audio] or both
 
 notebook:
-  memory_tokens: 1000        # most that one request gains from other conversations; 0: none
+  # The most that a turn gains from other conversations; 0: none. What earlier turns gained is sent
+  # again, and counts against this at its cached price.
+  memory_tokens: 1000
   # owner:        an owner's conversations share one memory
   # conversation: each is kept apart; for an app that serves many people on one key
   # auto:         owner, but conversation where the proxy listens beyond loopback or database_url

@@ -73,7 +73,9 @@ def reply(name, data):
         "".join(each or "" for each in texts).encode()
         float(sum(counts(read)))
     with contextlib.suppress(Unreadable):
-        list(map(ToolFilter({"f"}).passing, sse.data_in(data) if name == "chat" else ()))
+        list(
+            map(ToolFilter({"f"}).passing, sse.EventReader().frames(data) if name == "chat" else ())
+        )
 
 
 def ids(data):

@@ -30,11 +30,9 @@ class Router:
 
     async def plan(self, body, headers=None, wire="chat"):
         inbound = Inbound(json.dumps(body).encode(), headers or {}, time.time(), format=wire)
-        started = time.perf_counter()
         plan = await self.pipeline.plan(inbound, self.settings, dry=True)
-        took = (plan.decided_at - started) * 1000
         history = "with history" if len(body.get("messages", ())) > 1 else "first turn"
-        self.timings[f"{plan.decision.source}, {history}"].append(took)
+        self.timings[f"{plan.decision.source}, {history}"].append(plan.decide_ms)
         return plan
 
 

@@ -81,6 +81,7 @@ class Inbound:
     exposed: bool = False  # the proxy listens beyond loopback
     own_url: str = ""  # the proxy's address, as this client reached it
     format: str = "chat"  # or responses, or messages
+    deployment: str = ""  # Azure names the model in the path
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 

@@ -1,11 +1,14 @@
 """Which answerer takes which intent. Any of them may decline, and the turn then escalates."""
 
+from collections.abc import Collection
+
 from senter_proxy.answers import trivial
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.memory import recall, teaching
 from senter_proxy.answers.plugins.calculate import calculator
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import Decision, Route
+from senter_proxy.notebook.content.history import digest
 from senter_proxy.policy.rulebook import Rulebook
 from senter_proxy.turn import Turn
 
@@ -37,14 +40,20 @@ def _suits(answer: Answer, turn: Turn) -> bool:
     return not stopped and (turn.max_tokens is None or len(answer.text) <= 3 * turn.max_tokens)
 
 
-def upstreams_last_reply(turn: Turn, rules: Rulebook, plugins: Plugins) -> int | None:
-    """Its place in the history. Our own answers are known by their wording, with no notebook."""
+def upstreams_last_reply(turn: Turn, rules: Rulebook, by_plugins: Collection[str]) -> int | None:
+    """Its place in the history. Our own answers are known by their wording, or by their digest."""
     replies = (i for i in reversed(range(len(turn.history))) if turn.history[i].role == "assistant")
-    return next((i for i in replies if not _is_ours(turn.history[i].words, rules, plugins)), None)
+    return next(
+        (i for i in replies if not _is_ours(turn.history[i].words, rules, by_plugins)), None
+    )
 
 
-def _is_ours(text: str, rules: Rulebook, plugins: Plugins) -> bool:
-    return plugins.wrote(text) or (
+def digest_of(answer: str) -> str:
+    return digest(answer.strip())[:12]
+
+
+def _is_ours(text: str, rules: Rulebook, by_plugins: Collection[str]) -> bool:
+    return digest_of(text) in by_plugins or (
         len(text) <= 4000
         and (
             trivial.could_have_written(text, rules)

@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator
 from typing import Literal
 
 import aiohttp
+from multidict import CIMultiDict
 
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.answers.plugins.hosting.slot import Slot
 from senter_proxy.answers.plugins.service import Refused, fetch
-from senter_proxy.failure import Unavailable, describe
+from senter_proxy.cli.running import ask_proxy
+from senter_proxy.failure import Quotable, Unavailable, describe
 from senter_proxy.logs import configure_logging
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.maintenance.checkup import Check, check_notebook
@@ -21,6 +23,7 @@ from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.schema import Policy
+from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.formats import CHAT, MESSAGES
@@ -131,7 +134,17 @@ async def _upstreams(settings: Settings, home: Home, http: aiohttp.ClientSession
     if main.messages.url:
         part, where = "upstream for Messages", "upstream.messages.url"
         checks.append(await _server(http, part, other.url, other.api_key_env, where, MESSAGES))
-    return checks
+    return checks + await asyncio.to_thread(_truncation, home)
+
+
+def _truncation(home: Home) -> list[Check]:
+    """Only a running proxy can have seen it."""
+    try:
+        problems = (ask_proxy(home, "/health") or {}).get("problems", {})
+    except Quotable:
+        return []
+    cause, _, mend = problems.get("window", "").rpartition("; ")
+    return [Check("warn", "window", cause, mend)] if cause else []
 
 
 async def _server(
@@ -144,15 +157,16 @@ async def _server(
 ) -> Check:
     """Asks for its list of models, which costs nothing."""
     key = os.environ[key_variable] if key_variable else ""
-    headers = wire.own_headers(key.strip())
+    listing, headers = upstream_url(url, "/v1/models"), CIMultiDict(wire.own_headers(key.strip()))
+    put_key_for_azure(listing, headers, is_ours=True)
     try:
         async with asyncio.timeout(PATIENCE_S):
-            await fetch(http, "GET", f"{url}/models", headers=headers, allow_redirects=False)
+            await fetch(http, "GET", str(listing), headers=headers, allow_redirects=False)
     except Refused as error:
         if error.status not in (401, 403):
             state: Literal["warn", "fail"] = "warn" if error.status == 404 else "fail"
             mend = f"check that it is running, and that {setting} is its base URL, as in …/v1"
-            return Check(state, part, f"{url}/models answered {error.status}", mend)
+            return Check(state, part, f"{listing} answered {error.status}", mend)
         if key:
             return Check("fail", part, f"{url} refuses the key", f"correct ${key_variable}")
         return Check("ok", part, f"{url} answers, and wants a key")

@@ -85,10 +85,8 @@ def readable(text: str, cut_off: bool = False) -> Shown | None:
     if not fenced and not _is_structured(block, answer):
         return Shown(text) if answer.strip() and not _OUR_YAML.search(answer) else None
     fields = _parsed(block) or _salvaged(block)
-    decision = " ".join(_texts(fields.get("decision")))
-    steps = _texts(fields.get("steps"))
+    decision, steps = parts = _opening(fields)
     questions = _texts(fields.get("needs_clarification"))
-    parts = [decision, "\n".join(f"- {_with_bold_verb(step)}" for step in steps)]
     for title, items in (("Open questions", questions), ("Sources", _texts(fields.get("sources")))):
         if items:
             parts.append(f"{title}:\n" + "\n".join(f"- {item}" for item in items))
@@ -107,6 +105,32 @@ def readable(text: str, cut_off: bool = False) -> Shown | None:
     recorded = str(noting.get("decision_record")).lower() != "false"
     importance = _share(noting.get("importance"), _share(fields.get("confidence"), None))
     return Shown(shown, decision if recorded and decision else None, importance)
+
+
+def so_far(text: str) -> str:
+    """The decision and steps of a reply that ends between two items."""
+    answer = _THINKING.sub("", text)
+    if not _is_structured(answer, answer):
+        return ""
+    block = answer.partition("\n```\n")[0] if answer.count("```") > 1 else answer
+    fields = (_parsed(block) or _salvaged(block)) if _KEY.search(block) else {}
+    shown = "\n\n".join(filter(None, _opening(fields)))
+    return shown if _texts(fields.get("decision")) and not _OUR_YAML.search(shown) else ""
+
+
+def _opening(fields: Json) -> list[str]:
+    steps = (f"- {_with_bold_verb(step)}" for step in _texts(fields.get("steps")))
+    return [" ".join(_texts(fields.get("decision"))), "\n".join(steps)]
+
+
+def may_be_structured(text: str) -> bool:
+    """Of a piece of a reply that is still being written."""
+    return "decision" in _KEY.findall(text) or is_ours(text)
+
+
+def is_ours(text: str) -> bool:
+    """Whether it quotes the handoff or the reply's form, which a person must never be shown."""
+    return bool(_OUR_YAML.search(text))
 
 
 def _afterword(answer: str) -> str:

@@ -29,7 +29,7 @@ LONG_TOKEN = 8  # characters; prose averages about half that
 
 _RECORD = "# A record of earlier conversation, for reference.\n"
 _ANSWER_IN_PROSE = "# Reply to the question directly, as you normally would, not in YAML.\n"
-_ANSWER_WITH_DECISION = "# Reply to the question with one YAML mapping named hermes_response.\n"
+_ANSWER_WITH_DECISION = "# Reply to this one question with a YAML mapping named hermes_response.\n"
 _MESSAGE_FOLLOWS = "# End of the record. The user's message follows.\n"
 
 DECISION_REQUEST: Json = {
@@ -59,7 +59,7 @@ def render(fields: Json, messages: Sequence[Message] = (), before_message: bool 
     return _RECORD + _dump(json.dumps(parts)) + closing
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=512)  # each note is sent again with every later request
 def _dump(parts: str) -> str:
     return yaml_text.dump(
         {"notebook_handoff": {"schema_version": SCHEMA_VERSION} | json.loads(parts)}
@@ -71,6 +71,11 @@ def _with_text(entry: Json, messages: Sequence[Message]) -> Json:
     if "index" in entry:
         message = messages[entry["index"]]
         text = {"text": f"{message.role}: {message.as_record}"}
+    elif "quotes" in entry:
+        quoted = ((messages[index], start, end) for index, start, end in entry["quotes"])
+        text = {
+            "text": "\n".join(f"{m.role}: {m.as_record[start:end]}" for m, start, end in quoted)
+        }
     whole = entry | text
     keys = ("id", "when", "text", "multimodal_summary")
     return {key: whole[key] for key in keys if whole.get(key)}
@@ -94,8 +99,11 @@ def entry_for(passage: Passage, dated: bool = True) -> Json:
     }
 
 
-def entries_for(passages: Iterable[Passage]) -> list[Json]:
-    """Oldest first. Neighbours share an entry, which leaves more of a budget for what was said."""
+def entries_for(passages: Iterable[Passage], messages: Sequence[Message] = ()) -> list[Json]:
+    """Oldest first. Neighbours share an entry, which leaves more of a budget for what was said.
+
+    Passages of the request's own `messages` are given by their places, which are safe to store.
+    """
     ordered = sorted(
         passages,
         key=lambda p: (p.time if p.message_index is None else 0, p.session_id or 0, p.position),
@@ -104,14 +112,30 @@ def entries_for(passages: Iterable[Passage]) -> list[Json]:
     for _, numbered in groupby(enumerate(ordered), lambda pair: _run_of(*pair)):
         run = [passage for _, passage in numbered]
         lines = [
-            f"{role}: {''.join(piece.text for piece in pieces).strip()}"
-            for (role, *_), pieces in groupby(run, lambda p: (p.role, p.moment_id, p.message_index))
+            (role, index, "".join(piece.text for piece in pieces).strip())
+            for (role, _, index), pieces in groupby(
+                run, lambda p: (p.role, p.moment_id, p.message_index)
+            )
         ]
+        if messages:
+            said: Json = {
+                "quotes": [_quote(messages, index or 0, text) for _, index, text in lines]
+            }
+        else:
+            said = {"text": "\n".join(f"{role}: {text}" for role, _, text in lines)}
         attached = "; ".join(dict.fromkeys(filter(None, (p.multimodal_summary for p in run))))
-        entries.append(
-            entry_for(run[0]) | {"text": "\n".join(lines), "multimodal_summary": attached}
-        )
+        entries.append(entry_for(run[0]) | said | {"multimodal_summary": attached})
     return entries
+
+
+def _quote(messages: Sequence[Message], index: int, text: str) -> list[int]:
+    record = messages[index].as_record
+    start = record.find(text)
+    return [index, start, start + len(text)] if start >= 0 else [index, 0, len(record)]
+
+
+def text_of(entry: Json, messages: Sequence[Message]) -> str:
+    return str(_with_text(entry, messages).get("text", ""))
 
 
 def _run_of(order: int, passage: Passage) -> tuple[object, ...]:
@@ -119,7 +143,12 @@ def _run_of(order: int, passage: Passage) -> tuple[object, ...]:
     return origin, passage.position - order, date.fromtimestamp(passage.time)
 
 
-def fitting(ranked: Iterable[Passage], budget: int, count: Callable[[str], int]) -> list[Json]:
+def fitting(
+    ranked: Iterable[Passage],
+    budget: int,
+    count: Callable[[str], int],
+    messages: Sequence[Message] = (),
+) -> list[Json]:
     """Entries for the best passages that fit in `budget` tokens, YAML included."""
     chosen: list[Passage] = []
     spots: set[tuple[int | None, int]] = set()
@@ -134,8 +163,8 @@ def fitting(ranked: Iterable[Passage], budget: int, count: Callable[[str], int])
             spots.add((passage.session_id, passage.position))
     # Escapes and indentation are known only once it is written.
     while chosen:
-        entries = entries_for(chosen)
-        excess = count(render({"relevant_moments": entries})) - count(render({})) - budget
+        entries = entries_for(chosen, messages)
+        excess = count(render({"relevant_moments": entries}, messages)) - count(render({})) - budget
         if excess <= 0:
             return entries
         while chosen and excess > 0:

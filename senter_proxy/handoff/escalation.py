@@ -1,13 +1,16 @@
 """One request on its way upstream, as it stands before anything in it is rewritten."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from senter_proxy.handoff.cost.account import Account
+from senter_proxy.handoff import tools
+from senter_proxy.handoff.cost.account import Account, Forecast
+from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.notebook.content.history import History
 from senter_proxy.policy.schema import Policy
-from senter_proxy.turn import Turn
+from senter_proxy.turn import Json, Turn
 from senter_proxy.upstreams.target import Target
 
 
@@ -23,6 +26,40 @@ class Escalation:
     def turn(self) -> Turn:
         return self.as_sent.turn
 
+    @property
+    def ledger(self) -> Ledger:
+        return self.account.ledger
+
+    def with_ledger(self, **changes: object) -> Self:
+        ledger = self.ledger.model_copy(update=changes)
+        return replace(self, account=replace(self.account, ledger=ledger))
+
+    def tools(self, shortened: bool) -> tuple[Json, ...]:
+        return tools.offered(self.turn, self.target, shortened, self.ledger.has_tools)
+
+    def as_last_seen(self, checkpoint: Checkpoint | None) -> Layout:
+        """With the stored edits, and no new one."""
+        offered = self.tools(bool(checkpoint)) if self.ledger.has_tools else ()
+        return self.as_sent.with_edits(self.ledger, checkpoint, offered)
+
     def untouched(self) -> Outgoing:
         forecast = self.account.forecast(self.as_sent.prompt)
-        return Outgoing(self.target, forecast.with_ledger(went_whole=True))
+        if not self.target.is_hermes_agent:  # its session keeps what it was told
+            forecast = Forecast(forecast.bill, forecast.ledger.without_edits())
+        return Outgoing(self.target, forecast)
+
+    def sent_as(self, layout: Layout, **changes: object) -> Outgoing:
+        """`changes` are to the ledger."""
+        last, account = len(self.turn.spoken) - 1, self.account
+        notes = {at: layout.notes[at] for at in layout.shown_notes}
+        added = {at: note.memory_tokens + note.request_tokens for at, note in notes.items()}
+        carried = (
+            sum(added.values()) - added.get(last, 0) if account.use(layout.prompt).cached else 0
+        )
+        forecast = account.forecast(
+            layout.prompt,
+            memory=sum(note.memory_tokens for note in notes.values()),
+            bought=account.price.of_prompt(sum(added.values()), carried),
+        ).with_ledger(**layout.edits(), **changes)
+        asks_decision = last in notes and notes[last].asks_decision
+        return Outgoing(self.target).laid_out(layout, forecast, asks_decision)

@@ -14,7 +14,7 @@ from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.language import gist
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.turn import Json, Message
+from senter_proxy.turn import Message
 
 HEADER = "X-Hermes-Session-Id"
 LONGEST_MESSAGE = 60_000  # characters; it cuts a message at 65,536
@@ -26,8 +26,8 @@ class HermesSessions:
     def __init__(self) -> None:
         self._sizes: LRUCache[str, int] = LRUCache(REMEMBERED)  # how many messages each holds
 
-    def continued(self, escalation: Escalation, place: Place, note: Note, own: Json) -> Outgoing:
-        """`own` is what the turn's note would hold with any upstream."""
+    def continued(self, escalation: Escalation, place: Place, note: Note) -> Outgoing:
+        """`note` is what the turn would be given with any upstream."""
         turn, account = escalation.turn, escalation.account
         ledger, last = account.ledger, len(turn.spoken) - 1
         session, holds = ledger.session, ledger.session_holds
@@ -40,19 +40,20 @@ class HermesSessions:
             unseen = []
         if sum(len(turn.spoken[index].text) for index in (*unseen, last)) > LONGEST_MESSAGE:
             return escalation.untouched()  # with no session, it reads the history from the request
-        fields = own | (
-            {"recent_moments": [{"index": index} for index in unseen]} if unseen else {}
-        )
-        layout = replace(escalation.as_sent, notes={last: fields} if fields else {})
+        missed = {"recent_moments": [{"index": index} for index in unseen]} if unseen else {}
+        sent = note.model_copy(update={"request": note.request | missed})
+        layout = replace(escalation.as_sent, notes={last: sent})
         # It reads each earlier message once, from its session or from the note.
-        prompt = layout.prompt if own else escalation.as_sent.prompt
-        forecast = account.forecast(prompt, note.memory_tokens).with_ledger(
+        prompt = layout.prompt if note.memory or note.request else escalation.as_sent.prompt
+        bought = account.price.of_prompt(note.memory_tokens, 0)
+        told = {at: each for at, each in ledger.notes.items() if holds and at < last}
+        forecast = account.forecast(prompt, note.memory_tokens, bought).with_ledger(
             session=session,
             session_holds=last + 2,
-            notes=ledger.notes | ({last: note} if note.memory else {}),
+            notes=told | ({last: note} if note.memory else {}),
         )
-        outgoing = Outgoing(escalation.target, headers={HEADER: session})
-        return outgoing.laid_out(layout, forecast, asks_decision="expected_response" in own)
+        outgoing = Outgoing(escalation.target, session=session)
+        return outgoing.laid_out(layout, forecast, note.asks_decision)
 
     def _has_gone_further(self, session: str, holds: int, place: Place, last: int) -> bool:
         """After an edit or a retry, the session holds a turn that this history does not."""

@@ -1,19 +1,28 @@
-"""One way to send a turn: which messages go, with which handoff documents and tools."""
+"""One way to send a turn: the client's messages, with our edits to them."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 from senter_proxy.handoff import document
-from senter_proxy.handoff.cost.ledger import Checkpoint
-from senter_proxy.handoff.cost.prompt_cache import Prompt
+from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note
+from senter_proxy.handoff.cost.prompt_cache import Piece, Prompt
 from senter_proxy.models.tokens import PER_MESSAGE, TokenCounter
 from senter_proxy.turn import Json, Message, Turn
+from senter_proxy.wire.contents import only_text, with_only_text
 from senter_proxy.wire.formats import format_of
 
 LONGEST_QUESTION = 2000  # characters; a longer one follows the document instead of joining it
-# The items to send, the document in them, and the message that they carry besides.
-_Piece = tuple[Sequence[Json], str, Message | None]
+
+
+class _Part(NamedTuple):
+    items: Sequence[Json]
+    message: Message | None = None
+    document: str = ""
+    holds_message: bool = False  # as its question
+    other_edit: str = ""  # which parts it from the same message unedited, in the cache
 
 
 @dataclass(frozen=True)
@@ -23,64 +32,144 @@ class Layout:
     turn: Turn
     counter: TokenCounter
     checkpoint: Checkpoint | None = None
-    notes: Mapping[int, Json] = field(default_factory=dict)  # by spoken message
+    notes: Mapping[int, Note] = field(default_factory=dict)  # also those before the cut
+    rounds: Mapping[int, list[Json]] = field(default_factory=dict)
+    folded: int = 0
+    unsigned: int = 0
     tools: tuple[Json, ...] = ()
     model: str | None = None  # where it is another than usual, which has its own cache
 
+    def with_edits(
+        self, ledger: Ledger, checkpoint: Checkpoint | None, tools: tuple[Json, ...]
+    ) -> Self:
+        """The conversation as the upstream last saw it, unless that was on another checkpoint."""
+        unsigned = (
+            ledger.unsigned if checkpoint == ledger.sent_checkpoint else self.stale_after_an_edit
+        )
+        since = checkpoint.made_at if checkpoint else 0
+        return replace(
+            self,
+            checkpoint=checkpoint,
+            notes=ledger.notes,
+            rounds={at: each for at, each in ledger.rounds.items() if at >= since},
+            folded=ledger.folded,
+            unsigned=unsigned,
+            tools=tools,
+        )
+
+    def edits(self) -> Json:
+        """For the ledger, once this has been sent."""
+        kept = {"checkpoint": self.checkpoint} if self.checkpoint else {}
+        return kept | {
+            "went_whole": self.checkpoint is None,
+            "notes": dict(self.notes),
+            "rounds": dict(self.rounds),
+            "folded": self.folded,
+            "unsigned": self.unsigned,
+            "has_tools": bool(self.tools),
+        }
+
+    @property
+    def stale_after_an_edit(self) -> int:
+        wire = format_of(self.turn.inbound)
+        stale = wire.stale_after_an_edit(self.turn)
+        return stale if stale and wire.signatures_in(self.turn.body) else 0
+
     @property
     def is_original(self) -> bool:
-        return not (self.checkpoint or self.notes or self.tools)
+        return not (self.checkpoint or self.shown_notes or self.tools or self.unsigned)
 
     @property
     def cut(self) -> int:
-        return self.checkpoint.cut if self.checkpoint else 0
+        return self.checkpoint.cut if self.checkpoint else self.folded
+
+    @cached_property
+    def shown_notes(self) -> dict[int, Json]:
+        """The fields of each note that is sent."""
+        since = self.checkpoint.made_at - 1 if self.checkpoint else len(self.turn.spoken)
+        shown = {}
+        for at, note in self.notes.items():
+            if self.cut <= at < len(self.turn.spoken):
+                retrieved = note.retrieved if at >= since else {}
+                if (fields := document.merged(note.memory, note.request, retrieved)) or note.is_due:
+                    shown[at] = fields
+        return shown
 
     def body(self) -> Json:
         tools = {"tools": [*(self.turn.body.get("tools") or ()), *self.tools]} if self.tools else {}
-        items = [item for each, _, _ in self._pieces for item in each]
+        items = [item for part in self._parts for item in part.items]
         return self.turn.body | {format_of(self.turn.inbound).items_key: items} | tools
 
     @property
     def documents(self) -> list[str]:
-        return [text for _, text, _ in self._pieces if text]
+        return [part.document for part in self._parts if part.document]
 
     @cached_property
     def prompt(self) -> Prompt:
         tools, tokens = self.counter.of_tools((*self.turn.tools, *self.tools))
-        model = self.model or self.turn.model
-        pieces: list[tuple[str, Message | None, int]] = [(model + tools, None, tokens)]
-        for _, text, message in self._pieces:
-            own = self.counter.of_message(message) if message else PER_MESSAGE
-            pieces.append((text, message, own + self.counter.count(text) if text else own))
-        return Prompt.of(pieces)
+        opening = Piece((self.model or self.turn.model) + tools, None, tokens)
+        return Prompt.of([opening, *map(self._piece, self._parts)])
+
+    def _piece(self, part: _Part) -> Piece:
+        counter, message = self.counter, part.message
+        if message is None:
+            text = part.document or part.other_edit
+            return Piece(text, None, PER_MESSAGE + counter.count(text))
+        own = PER_MESSAGE if part.holds_message else counter.of_message(message)
+        added = counter.count(part.document) if part.document else 0
+        return Piece(part.document or part.other_edit, message, own + added)
 
     @cached_property
-    def _pieces(self) -> list[_Piece]:
+    def _parts(self) -> list[_Part]:
         return list(self._arrange())
 
-    def _arrange(self) -> Iterator[_Piece]:
-        spoken, cut, index = self.turn.spoken, self.cut, -1
+    def _arrange(self) -> Iterator[_Part]:
+        cut, notes, at = self.cut, self.shown_notes, -1
+        rounds = self.rounds if self.tools else {}
         for message in self.turn.messages:
             if not message.is_spoken:
-                yield message.items, "", message
+                yield _Part(message.items, message)
                 continue
-            index += 1
-            if self.checkpoint and index == cut and self.checkpoint.fields:
-                text = document.render(self.checkpoint.fields, spoken)
-                yield [{"role": "user", "content": text}], text, None
-            if index < cut:
+            at += 1
+            if self.checkpoint and at == cut:
+                text = document.render(self.checkpoint.fields, self.turn.spoken)
+                yield _Part([{"role": "user", "content": text}], document=text)
+            if at < cut:
                 continue
-            if index not in self.notes:
-                yield message.items, "", message
+            if at in notes and message.role == "user":
+                yield self._with_note(message, notes[at], self.notes[at].is_apart)
                 continue
-            (item,) = message.items
-            if self._joins_document(item, message):
-                text = document.render(self.notes[index] | {"question": message.text}, spoken)
-                yield [item | {"content": text}], text, None
-            else:
-                text = document.render(self.notes[index], spoken, before_message=True)
-                yield [format_of(self.turn.inbound).with_text_before(item, text)], text, message
+            part = self._unsigned(message) if at < self.unsigned else _Part(message.items, message)
+            if at in rounds and message.role == "assistant":
+                yield _Part(rounds[at], other_edit=json.dumps(rounds[at]))
+                part = part._replace(items=[_after_rounds(each, rounds[at]) for each in part.items])
+            yield part
 
-    def _joins_document(self, item: Json, message: Message) -> bool:
-        plain = isinstance(item.get("content"), str) and message.text.strip() == message.words
-        return plain and len(message.text) <= LONGEST_QUESTION and not self.turn.demand
+    def _with_note(self, message: Message, fields: Json, is_apart: bool) -> _Part:
+        """The same for a string as for one text block, since clients change one for the other."""
+        (item,), spoken = message.items, self.turn.spoken
+        said = only_text(item)
+        is_plain = said is not None and message.text.strip() == message.words
+        if is_plain and len(message.text) <= LONGEST_QUESTION and not is_apart:
+            text = document.render(fields | {"question": message.text}, spoken)
+            return _Part([with_only_text(item, text)], message, text, holds_message=True)
+        text = document.render(fields, spoken, before_message=True)
+        if said is None:
+            return _Part([format_of(self.turn.inbound).with_text_before(item, text)], message, text)
+        return _Part([with_only_text(item, f"{text}\n{said}")], message, text)
+
+    def _unsigned(self, message: Message) -> _Part:
+        wire = format_of(self.turn.inbound)
+        stale = [each for item in message.items for each in wire.signed_in(item)]
+        items = [wire.unsigned(item, stale) for item in message.items]
+        return _Part(items, message, other_edit="unsigned" if stale else "")
+
+
+def _after_rounds(item: Json, rounds: list[Json]) -> Json:
+    """The client's reply joins what every round said, and the rounds are sent themselves."""
+    content = item.get("content")
+    earlier = "".join(str(each.get("content") or "") for each in rounds if each.get("tool_calls"))
+    if not (earlier and isinstance(content, str) and content.startswith(earlier)):
+        return item
+    rest = content.removeprefix(earlier)
+    return item | {"content": rest} if rest or item.get("tool_calls") else item

@@ -1,15 +1,15 @@
 """A request that is ready for an upstream, and one attempt to send it. Neither ever changes."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from senter_proxy.handoff import decision_reply
 from senter_proxy.handoff.cost.account import Forecast
+from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.turn import Json, Reply
-from senter_proxy.upstreams.profiles import SMALLEST_CACHED
+from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.upstreams.target import Target
 
 
@@ -20,14 +20,15 @@ class Outgoing:
     body: Json | None = None  # None: the client's own request
     layout: Layout | None = None  # None: the client's own messages
     asks_decision: bool = False
-    headers: Mapping[str, str] = field(default_factory=dict)  # to add to the client's
+    session: str | None = None  # of Hermes Agent
     is_tool_round: bool = False
 
     def laid_out(self, layout: Layout, forecast: Forecast, asks_decision: bool) -> Self:
         if layout.is_original:
             return replace(self, forecast=forecast)
         body, target = layout.body(), self.target
-        if asks_decision and target.settings.json_schema:
+        may_constrain = Refused.REPLY_SCHEMA not in target.profile.refused
+        if asks_decision and target.settings.json_schema and may_constrain:
             schema = decision_reply.JSON_SCHEMA
             body = target.format.with_reply_schema(body, "hermes_response", schema)
         return replace(
@@ -38,12 +39,9 @@ class Outgoing:
         """A tool round sends the last prompt again, from the cache if it is long enough."""
         assert self.body and self.layout and self.forecast
         key, before = self.target.format.items_key, self.forecast.bill.sent
-        bill = replace(
-            self.forecast.bill,
-            sent=before + self.layout.counter.count(json.dumps(added, ensure_ascii=False)),
-            sent_cached=before if before >= SMALLEST_CACHED else 0,
-            memory=memory_tokens,
-        )
+        new = self.layout.counter.count(json.dumps(added, ensure_ascii=False))
+        use = Use(before.tokens + new, cached=before.cached + before.written)
+        bill = replace(self.forecast.bill, sent=use, memory=memory_tokens)
         body = self.body | {key: [*self.body[key], *added]} | fields
         forecast = replace(self.forecast, bill=bill)
         return replace(self, body=body, forecast=forecast, is_tool_round=True)
@@ -74,3 +72,9 @@ class Attempt:
     status: int | None  # None: no answer came
     reply: Reply | None = None  # as the upstream gave it, with its usage
     because: str | None = None  # why this went in place of what was planned
+    unsigned: bool = False  # it went without its signed reasoning
+    refused: bool = False  # also by an error inside a 200
+
+    @property
+    def is_billed(self) -> bool:
+        return self.status == 200 and not self.refused

@@ -8,7 +8,7 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff import document, tools
+from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
@@ -17,8 +17,9 @@ from senter_proxy.handoff.memory.retrieval import Memory
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.handoff.shortening import planner
 from senter_proxy.handoff.shortening.cut_rules import LEAST_CHAT_CUT
-from senter_proxy.handoff.shortening.inputs import Inputs
-from senter_proxy.handoff.shortening.need import asking_sentences
+from senter_proxy.handoff.shortening.inputs import Inputs, prompt_limit
+from senter_proxy.handoff.shortening.need import Need, asking_sentences
+from senter_proxy.handoff.unseen import says_the_same, unseen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
@@ -40,25 +41,25 @@ class Preparer:
     ) -> Outgoing:
         turn, policy, target = escalation.turn, escalation.policy, escalation.target
         # What the upstream holds, or what we cannot read, cannot be rearranged.
-        is_fixed = turn.continues or turn.partial or policy.handoff.when == "never"
-        if is_fixed or not may_rewrite:
+        is_fixed = turn.continues or turn.partial or not may_rewrite
+        if policy.handoff.when == "never" or (is_fixed and target.is_hermes_agent):
             return await self._in_session(escalation, Note(), wants_decision=False)
-        ledger, size = escalation.account.ledger, escalation.account.original.tokens
-        window = target.window or 10**9
-        is_due = policy.handoff.when == "always" or target.settings.tools is True
-        # Most of an agent's requests: a tool loop keeps the history that it began with.
-        is_unchanged = not (is_due or ledger.checkpoint or ledger.notes)
-        if turn.latest.role == "tool" and is_unchanged and size < window * 3 // 4:
-            return escalation.untouched()
+        if is_fixed:
+            return repeated(escalation)
+        ledger, may_add = escalation.ledger, _may_add(escalation)
+        if turn.latest.role == "tool" and may_add and (same := _as_before(escalation)):
+            return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
-        note = await self._memory(escalation, place, is_advice=wants_decision)
+        wants_decision &= may_add
+        note = await self._memory(escalation, place, wants_decision) if may_add else Note()
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
         if target.is_hermes_agent:
             return await self._in_session(escalation, note, wants_decision)
-        needs_planning = size > min(LEAST_CHAT_CUT, window // 2) or is_due or wants_decision
-        if not (needs_planning or note.memory or ledger.notes):
-            return escalation.untouched()
+        if ledger.has_sent and len(turn.spoken) == ledger.depth and turn.latest.role == "user":
+            if _is_same_note(escalation, note, wants_decision) and (same := _as_before(escalation)):
+                return same
+            escalation = _taken_back(escalation)
         inputs = Inputs(
             as_sent=escalation.as_sent,
             history=escalation.history,
@@ -66,19 +67,22 @@ class Preparer:
             target=target,
             account=escalation.account,
             place=place,
-            memory=note,
-            wants_decision=wants_decision,
-            tools=partial(tools.offered, turn, target),
+            memory=note.memory,
+            request=document.DECISION_REQUEST if wants_decision else {},
+            may_cut=may_add,
+            tools=escalation.tools if may_add or ledger.has_tools else lambda _: (),
         )
-        choice = await self._choose(inputs, is_quick=not needs_planning)
-        return Outgoing(target).laid_out(choice.layout, choice.forecast, choice.asks_decision)
+        course = await self._choose(inputs)
+        last_need = inputs.question if course.need >= Need.SEARCH else ledger.last_need
+        return escalation.sent_as(course.layout, last_need=last_need)
 
-    async def _choose(self, inputs: Inputs, is_quick: bool) -> planner.Choice:
-        course = (
-            planner.course(None, inputs) if is_quick else await self._aside(planner.course, inputs)
-        )
+    async def _choose(self, inputs: Inputs) -> planner.Course:
+        is_short = inputs.whole.prompt.tokens <= LEAST_CHAT_CUT and inputs.fits(inputs.whole)
+        if is_short and not (inputs.always or inputs.request or inputs.ledger.checkpoint):
+            return planner.Course(inputs.whole)
+        course = await self._aside(planner.course, inputs)
         if not course.room:
-            return planner.booked(inputs, course)
+            return course
         words, time = inputs.turn.words, inputs.history.time
         asks = not inputs.in_tool_loop and asking_sentences(words[:2000])
         query = await self._notebook.query(words, time) if asks else Query(words, time)
@@ -98,22 +102,84 @@ class Preparer:
         target, is_question = escalation.target, escalation.turn.latest.role == "user"
         if not (target.is_hermes_agent and target.format.has_sessions and is_question):
             return escalation.untouched()
-        own = note.memory | (document.DECISION_REQUEST if wants_decision else {})
+        last = len(escalation.turn.spoken) - 1
+        told = (each.memory for at, each in escalation.ledger.notes.items() if at < last)
+        new = unseen(note.memory, told)
+        note = Note(
+            memory=new,
+            memory_tokens=note.memory_tokens if new else 0,
+            request=document.DECISION_REQUEST if wants_decision else {},
+        )
         place = await self._notebook.locate(escalation.history)
-        return self.sessions.continued(escalation, place, note, own)
+        return self.sessions.continued(escalation, place, note)
 
     async def _memory(self, escalation: Escalation, place: Place, is_advice: bool) -> Note:
-        turn, notes, policy = escalation.turn, escalation.account.ledger.notes, escalation.policy
-        is_new_question = turn.latest.role == "user" and len(turn.spoken) - 1 not in notes
-        if not is_new_question or turn.demand or not turn.words:
+        turn, policy, price = escalation.turn, escalation.policy, escalation.account.price
+        if turn.latest.role != "user" or turn.demand or not turn.words:
             return Note()
-        has_tools, counter = bool(turn.tool_names), escalation.as_sent.counter
+        ledger, last = escalation.ledger, len(turn.spoken) - 1
+        cut = ledger.sent_checkpoint.cut if ledger.sent_checkpoint else 0
+        carried = sum(note.memory_tokens for at, note in ledger.notes.items() if cut <= at < last)
+        is_cached = price.input and escalation.account.original_use.cached
+        discount = price.cached_input / price.input if is_cached else 1.0
         budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
-        budget -= sum(note.memory_tokens for note in notes.values())
-        sent = str([note.memory for note in notes.values()])
-        memory = Memory(self._notebook, place, escalation.history, counter, sent, budget)
+        has_tools, counter = bool(turn.tool_names), escalation.as_sent.counter
+        room = budget - int(carried * discount)
+        memory = Memory(self._notebook, place, escalation.history, counter, room)
         try:
-            depth = depth_of(turn.words, has_tools, is_advice)
-            return await memory.recollect(turn.words, depth, has_tools)
+            return await memory.recollect(
+                turn.words, depth_of(turn.words, has_tools, is_advice), has_tools
+            )
         except Unavailable:
             return Note()
+
+
+def repeated(escalation: Escalation) -> Outgoing:
+    """The whole history with the notes that it was sent with, and nothing new."""
+    if escalation.turn.continues or not escalation.ledger.has_edits:
+        return escalation.untouched()
+    return escalation.sent_as(escalation.as_last_seen(None))
+
+
+def _may_add(escalation: Escalation) -> bool:
+    ledger = escalation.ledger
+    is_stopped = ledger.is_stopped and not escalation.target.profile.has_no_cache
+    return not is_stopped and ledger.refused_until <= escalation.account.now
+
+
+def _as_before(escalation: Escalation) -> Outgoing | None:
+    """With the last request's edits. None if that will not do."""
+    ledger, limit = escalation.ledger, prompt_limit(escalation.turn, escalation.target)
+    is_due = escalation.target.settings.tools is True and not ledger.has_tools
+    if is_due or escalation.policy.handoff.when == "always":
+        return None
+    if not ledger.has_edits or escalation.target.is_hermes_agent:
+        fits = limit is None or escalation.as_sent.prompt.tokens <= limit
+        return escalation.untouched() if fits else None
+    layout = escalation.as_last_seen(ledger.sent_checkpoint)
+    return escalation.sent_as(layout) if limit is None or layout.prompt.tokens <= limit else None
+
+
+def _is_same_note(escalation: Escalation, fresh: Note, wants_decision: bool) -> bool:
+    """A request that comes again is a regeneration, or a new conversation that opens alike."""
+    last = len(escalation.turn.spoken) - 1
+    layout = escalation.as_last_seen(escalation.ledger.sent_checkpoint)
+    earlier = [fields for at, fields in layout.shown_notes.items() if at < last]
+    earlier += [layout.checkpoint.fields] if layout.checkpoint else []
+    stored = layout.notes.get(last, Note())
+    is_same = says_the_same(stored.memory, unseen(fresh.memory, earlier))
+    return is_same and stored.asks_decision == wants_decision
+
+
+def _taken_back(escalation: Escalation) -> Escalation:
+    """Without the last message's note, and without a fold that stood in it."""
+    ledger, last = escalation.ledger, len(escalation.turn.spoken) - 1
+    notes = {at: note for at, note in ledger.notes.items() if at != last}
+    if (
+        last in ledger.notes
+        and not notes
+        and ledger.went_whole
+        and (ledger.folded or ledger.requests == 1)
+    ):
+        return escalation.with_ledger(notes={}, folded=0, unsigned=0, has_sent=False)
+    return escalation.with_ledger(notes=notes)

@@ -8,14 +8,17 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.retrieval import Memory
+from senter_proxy.handoff.shortening.checkpoint import storable
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.handoff.shortening.slicing import Slicer
+from senter_proxy.handoff.unseen import unseen
 from senter_proxy.language import statements
 from senter_proxy.language.text import well_formed
 from senter_proxy.notebook.content.facts import KINDS
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.turn import Json, ToolCall, Turn
+from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import Unreadable, parse_object
 
@@ -65,11 +68,12 @@ async def _search(context: ToolContext, arguments: Json) -> ToolResult:
             layout, query, Need.SEARCH, SEARCH_RESULT_TOKENS
         )
     )
-    sent = "".join(layout.documents)
-    memory = Memory(notebook, place, history, layout.counter, sent, context.memory_left)
+    memory = Memory(notebook, place, history, layout.counter, context.memory_left)
     note = await memory.recollect(text, Depth.PAST)
-    fields = document.merged(note.memory, own)
-    return ToolResult(document.render(fields) if fields else "Nothing found.", note.memory_tokens)
+    new = unseen(note.memory, layout.shown_notes.values())
+    if not (fields := document.merged(new, own)):
+        return ToolResult("Nothing found.")
+    return ToolResult(document.render(fields, history.messages), note.memory_tokens if new else 0)
 
 
 async def _remember(context: ToolContext, arguments: Json) -> ToolResult:
@@ -101,14 +105,28 @@ REMEMBER = ServedTool(
 TOOLS = {tool.name: tool for tool in (SEARCH, REMEMBER)}
 
 
-def offered(turn: Turn, target: Target, shortened: bool) -> tuple[Json, ...]:
-    """None beside a request whose reply has a set form, and never one of the client's own names."""
+def offered(turn: Turn, target: Target, shortened: bool, as_before: bool) -> tuple[Json, ...]:
+    """None beside a request whose reply has a set form, and never one of the client's own names.
+
+    Those that were offered `as_before` stay where they can, since the tools open the prompt.
+    """
     setting = target.format.serves_tools and target.settings.tools
-    has_set_form = turn.demand or turn.body.get("tool_choice") == "none" or "functions" in turn.body
-    if not setting or has_set_form or target.profile.refuses_tools:
+    forbids = "functions" in turn.body or turn.demand not in (None, "structured-output")
+    has_set_form = turn.demand or turn.body.get("tool_choice") == "none"
+    is_refused = Refused.TOOLS in target.profile.refused
+    if not setting or forbids or is_refused or (has_set_form and not as_before):
         return ()
     tools = TOOLS.values() if setting is True else [SEARCH] * shortened
     return tuple(tool.schema for tool in tools if tool.name not in turn.tool_names)
+
+
+async def cleaner(context: ToolContext) -> Callable[[str], str]:
+    """For the text of a hidden round, which is stored with the ledger as it is sent."""
+    place = await context.notebook.locate(context.history)
+    try:
+        return await context.notebook.store.read(storable, place)
+    except Unavailable:
+        return storable(None, place)
 
 
 async def run(call: ToolCall, context: ToolContext) -> ToolResult:

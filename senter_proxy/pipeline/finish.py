@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from senter_proxy.answers import local
 from senter_proxy.answers.memory import teaching
 from senter_proxy.decision import Route
 from senter_proxy.handoff.decision_reply import Shown
+from senter_proxy.handoff.lessons import learn_from_usage
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
-from senter_proxy.handoff.settlement import Settlement, learn_from, settle
+from senter_proxy.handoff.settlement import Settlement, settle
 from senter_proxy.language.statements import Statement
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.history import History
@@ -15,9 +17,10 @@ from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.routing import guards, objections
-from senter_proxy.turn import Reply
+from senter_proxy.turn import Json, Reply
 
 CLIENT_LEFT = 499
+PLUGIN_ANSWERS = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Result:
     attempts: tuple[Attempt, ...] = ()
     shown: Shown | None = None
     saved_facts: tuple[Statement, ...] = ()
+    hidden: tuple[Json, ...] = ()  # our tool rounds
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":
@@ -39,7 +43,10 @@ class Result:
 
     @cached_property
     def settlement(self) -> Settlement | None:
-        return settle(self.plan.account, self.attempts) if self.plan.account else None
+        account, turn = self.plan.account, self.plan.turn
+        if account is None or turn is None:
+            return None
+        return settle(account, len(turn.spoken), self.attempts, self.hidden)
 
     @property
     def sent(self) -> Outgoing | None:
@@ -64,8 +71,6 @@ def conclude(services: Services, result: Result) -> None:
     ledger = _keep_account(services, result)
     if plan.shadow:
         return
-    if whole and decision.route is Route.PLUGIN:
-        services.plugins.remember(whole.text)
     exchange = partial(_exchange_of, result, services.models)
     services.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
 
@@ -73,19 +78,27 @@ def conclude(services: Services, result: Result) -> None:
 def _keep_account(services: Services, result: Result) -> str | None:
     """Returns the ledger to store."""
     plan, settlement, reply = result.plan, result.settlement, result.whole_reply
-    if not (settlement and plan.account and plan.history):
+    if not (settlement and plan.account and plan.history and plan.turn):
         return None
-    ledger = settlement.ledger
-    if session := result.sent and result.sent.headers and ledger.session:
-        services.preparer.sessions.sent(session, ledger.session_holds)
-    if reply is None:
+    ledger, sent = settlement.ledger, result.sent
+    if sent and sent.session:
+        services.preparer.sessions.sent(sent.session, ledger.session_holds)
+    # A reply that was stopped half-way is still part of the conversation, and so is its note.
+    is_accepted = result.status == 200 and not any(each.refused for each in result.attempts[-1:])
+    if reply is None and (not is_accepted or (sent and sent.session)):
         return None
+    if reply and plan.decision.route is Route.PLUGIN:
+        answers = (*ledger.plugin_answers, local.digest_of(reply.text))[-PLUGIN_ANSWERS:]
+        ledger = ledger.model_copy(update={"plugin_answers": answers})
     services.ledgers.keep(plan.history, plan.shadow, ledger)
-    if session:  # two conversations that open alike differ from the first reply on
+    is_new = ledger.depth - 1 in ledger.notes or ledger.depth in ledger.rounds
+    if reply and sent and (sent.session or is_new):
+        # Two conversations that open alike differ from the first reply on.
         services.ledgers.keep(plan.history.followed_by(reply.as_message()), plan.shadow, ledger)
     # In shadow, the reply is to the original.
     real = (Attempt(plan.original, result.status, reply),) if plan.shadow else result.attempts
-    learn_from(plan.account, real)
+    if first := next((each for each in real if each.is_billed), None):
+        learn_from_usage(plan.turn, plan.account, first, services.profiles)
     return ledger.model_dump_json()
 
 

@@ -21,6 +21,7 @@ from senter_proxy.answers.plugins.hosting.slot import Unanswered
 from senter_proxy.decision import Decision, Route, Source
 from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.handoff.prepare import repeated
 from senter_proxy.models.encoder import timing_encoder
 from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline import targeting, triage
@@ -88,24 +89,21 @@ class Pipeline:
 
         decision = guards.check(turn, settings, services.models.llm)
         if decision and decision.route is not Route.ESCALATE:
-            original = Outgoing(targeting.usual(turn.inbound, policy))
-            return Plan(decision, settings, original, turn, shadow=shadow)
+            return await self._passed(decision, turn, settings, shadow)
+        history = History.of(turn, policy.notebook)
+        usual = await targeting.as_asked(services, turn, history, policy, shadow)
         if not decision and (rule := first_match(policy.escalation.rules, turn.words)):
             decision = Decision(Route.ESCALATE, rule.name, Source.RULE)
-        history = History.of(turn, policy.notebook)
         if not decision:
             question = Question(turn, history, settings, services.notebook)
-            decision, answer = await triage.decide(question, services.models, services.plugins)
+            decision, answer = await triage.decide(question, usual, services)
 
-        usual = await targeting.as_asked(services, turn, history, policy, shadow)
-        original = usual.untouched()
-        plan = Plan(
-            decision, settings, original, turn, history, usual.account, answer, shadow=shadow
-        )
+        original, account = usual.untouched(), usual.account
+        plan = Plan(decision, settings, original, turn, history, account, answer, shadow=shadow)
         if decision.route.is_local:
-            return plan
+            return replace(plan, prepared=repeated(usual)) if answer and answer.job else plan
         gating = Gating(turn, settings, usual.target.model, may_act=not shadow)
-        chosen, gating = targeting.cheapest(usual, gating, services.profiles)
+        chosen, gating = targeting.gated(usual, gating, services.profiles)
 
         asks = bool(rule and rule.reply == "decision")
         prepare = partial(
@@ -119,6 +117,24 @@ class Pipeline:
         prepared = _gated(await prepare(), gating)
         refit = partial(self._refit, prepare, gating)
         return replace(plan, prepared=prepared, refit=refit, gating=gating)
+
+    async def _passed(
+        self, decision: Decision, turn: Turn, settings: Settings, shadow: bool
+    ) -> Plan:
+        policy = settings.policy
+        plan = Plan(
+            decision, settings, Outgoing(targeting.usual(turn.inbound, policy)), turn, shadow=shadow
+        )
+        if decision.reason != guards.HOUSEKEEPING or not turn.history or shadow:
+            return plan
+        # A client that asks for a summary resends the conversation, which is cached with our notes.
+        history = History.of(turn, policy.notebook)
+        usual = await targeting.as_asked(self.services, turn, history, policy, shadow)
+        if not usual.ledger.has_edits or usual.target.is_hermes_agent:
+            return plan
+        layout = usual.as_sent.with_edits(usual.ledger, None, tools=())
+        body = None if layout.is_original else layout.body()
+        return replace(plan, prepared=replace(plan.original, body=body))
 
     async def _refit(
         self, prepare: Callable[[], Awaitable[Outgoing]], gating: Gating

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 
 from senter_proxy.answers.plugins.hosting.host import Plugins
-from senter_proxy.handoff.cost.ledger import Ledgers
+from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.handoff.prepare import Preparer
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
+from senter_proxy.upstreams.keys import RefusedKeys
 from senter_proxy.upstreams.profiles import Profiles
 from senter_proxy.wire.threads import Threads
 
@@ -29,6 +30,7 @@ class Services:
         self.ledgers = Ledgers(self.notebook)
         self.preparer = Preparer(self.notebook)
         self.profiles = Profiles()
+        self.refused_keys = RefusedKeys()
         self.threads = Threads()
         self._following: Settings | None = None
 

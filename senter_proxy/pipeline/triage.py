@@ -6,22 +6,31 @@ from senter_proxy.answers import local
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import OTHER, Decision, Route, Source
+from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.models.roster import Models
+from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.modes import Mode
 from senter_proxy.routing import cascade, objections
 
 
 async def decide(
-    question: Question, models: Models, plugins: Plugins
+    question: Question, otherwise: Escalation, services: Services
 ) -> tuple[Decision, Answer | None]:
-    turn, settings = question.turn, question.settings
+    """`otherwise` is the request as it would go upstream."""
+    turn, settings, models, plugins = (
+        question.turn,
+        question.settings,
+        services.models,
+        services.plugins,
+    )
     decision, answer = await _propose(question, models, plugins)
     if not decision.route.is_local:
         return decision, None
     if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
         return decision.escalated("canary-rules-only"), None
-    last_reply = local.upstreams_last_reply(turn, settings.rules, plugins)
+    last_reply = local.upstreams_last_reply(turn, settings.rules, otherwise.ledger.plugin_answers)
     objection = await objections.objection(turn, decision, last_reply, settings, models)
+    objection = objection or _upstream_is_due(decision, answer, otherwise, services)
     if objection is None:
         return decision, answer
     # The upstream will say that it has forgotten, so that must be true of the notebook too.
@@ -29,6 +38,18 @@ async def decide(
         turn, settings.rules, models
     )
     return decision.escalated(objection), answer if must_forget else None
+
+
+def _upstream_is_due(
+    decision: Decision, answer: Answer | None, otherwise: Escalation, services: Services
+) -> str | None:
+    """Why a right answer is still better left to the upstream."""
+    if answer and answer.effect:
+        return None
+    if services.refused_keys.includes(otherwise.turn.inbound, otherwise.target):
+        return "key-refused"
+    only_here = (answer and answer.job) or decision.intent in ("time", "date")
+    return None if only_here or otherwise.account.affords_silence() else "keeps-cache-warm"
 
 
 async def _propose(

@@ -16,7 +16,15 @@ from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.notebook import Notebook as Notebook
 from senter_proxy.policy.patterns import Pattern
 from senter_proxy.policy.plugins import Locale, Media, Plugins
-from senter_proxy.policy.section import AnyCase, BaseUrl, Name, Section, Variable, base_url
+from senter_proxy.policy.section import (
+    AnyCase,
+    BaseUrl,
+    Name,
+    Section,
+    Variable,
+    base_url,
+    upstream_url,
+)
 
 
 def _llm_source(text: str) -> str:
@@ -37,15 +45,15 @@ class MessagesUpstream(Section):
 
 
 class Upstream(Section):
-    url: BaseUrl
-    kind: Annotated[Literal["auto", "plain", "hermes-agent"], AnyCase]
+    url: Annotated[str, AfterValidator(upstream_url)]
+    kind: Annotated[Literal["auto", "plain", "anthropic", "hermes-agent"], AnyCase]
     messages: MessagesUpstream
     model: Name | None
     api_key_env: Variable | None
     tools: Annotated[Literal["auto"] | bool, AnyCase]
     json_schema: bool
     context_tokens: PositiveInt | None
-    cache_seconds: NonNegativeFloat
+    cache_seconds: NonNegativeFloat | None
     connect_timeout_s: PositiveFloat
     idle_timeout_s: PositiveFloat
 
@@ -117,9 +125,12 @@ class Price(Section):
     output: NonNegativeFloat
     cache_write: NonNegativeFloat | None = None
 
-    def of_prompt(self, tokens: int, cached: int) -> float:
-        fresh = self.input if self.cache_write is None else self.cache_write
-        return ((tokens - cached) * fresh + cached * self.cached_input) / 1e6
+    def of_prompt(self, tokens: int, cached: int, written: int | None = None) -> float:
+        """`written` to the cache is all that was not read from it, unless said."""
+        written = tokens - cached if written is None else written
+        premium = 0 if self.cache_write is None else self.cache_write - self.input
+        fresh = (tokens - cached) * self.input + written * premium
+        return (fresh + cached * self.cached_input) / 1e6
 
     def of_reply(self, tokens: int) -> float:
         return tokens * self.output / 1e6

@@ -1,5 +1,6 @@
 """What the sections of a policy share."""
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -8,6 +9,14 @@ from yarl import URL
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def upstream_url(text: str) -> str:
+    """A base URL, which for Azure may end in its `api-version`."""
+    base, _, query = text.strip().partition("?")
+    if not re.fullmatch(r"api-version=[\w.-]+", query):
+        return base_url(text)
+    return f"{base_url(base)}?{query}"
 
 
 def base_url(text: str) -> str:

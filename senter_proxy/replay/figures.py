@@ -7,12 +7,13 @@ from statistics import median
 from pydantic import BaseModel, Field
 
 from senter_proxy.decision import Route
+from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.finish import Result
 from senter_proxy.policy.schema import Price
 from senter_proxy.turn import Json, Reply
+from senter_proxy.upstreams.caching import WRITE_PREMIUM
 
-WRITE_PREMIUM = 1.25
 BILLINGS = {
     "with_cache": "with the cache discount",
     "with_cache_writes": f"with cache writes at {WRITE_PREMIUM}",
@@ -24,6 +25,11 @@ class Side(BaseModel):
     prompt: int = 0
     cached: int = 0
     output: int = 0
+    written: int | None = None  # to the cache; None: all that was not read from it
+
+    @classmethod
+    def of(cls, use: Use, output: int) -> "Side":
+        return cls(prompt=use.tokens, cached=use.cached, written=use.written, output=output)
 
 
 class Spend(BaseModel):
@@ -45,8 +51,8 @@ class Spend(BaseModel):
         upstream_output = 0 if result.plan.decision.route.is_local else output + wasted
         return cls(
             price=bill.original_price,
-            original=Side(prompt=bill.original, cached=bill.original_cached, output=output),
-            proxied=Side(prompt=bill.sent, cached=bill.sent_cached, output=upstream_output),
+            original=Side.of(bill.original, output),
+            proxied=Side.of(bill.sent, upstream_output),
             memory=bill.memory,
             proxied_price=None if bill.price == bill.original_price else bill.price,
         )
@@ -126,7 +132,7 @@ def costs(spends: Iterable[Spend], billing: str = "with_cache", with_output: boo
         sides = ((spend.original, spend.price), (spend.proxied, spend.proxied_price or spend.price))
         for index, (side, listed) in enumerate(sides):
             price = _billed(listed, billing)
-            totals[index] += price.of_prompt(side.prompt, side.cached)
+            totals[index] += price.of_prompt(side.prompt, side.cached, side.written)
             totals[index] += price.of_reply(side.output) * with_output
     return _compared(*totals)
 

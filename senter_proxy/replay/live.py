@@ -3,12 +3,15 @@
 import os
 
 import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
 
 from senter_proxy.handoff.decision_reply import readable
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.policy.loading import Settings
 from senter_proxy.replay.readers import Request
 from senter_proxy.turn import Json
+from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.formats import FORMATS
@@ -18,8 +21,10 @@ async def both_answers(settings: Settings, request: Request, rewritten: Json) ->
     target = Target.of(settings.policy, FORMATS[request.format], renames=True)
     upstream, wire = target.settings, target.format
     key = target.key or os.environ.get(wire.key_variable, "").strip()
+    headers = CIMultiDict(wire.own_headers(key))
+    put_key_for_azure(URL(target.url), headers, is_ours=True)
     async with aiohttp.ClientSession(
-        headers=wire.own_headers(key),
+        headers=headers,
         timeout=aiohttp.ClientTimeout(
             connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
         ),
@@ -33,7 +38,7 @@ async def both_answers(settings: Settings, request: Request, rewritten: Json) ->
 async def _ask(session: aiohttp.ClientSession, target: Target, body: Json) -> str:
     plain = {key: value for key, value in body.items() if key not in ("stream", "stream_options")}
     wire = target.format
-    url = target.url + wire.path
+    url = upstream_url(target.url, f"/v1{wire.path}")
     try:
         async with session.post(url, json=plain, allow_redirects=False) as response:
             if response.status != 200:

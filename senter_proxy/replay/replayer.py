@@ -73,6 +73,7 @@ class Replayer:
         took_ms = round((time.perf_counter() - started) * 1000, 2)
         recorded = _recorded_reply(request)
         counted = None if request.failed else recorded or ours or Reply("")
+        is_rewritten = plan.is_rewritten and not plan.decision.route.is_local
         escalates = plan.decision.route is Route.ESCALATE
         result = finish.Result.supposed(plan, 200, counted)
         outcome = Outcome(
@@ -94,7 +95,7 @@ class Replayer:
             words=plan.turn.words if plan.turn else "",
             answer=ours.text if ours else None,
             recorded=recorded.as_message().as_record if recorded else None,
-            rewritten=plan.outgoing.rewritten(request.body) if plan.is_rewritten else None,
+            rewritten=plan.outgoing.rewritten(request.body) if is_rewritten else None,
         )
 
     async def _settings_for(self, request: Request) -> Settings:
@@ -109,9 +110,9 @@ class Replayer:
             changes = {"url": request.upstream, "messages": _NO_OTHER}
             policy = policy.model_copy(update={"upstream": upstream.model_copy(update=changes)})
         target = Target.of(policy, wire, renames=True)
-        target = target.asked_for(str(request.body.get("model") or ""), profiles)
-        if cheaper := policy.gates.model_tier.cheaper_model.get(target.model):
-            target.switched_to(cheaper, profiles)
+        model = target.model or str(request.body.get("model") or "")
+        for each in (model, policy.gates.model_tier.cheaper_model.get(model, model)):
+            profiles.listing(target.url, each)
         await profiles.settled()
         return replace(self.settings, policy=policy)
 

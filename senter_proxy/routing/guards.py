@@ -7,7 +7,7 @@ from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Turn
 
-BY_ALIAS = "model-alias"
+BY_ALIAS, HOUSEKEEPING = "model-alias", "housekeeping"
 OPENING = 300  # characters in which a client says what a housekeeping request is for
 ROOM_FOR_AN_ANSWER = 32  # tokens; a lower limit is a probe of the upstream, or a label
 
@@ -21,7 +21,7 @@ def check(turn: Turn, settings: Settings, llm: LocalLLM | None) -> Decision | No
             return Decision(Route.DIRECT, BY_ALIAS, Source.RULE)
         return Decision(Route.PASS, "beyond-local-llm" if llm.ready else "model-unavailable")
     if _is_housekeeping(turn, settings.rules.clients):
-        return Decision(Route.PASS, "housekeeping")
+        return Decision(Route.PASS, HOUSEKEEPING)
     reason = _reason_to_escalate(turn)
     return Decision(Route.ESCALATE, reason) if reason else None
 

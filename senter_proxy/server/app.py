@@ -37,7 +37,7 @@ from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
-from senter_proxy.wire.formats import CHAT, FORMATS
+from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
@@ -45,6 +45,7 @@ log = structlog.get_logger()
 POLICY_POLL_S = 1.0
 TRIM_EVERY_S = 10
 _ANY = "(?s:.*)"
+_BASES = ("/v1", "", "/openai/v1", "/openai")  # what a client's base URL may end in
 _WITH_INPUT = (
     "/responses/compact",
     "/responses/input_tokens",
@@ -85,7 +86,8 @@ class Proxy:
         yield web.route("*", f"/senter/{{path:{_ANY}}}", _no_such_route)
         yield from (web.post(sidecar.PREFIX + gate, sidecar.answer) for gate in sidecar.GATES)
         yield web.route("*", f"{sidecar.PREFIX}{{path:{_ANY}}}", sidecar.answer)
-        for base in ("/v1", ""):  # clients differ on whether their base URL ends in it
+        yield web.post(f"{DEPLOYMENTS}{{deployment}}{CHAT.path}", partial(self._chat, CHAT))
+        for base in _BASES:
             for end in ("", "/"):
                 for wire in FORMATS.values():
                     yield web.post(base + wire.path + end, partial(self._chat, wire))

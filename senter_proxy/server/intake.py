@@ -33,7 +33,8 @@ class Intake:
             chunks.clear()
             headers = {name.lower(): value for name, value in request.headers.items()}
             own_url = f"{request.scheme}://{request.host}"
-            yield Inbound(body, headers, time.time(), self._exposed, own_url, wire.name)
+            deployment = request.match_info.get("deployment", "")
+            yield Inbound(body, headers, time.time(), self._exposed, own_url, wire.name, deployment)
         finally:
             self._held -= size
 

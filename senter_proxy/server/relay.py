@@ -1,6 +1,7 @@
 """Passing an upstream's reply, or an error of our own, on to the client."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import AsyncIterator, Mapping
 from urllib.parse import quote
 
 from aiohttp import web
@@ -9,7 +10,6 @@ from senter_proxy.decision import Decision
 from senter_proxy.failure import HttpError
 from senter_proxy.upstreams.client import UpstreamReply
 from senter_proxy.wire.coding import error_body
-from senter_proxy.wire.recounting import Recounter
 
 
 def decision_headers(decision: Decision) -> dict[str, str]:
@@ -24,29 +24,24 @@ def error_response(error: HttpError, decision: Decision) -> web.Response:
 
 
 async def pass_on(
-    request: web.Request,
-    reply: UpstreamReply,
-    extra_headers: Mapping[str, str],
-    on_last_event: Callable[[], None] | None = None,
-    recounter: Recounter | None = None,
+    request: web.Request, reply: UpstreamReply, extra_headers: Mapping[str, str]
 ) -> web.StreamResponse:
-    """Each write waits for the client, so a slow reader slows the upstream and fills no memory."""
     response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=reply.headers)
     response.headers.update(extra_headers)
-    if recounter:
-        response.headers.popall("Content-Length", None)
+    with contextlib.closing(reply):
+        return await write_all(request, response, reply.chunks())
+
+
+async def write_all(
+    request: web.Request, response: web.StreamResponse, chunks: AsyncIterator[bytes]
+) -> web.StreamResponse:
+    """Each write waits for the client, so a slow reader slows the upstream and fills no memory."""
     try:
         await response.prepare(request)
-        async for chunk in reply.chunks():
-            if on_last_event and reply.has_ended:
-                on_last_event()
-            await response.write(recounter.feed(chunk) if recounter else chunk)
-        if recounter:
-            await response.write(recounter.rest())
+        async for chunk in chunks:
+            await response.write(chunk)
     except (HttpError, ConnectionError):
         break_off(request)
-    finally:
-        reply.close()
     return response
 
 

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator, Mapping
 import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
-from yarl import URL
 
 from senter_proxy.failure import HttpError
 from senter_proxy.policy.schema import Upstream
 from senter_proxy.turn import Reply
+from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire import sse
 from senter_proxy.wire.coding import Unreadable, decompress
@@ -47,12 +47,6 @@ def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     )
 
 
-def upstream_url(base: str, path: str) -> URL:
-    """/v1 stands for the base URL. Other paths, such as Ollama's /api/tags, lie beside it."""
-    under_v1 = path[:3] == "/v1" and path[3:4] in ("", "/", "?")
-    return URL(base + path[3:] if under_v1 else base.removesuffix("/v1") + path, encoded=True)
-
-
 class UpstreamReply:
     def __init__(self, response: aiohttp.ClientResponse, target: Target, is_read: bool) -> None:
         """`is_read`: keep what passes, up to a limit, for `read`."""
@@ -61,6 +55,11 @@ class UpstreamReply:
         self.is_stream = response.content_type == "text/event-stream"
         self._response, self._target, self._is_read = response, target, is_read
         self._seen = bytearray()
+        self._given = 0  # bytes of it that have been handed on
+
+    @property
+    def is_encoded(self) -> bool:
+        return self.headers.get("Content-Encoding", "identity") != "identity"
 
     @property
     def has_ended(self) -> bool:
@@ -84,9 +83,32 @@ class UpstreamReply:
                 return None
         return self._decoded()
 
+    async def peek(self) -> bytes:
+        """The next bytes, which `chunks` will give too. Empty at the end."""
+        try:
+            chunk = await self._response.content.readany()
+        except aiohttp.ClientError as error:
+            raise _explained(error, self._target.settings) from None
+        self._seen += chunk
+        return chunk
+
+    def take(self, size: int) -> bytes:
+        """Bytes that were peeked at, to be handed on ahead of `chunks`."""
+        self._given += size
+        return bytes(self._seen[self._given - size : self._given])
+
+    async def frames(self) -> AsyncIterator[sse.Frame]:
+        reader = sse.EventReader()
+        async for chunk in self.chunks():
+            for frame in reader.frames(chunk):
+                yield frame
+        for frame in reader.rest():
+            yield frame
+
     async def chunks(self) -> AsyncIterator[bytes]:
-        if self._seen:
-            yield bytes(self._seen)
+        """What has not been handed on yet."""
+        if held := self._seen[self._given :]:
+            yield bytes(held)
         async for chunk in self._arriving():
             if self._is_read and len(self._seen) <= MOST_HELD:
                 self._seen += chunk
@@ -152,13 +174,15 @@ class UpstreamClient:
             headers["Accept-Encoding"] = "identity"
         if target.key is not None:
             headers.update(target.format.swapped_key(target.key, [n.lower() for n in headers]))
+        url = upstream_url(target.url, request.rel_url.raw_path_qs)
+        put_key_for_azure(url, headers, is_ours=target.key is not None)
         timeout = aiohttp.ClientTimeout(
             connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
         )
         try:
             response = await self._session.request(
                 request.method,
-                upstream_url(target.url, request.rel_url.raw_path_qs),
+                url,
                 # aiohttp writes bytes in one go, and asks for a file where they are many.
                 data=io.BytesIO(body) if isinstance(body, bytes) and len(body) > 2**20 else body,
                 headers=headers,

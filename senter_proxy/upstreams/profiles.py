@@ -1,117 +1,129 @@
-"""What is known about an upstream model: from price tables and its replies."""
+"""What an upstream's replies have shown of a model.
+
+Each owner has a profile of their own, so that one's requests never change how another's are sent.
+"""
 
 import asyncio
-import ipaddress
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
-from cachetools import LRUCache
-from yarl import URL
+from cachetools import LRUCache, TTLCache
 
-from senter_proxy.policy.schema import Price
-from senter_proxy.turn import Json
+from senter_proxy.upstreams import listings
+from senter_proxy.upstreams.caching import LARGEST_MINIMUM
+from senter_proxy.upstreams.listings import Listing
 
-SMALLEST_CACHED = 1024  # tokens; providers cache no shorter prefix
+LESSON_S = 3600.0  # how long a refusal is believed; servers are reconfigured, and models replaced
 MISSES_THAT_PROVE_NO_CACHE = 4
-MOST_PROFILES = 1000
-_TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|prompt is too long|too many tokens|exceeds? the (max|token)",
-    re.I,
-)
-_STATED_WINDOW = re.compile(r'(?:maximum context length is |"n_ctx": ?|tokens > )(\d{3,})')
+MISSES_THAT_PROVE_A_MINIMUM = 2
+SMALLEST_TELLING = 512  # tokens; a template's own are too large a share of a shorter prompt
+MOST_PROFILES = 10_000
+
+
+class Refused(Enum):
+    """What the proxy may add to a request, and an upstream may refuse."""
+
+    TOOLS = auto()
+    REPLY_SCHEMA = auto()
+    MODEL = auto()  # the cheaper one
+    GATES = auto()  # a lower effort, or hidden tools
+
+
+class Observed(NamedTuple):
+    """One request, as forecast in our tokens and as reported in the upstream's."""
+
+    sent: int
+    expected_hit: int
+    prompt: int
+    hit: int | None
+    written: int
+    idle_s: float | None  # since the conversation's last request
+    was_whole: bool  # so a miss would have happened with no proxy too
+    was_unmarked: bool
 
 
 @dataclass
 class Profile:
-    listed_price: Price | None = None
-    listed_window: int | None = None
-    learned_window: int | None = None
-    longest_hit_s: float = 0.0
-    misses: int = 0
+    listing: Listing = field(default_factory=Listing)
     tokens_per_ours: float = 1.0  # its tokenizer against the one that we count with
-    refuses_tools: bool = False
-    needs_reasoning: bool = False
+    largest_read: int = 0  # the longest prompt that it has read whole, in its tokens
+    has_hit: bool = False
+    longest_hit_s: float = 0.0
+    caches_unmarked: bool = False
+    reports_writes: bool = False
+    misses: int = 0
+    small_misses: int = 0
     named_a_session: bool = False
+    window: int | None = None
+    refused: dict[Refused, float] = field(default_factory=dict)  # until when
+    _window_until: float = 0.0
 
     @property
     def has_no_cache(self) -> bool:
         return self.misses >= MISSES_THAT_PROVE_NO_CACHE
 
-    def learn_from_usage(self, usage: Json, sent: int, cached: int, idle_s: float | None) -> None:
-        """`sent` and `cached` are what the plan expected; `idle_s`, since the last request."""
-        prompt, hit = usage.get("prompt_tokens"), cached_tokens(usage)
-        if not isinstance(prompt, int) or prompt < SMALLEST_CACHED:
+    @property
+    def needs_long_prefix(self) -> bool:
+        return self.small_misses >= MISSES_THAT_PROVE_A_MINIMUM
+
+    def expire(self, now: float) -> None:
+        self.refused = {what: until for what, until in self.refused.items() if until > now}
+        if self._window_until <= now:
+            self.window = None
+
+    def learn_refusal(self, what: Refused, now: float) -> None:
+        self.refused[what] = now + LESSON_S
+
+    def learn_window(self, tokens: int, now: float) -> None:
+        self.window, self._window_until = tokens, now + LESSON_S
+
+    def learn_from_usage(self, seen: Observed) -> None:
+        self.largest_read = max(self.largest_read, seen.prompt)
+        if seen.prompt < SMALLEST_TELLING:
             return
-        self.tokens_per_ours = min(2.0, max(1.0, prompt / max(1, sent)))
-        if hit:
-            self.misses = 0
-            if hit > 0.8 * prompt and idle_s:
-                self.longest_hit_s = max(self.longest_hit_s, idle_s)
-        elif hit == 0 and cached:
+        self.tokens_per_ours = min(2.0, max(1.0, seen.prompt / max(1, seen.sent)))
+        self.reports_writes |= seen.written > 0
+        if seen.hit:
+            self.has_hit, self.misses = True, 0
+            self.caches_unmarked |= seen.was_unmarked
+            if seen.hit < LARGEST_MINIMUM:
+                self.small_misses = 0
+            if seen.hit > 0.8 * seen.prompt and seen.idle_s:
+                self.longest_hit_s = max(self.longest_hit_s, seen.idle_s)
+        elif seen.hit == 0 and 0 < seen.expected_hit < LARGEST_MINIMUM:
+            self.small_misses += 1
+        elif seen.hit == 0 and seen.expected_hit and seen.was_whole:
             self.misses += 1
-
-    def learn_from_refusal(self, complaint: str, sent: int) -> bool:
-        """Whether the complaint is that the prompt did not fit."""
-        if not _TOO_LONG.search(complaint):
-            return False
-        stated = _STATED_WINDOW.search(complaint)
-        self.learned_window = int(stated[1]) if stated else int(sent * 0.75)
-        return True
-
-
-def cached_tokens(usage: Json) -> int | None:
-    details = usage.get("prompt_tokens_details")
-    count = details.get("cached_tokens") if isinstance(details, dict) else None
-    count = usage.get("prompt_cache_hit_tokens", count)  # DeepSeek's name for it
-    return count if isinstance(count, int) else None
 
 
 class Profiles:
     def __init__(self) -> None:
-        self._profiles: LRUCache[tuple[str, str], Profile] = LRUCache(MOST_PROFILES)
+        self._profiles: LRUCache[tuple[str, str, str], Profile] = LRUCache(MOST_PROFILES)
+        self._listings: LRUCache[tuple[str, str], Listing] = LRUCache(MOST_PROFILES)
         self._looking_up: set[asyncio.Task[None]] = set()
+        # By model, for /health.
+        self.truncations: TTLCache[str, str] = TTLCache(10, LESSON_S)
 
-    def of(self, url: str, model: str) -> Profile:
-        if (url, model) not in self._profiles:
-            self._profiles[url, model] = profile = Profile()
-            if _may_be_a_provider(url):  # the tables take a second to load
-                task = asyncio.create_task(asyncio.to_thread(_look_up, profile, url, model))
+    def of(self, url: str, model: str, owner_key: str, now: float) -> Profile:
+        if (url, model, owner_key) not in self._profiles:
+            self._profiles[url, model, owner_key] = Profile(self.listing(url, model))
+        profile = self._profiles[url, model, owner_key]
+        profile.expire(now)
+        return profile
+
+    def listing(self, url: str, model: str) -> Listing:
+        if (url, model) not in self._listings:
+            self._listings[url, model] = listing = Listing()
+            if listings.may_be_a_provider(url):  # the tables take a second to load
+                task = asyncio.create_task(asyncio.to_thread(listings.look_up, listing, url, model))
                 self._looking_up.add(task)
                 task.add_done_callback(self._looking_up.discard)
-        return self._profiles[url, model]
+        return self._listings[url, model]
 
     @property
-    def any_needs_reasoning(self) -> bool:
-        return any(profile.needs_reasoning for profile in self._profiles.values())
+    def problem(self) -> str | None:
+        return "; ".join(self.truncations.values()) or None
 
     async def settled(self) -> None:
         await asyncio.gather(*self._looking_up)
-
-
-def _may_be_a_provider(url: str) -> bool:
-    host = URL(url).host or ""
-    try:
-        return not ipaddress.ip_address(host)
-    except ValueError:
-        return "." in host
-
-
-def _look_up(profile: Profile, url: str, model: str) -> None:
-    """By URL as well as name: "gpt-4o" on some other server has neither that price nor window."""
-    from genai_prices import Usage, calc_price
-
-    def per_million(**counts: int) -> float:
-        return float(calc_price(Usage(**counts), model, provider_api_url=url).total_price) * 1000
-
-    try:
-        profile.listed_price = Price(
-            input=per_million(input_tokens=1000),
-            cached_input=per_million(input_tokens=1000, cache_read_tokens=1000),
-            cache_write=per_million(input_tokens=1000, cache_write_tokens=1000),
-            output=per_million(output_tokens=1000),
-        )
-        profile.listed_window = calc_price(
-            Usage(), model, provider_api_url=url
-        ).model.context_window
-    except LookupError:
-        return

@@ -3,16 +3,24 @@
 This holds in every mode and after any failure, so it uses no model and no notebook.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
 from cachetools import LRUCache
 
 from senter_proxy.failure import HttpError
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
-from senter_proxy.upstreams.profiles import MOST_PROFILES
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import TooMuch
+from senter_proxy.wire.credentials import caller_of
 from senter_proxy.wire.formats import without_our_ids
 from senter_proxy.wire.responses import response_ids
+
+MOST_CALLERS = 1000
+MOST_SIGNATURES = 5000  # for each
+# platform.claude.com/docs/en/build-with-claude/preserved-thinking/prefix-checks
+_STALE = "bound to a different conversation"
 
 
 def repaired_or_refused(inbound: Inbound, settings: Settings) -> Json | None:
@@ -27,28 +35,68 @@ def repaired_or_refused(inbound: Inbound, settings: Settings) -> Json | None:
         raise HttpError(400, "previous_response_not_found", str(error)) from None
 
 
+@dataclass(frozen=True)
+class Repaired:
+    body: Json
+    headers: Mapping[str, str] = field(default_factory=dict)
+    because: str | None = None  # where a refusal called for it
+    unsigned: bool = False  # all its signed reasoning has been removed
+
+
+@dataclass
+class _Known:
+    wants_reasoning: set[tuple[str, str]] = field(default_factory=set)  # by URL and model
+    # By a signature's hash: whether it is still sent, for the upstream itself to drop.
+    stale: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
+
+
 class Repairs:
-    """Those that only some upstreams need, which their refusals show."""
+    """Those that only a refusal shows to be needed. They are remembered for each caller's key."""
 
     def __init__(self) -> None:
-        self._wants_reasoning: LRUCache[tuple[str, str], bool] = LRUCache(MOST_PROFILES)
+        self._known: LRUCache[str, _Known] = LRUCache(MOST_CALLERS)
 
-    @property
-    def any_known(self) -> bool:
-        return bool(self._wants_reasoning)
+    def any_known(self, inbound: Inbound) -> bool:
+        return bool(self._known) and caller_of(inbound.headers) in self._known
 
-    def known(self, target: Target, body: Json) -> Json | None:
-        """The body with the repairs that are known to be needed. None if there are none."""
-        if _model_at(target, body) not in self._wants_reasoning:
+    def known(self, inbound: Inbound, target: Target, body: Json) -> Repaired | None:
+        known, wire, repaired = (
+            self._known.get(caller_of(inbound.headers), _Known()),
+            target.format,
+            None,
+        )
+        if _model_at(target, body) in known.wants_reasoning:
+            filled = wire.with_reasoning_filled_in(body)
+            body, repaired = filled or body, Repaired(filled) if filled else None
+        marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
+        if True in marks.values() and (lenient := wire.dropping_stale(body, inbound.headers)):
+            return Repaired(*lenient)
+        stale = {each for each, is_sent in marks.items() if is_sent is not None}
+        return Repaired(wire.without_signed(body, stale)) if stale else repaired
+
+    def called_for(
+        self, complaint: str, inbound: Inbound, target: Target, body: Json
+    ) -> Repaired | None:
+        wire = target.format
+        if "reasoning_content" in complaint and (filled := wire.with_reasoning_filled_in(body)):
+            return Repaired(filled, because="reasoning-wanted")
+        if _STALE not in complaint or not (signatures := wire.signatures_in(body)):
             return None
-        return target.format.with_reasoning_filled_in(body)
+        # The docs ask for an open tool loop's thinking, so there the upstream does the dropping.
+        if wire.has_open_reasoning(body) and (
+            lenient := wire.dropping_stale(body, inbound.headers)
+        ):
+            return Repaired(*lenient, because="stale-reasoning")
+        unsigned = wire.without_signed(body, set(signatures))
+        return Repaired(unsigned, because="stale-reasoning", unsigned=True)
 
-    def called_for(self, complaint: str, target: Target, body: Json) -> Json | None:
-        is_about_it = "reasoning_content" in complaint
-        return target.format.with_reasoning_filled_in(body) if is_about_it else None
-
-    def worked(self, target: Target, body: Json) -> None:
-        self._wants_reasoning[_model_at(target, body)] = True
+    def worked(self, repair: Repaired, inbound: Inbound, target: Target, refused: Json) -> None:
+        known = self._known.setdefault(caller_of(inbound.headers), _Known())
+        if repair.because == "reasoning-wanted":
+            known.wants_reasoning.add(_model_at(target, refused))
+        else:
+            signatures = target.format.signatures_in(refused)
+            known.stale.update({hash(each): not repair.unsigned for each in signatures})
 
 
 def _model_at(target: Target, body: Json) -> tuple[str, str]:

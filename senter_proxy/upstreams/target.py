@@ -5,6 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from senter_proxy.policy.schema import Policy, Price, Upstream
+from senter_proxy.turn import Turn
+from senter_proxy.upstreams.caching import (
+    LARGEST_MINIMUM,
+    WRITE_PREMIUM,
+    Caching,
+    Writes,
+    documented_for,
+)
 from senter_proxy.upstreams.profiles import Profile, Profiles
 from senter_proxy.wire.base_format import Format
 
@@ -26,16 +34,16 @@ class Target:
         model = settings.model if renames else None
         return cls(settings, wire, key, model or "", renames=bool(model))
 
-    def asked_for(self, model: str, profiles: Profiles) -> Self:
+    def asked_for(self, turn: Turn, profiles: Profiles) -> Self:
         """With the model that the client named, unless the policy names one."""
-        model = self.model if self.renames else model
-        return replace(self, model=model, profile=profiles.of(self.url, model))
+        model = self.model if self.renames else turn.model
+        profile = profiles.of(self.url, model, turn.owner_key, turn.inbound.received_at)
+        return replace(self, model=model, profile=profile)
 
-    def switched_to(self, model: str, profiles: Profiles) -> Self:
+    def switched_to(self, model: str, turn: Turn, profiles: Profiles) -> Self:
         """Another model at the same address. The policy's window is the usual model's."""
         settings = self.settings.model_copy(update={"model": model, "context_tokens": None})
-        profile = profiles.of(self.url, model)
-        return replace(self, settings=settings, model=model, renames=True, profile=profile)
+        return replace(self, settings=settings, model=model, renames=True).asked_for(turn, profiles)
 
     @property
     def url(self) -> str:
@@ -51,17 +59,42 @@ class Target:
 
     @property
     def window(self) -> int | None:
-        """In our tokens."""
+        """In our tokens. What the upstream has shown overrules a larger figure."""
         profile = self.profile
-        stated = self.settings.context_tokens or profile.learned_window or profile.listed_window
+        given = self.settings.context_tokens or profile.listing.window
+        stated = min(filter(None, (given, profile.window)), default=None)
         return stated and int(stated / profile.tokens_per_ours)
 
     @property
-    def cache_seconds(self) -> float:
-        return max(self.settings.cache_seconds, self.profile.longest_hit_s)
+    def caching(self) -> Caching:
+        known, profile, given_s = (
+            documented_for(self.model),
+            self.profile,
+            self.settings.cache_seconds,
+        )
+        writes = known.writes
+        if self.settings.kind == "anthropic":
+            writes = Writes.AT_MARKS
+        elif self.format.caches_at_marks or writes is Writes.AT_MARKS:
+            writes = Writes.EVERYWHERE if profile.caches_unmarked else Writes.AT_MARKS
+        elif profile.reports_writes:
+            writes = Writes.AT_THE_END
+        seconds = known.seconds if given_s is None else given_s
+        if writes is not Writes.AT_MARKS:  # a mark states its own lifetime
+            seconds = max(seconds, profile.longest_hit_s)
+        smallest = LARGEST_MINIMUM if profile.needs_long_prefix else known.smallest
+        return replace(known, writes=writes, seconds=seconds, smallest=smallest)
 
     def price(self, prices: dict[str, Price]) -> Price:
-        price = prices.get(self.model) or self.profile.listed_price or prices["default"]
+        caching, price = self.caching, prices.get(self.model) or self.profile.listing.price
+        if price is None:
+            price = prices["default"]
+            if caching.read_share:
+                cached = min(price.cached_input, price.input * caching.read_share)
+                price = price.model_copy(update={"cached_input": cached})
         if self.profile.has_no_cache:
             return Price(input=price.input, cached_input=price.input, output=price.output)
+        has_discount = price.cached_input < price.input
+        if has_discount and price.cache_write is None and caching.writes is not Writes.EVERYWHERE:
+            return price.model_copy(update={"cache_write": price.input * WRITE_PREMIUM})
         return price

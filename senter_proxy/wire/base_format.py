@@ -1,7 +1,8 @@
 """What the rest of the proxy may ask of a wire format. The defaults say that it cannot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from senter_proxy.policy.schema import Upstream
 from senter_proxy.turn import Inbound, Json, Reply, Turn
@@ -9,6 +10,7 @@ from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable
 from senter_proxy.wire.contents import Contents, well_typed
 from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, key_headers
 from senter_proxy.wire.rereading import ReadAll
+from senter_proxy.wire.retexting import Retexter
 from senter_proxy.wire.writer import ReplyWriter
 
 
@@ -19,7 +21,10 @@ class Format(ABC):
     effort_key: Sequence[str]  # the way to its reasoning effort
     last_events: Sequence[str]  # those that end a stream
     writer: type[ReplyWriter]
+    retexter: type[Retexter]
     text_part = "text"
+    preamble: Sequence[str] = ()  # events that come before a stream's refusal
+    caches_at_marks = False
     key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
     serves_tools = False  # the proxy can run tools of its own in it
     has_sessions = False  # Hermes Agent keeps a session for it
@@ -31,6 +36,10 @@ class Format(ABC):
     @abstractmethod
     def recount(self, event: Json, prompt_tokens: int) -> None:
         """Set the prompt's size in a reply or event."""
+
+    @abstractmethod
+    def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
+        """An upstream's plain reply, with other text and all else as it was."""
 
     @abstractmethod
     def _reply_in(self, body: bytes, streamed: bool) -> Reply: ...
@@ -67,15 +76,44 @@ class Format(ABC):
         """For an upstream that wants reasoning on our own answers too. None if none lacks it."""
         return None
 
+    def signatures_in(self, body: Json) -> list[str]:
+        """Of reasoning that is bound to what was sent before it."""
+        items = body.get(self.items_key)
+        return (
+            [each for item in items for each in self.signed_in(item)]
+            if isinstance(items, list)
+            else []
+        )
+
+    def without_signed(self, body: Json, stale: Collection[str]) -> Json:
+        items = [self.unsigned(item, stale) for item in body[self.items_key]]
+        return body | {self.items_key: items}
+
+    def signed_in(self, item: Any) -> list[str]:
+        return []
+
+    def unsigned(self, item: Json, stale: Collection[str]) -> Json:
+        return item
+
+    def stale_after_an_edit(self, turn: Turn) -> int:
+        """How many spoken messages must lose their signed reasoning when the history changes."""
+        return 0
+
+    def has_open_reasoning(self, body: Json) -> bool:
+        return False
+
+    def dropping_stale(
+        self, body: Json, headers: Mapping[str, str]
+    ) -> tuple[Json, dict[str, str]] | None:
+        """A body and headers that have the upstream drop stale reasoning, in place of refusing."""
+        return None
+
     def with_reply_schema(self, body: Json, name: str, schema: Json) -> Json:
         return body
 
     def with_text_before(self, item: Json, text: str) -> Json:
-        """A message with `text` ahead of its own content, whose parts and marks stay."""
-        content = item.get("content") or ""
-        if isinstance(content, list):
-            return item | {"content": [{"type": self.text_part, "text": text}, *content]}
-        return item | {"content": f"{text}\n{content}"}
+        """A message of several parts, with `text` ahead of them."""
+        return item | {"content": [{"type": self.text_part, "text": text}, *item["content"]]}
 
     def for_local_llm(self, turn: Turn) -> Json:
         """As a chat-completions request, of the text alone."""

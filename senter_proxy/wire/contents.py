@@ -44,6 +44,17 @@ def text_of(content: Any) -> str:
     return "\n".join(map(checked_text, texts))
 
 
+def only_text(item: Json) -> str | None:
+    """The content of a message that is a string, or one text part."""
+    parts = parts_of(item.get("content"))
+    return parts[0]["text"] if len(parts) == 1 and parts[0]["type"] in _TEXT_PARTS else None
+
+
+def with_only_text(item: Json, text: str) -> Json:
+    content = item.get("content")
+    return item | {"content": [content[0] | {"text": text}] if isinstance(content, list) else text}
+
+
 def checked_text(value: Any) -> str:
     if not isinstance(value, str):
         raise Unreadable

@@ -17,6 +17,11 @@ def key_headers(key: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
+def caller_of(headers: Mapping[str, str]) -> str:
+    """A hash of the key alone, whichever user it speaks for."""
+    return owner_key(credential_in(headers))
+
+
 def owner_key(credential: str, user: str = "") -> str:
     scheme, _, token = credential.partition(" ")
     secret = token.strip() if scheme.lower() == "bearer" else credential

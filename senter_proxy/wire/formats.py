@@ -24,6 +24,7 @@ from senter_proxy.wire.responses.responses_format import Responses
 
 CHAT, RESPONSES, MESSAGES = Chat(), Responses(), Messages()
 FORMATS: dict[str, Format] = {each.name: each for each in (CHAT, RESPONSES, MESSAGES)}
+AZURE_PREFIX, DEPLOYMENTS = "/openai/", "/openai/deployments/"
 _BY_PATH = {each.path: each for each in FORMATS.values()}
 
 
@@ -106,7 +107,7 @@ def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients:
         as_sent=sent,
         body=body,
         messages=with_made_up_replies(contents.messages, clients),
-        model=checked_text(body.get("model") or ""),
+        model=checked_text(body.get("model") or inbound.deployment),
         owner_key=owner_key(credential_in(headers), user),
         user=user,
         conversation_id=conversation_id and well_formed(conversation_id),

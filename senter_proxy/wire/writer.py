@@ -6,13 +6,10 @@ from senter_proxy.turn import Json, Reply, Turn
 
 
 class ReplyWriter(ABC):
-    """One reply in the form that the client asked for: `whole`, or the other four in turn."""
+    """A reply of our own, in the client's form: `whole`, or the other four in turn."""
 
-    def __init__(self, turn: Turn, like: Reply | None = None) -> None:
-        """With `like`, the reply keeps that one's model, and its id if nothing hangs on it."""
+    def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._given_id = like.id if like else None
-        self._model = (like and like.model) or turn.model
         self.content_type = "text/event-stream" if turn.stream else "application/json"
 
     @abstractmethod
@@ -32,14 +29,28 @@ class ReplyWriter(ABC):
     def ending(self, reply: Reply) -> bytes: ...
 
 
-def usage(prompt_tokens: int, completion_tokens: int, cached: int | None = None) -> Json:
+def usage(
+    prompt_tokens: int,
+    completion_tokens: int,
+    cached: int | None = None,
+    written: int | None = None,
+) -> Json:
     """Inside the proxy, usage has the names that chat completions gives it."""
-    details = {} if cached is None else {"prompt_tokens_details": {"cached_tokens": cached}}
+    cache = {"cached_tokens": cached} | ({"cache_write_tokens": written} if written else {})
+    details = {} if cached is None else {"prompt_tokens_details": cache}
     return {
         "prompt_tokens": prompt_tokens,
         "completion_tokens": completion_tokens,
         "total_tokens": prompt_tokens + completion_tokens,
     } | details
+
+
+def cache_use(used: Json) -> tuple[int | None, int]:
+    """Tokens read from the cache, if the upstream says, and written to it."""
+    details = used.get("prompt_tokens_details") or {}
+    read = used.get("prompt_cache_hit_tokens", details.get("cached_tokens"))  # DeepSeek's name
+    written = details.get("cache_write_tokens")
+    return read if isinstance(read, int) else None, written if isinstance(written, int) else 0
 
 
 def counts(reply: Reply) -> tuple[int, int, int]:

@@ -22,7 +22,7 @@ def response(request, response_id, item, input_tokens):
     }
     usage = {
         "input_tokens": input_tokens,
-        "input_tokens_details": {"cached_tokens": 0},
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens": 20,
         "output_tokens_details": {"reasoning_tokens": 0},
         "total_tokens": input_tokens + 20,
@@ -64,6 +64,7 @@ def _item_events(item):
 
 
 def _deltas(stem, where, field, text):
+    where = where | ({"logprobs": []} if field == "text" else {})
     for start in range(0, len(text), 7):
         yield f"{stem}.delta", where | {"delta": text[start : start + 7]}
     yield f"{stem}.done", where | {field: text}

@@ -132,7 +132,9 @@ def test_hidden_calls_are_taken_out_and_the_others_stay_whole(
 ):
     reader, shown = sse.EventReader(), ToolFilter({"ours"})
     chunks = chunked(stream_of("chat", pieces, names, ending, preamble), cuts)
-    sent = b"".join(shown.passing(data) for each in chunks for data in reader.feed(each))
+    sent = b"".join(
+        out.raw for each in chunks for frame in reader.frames(each) for out in shown.passing(frame)
+    )
     reply = read_reply(sent, True)
     theirs = tuple(call for call in calls_to(names) if call.name == "theirs")
     assert (reply.text, reply.tool_calls) == ("".join(pieces), theirs)
@@ -141,4 +143,4 @@ def test_hidden_calls_are_taken_out_and_the_others_stay_whole(
     if "ours" in names:
         assert reply.finish_reason is None
     else:
-        assert sent == stream_of("chat", pieces, names, "\n")
+        assert sent.rstrip() == b"".join(chunks).rstrip()

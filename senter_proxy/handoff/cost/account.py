@@ -7,15 +7,17 @@ A first checkpoint costs more than it saves for a turn or two. A conversation th
 long, and so is likely to go on, may borrow a little of its bill so far to make one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from senter_proxy.handoff.cost.ledger import Ledger
-from senter_proxy.handoff.cost.prompt_cache import Prompt
+from senter_proxy.handoff.cost.prompt_cache import Cache, Prompt, Use
 from senter_proxy.policy.schema import Price
 
-OVERDRAFT = 0.03
+OVERDRAFT = 0.015
 LONG_RUNNING = 40  # requests
 LATE = 1.5  # the next request may come this much later than usual
+NEXT_TURN = 6  # blocks that it may add
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,17 @@ class Bill:
 
     price: Price  # of the model that it was sent to
     original_price: Price
-    original: int
-    original_cached: int
-    sent: int
-    sent_cached: int
+    original: Use
+    sent: Use
     memory: int = 0
+
+    @property
+    def cost(self) -> float:
+        return self.price.of_prompt(*self.sent)
+
+    @property
+    def original_cost(self) -> float:
+        return self.original_price.of_prompt(*self.original)
 
 
 @dataclass(frozen=True)
@@ -46,78 +54,105 @@ class Forecast:
 class Account:
     ledger: Ledger
     price: Price  # of the model that the request goes to
-    original_price: Price  # of the one that it would go to with no proxy
-    now: float
-    cache_seconds: float
+    cache: Cache
     original: Prompt
+    original_price: Price  # of the one that it would go to with no proxy
+    original_cache: Cache
+    now: float
 
     @property
     def pause_s(self) -> float:
         ledger = self.ledger
         last = ledger.pause_s if ledger.time is None else self.now - ledger.time
         # A pause that emptied the cache says little about the next one.
-        return max(last, ledger.pause_s * 0.8) if last < self.cache_seconds else ledger.pause_s
+        return max(last, ledger.pause_s * 0.8) if last < self.cache.seconds else ledger.pause_s
 
     @property
     def available(self) -> float:
         ledger = self.ledger
         return ledger.credit + OVERDRAFT * ledger.unproxied_bill * (ledger.requests >= LONG_RUNNING)
 
-    def cached(self, prompt: Prompt, after_s: float = 0.0) -> int:
-        return prompt.cached(self.ledger.cached, self.now + after_s - self.cache_seconds)
+    @cached_property
+    def original_use(self) -> Use:
+        return self.original_cache.use(self.original, self.ledger.cached_without_proxy, self.now)
+
+    def after_a_missed_request(self, messages_since: int) -> "Account":
+        """It went as the client sent it, so that is what the upstream has seen and cached."""
+        ledger, sent = self.ledger.without_edits(), self.original.without_last(messages_since)
+        then = max(ledger.time or 0.0, self.now - ledger.pause_s)
+        held = {sent.prefixes[-1][0]: then}
+        changes = {
+            "cached": ledger.cached | held,
+            "cached_without_proxy": ledger.cached_without_proxy | held,
+            "credit": min(0.0, ledger.credit) if self.ledger.has_edits else ledger.credit,
+            "has_sent": True,
+            "unsent": 0,
+        }
+        return replace(self, ledger=ledger.model_copy(update=changes))
+
+    def use(self, prompt: Prompt) -> Use:
+        return self.cache.use(prompt, self.ledger.cached, self.now)
 
     def cost(self, prompt: Prompt, extra_tokens: int = 0) -> float:
-        return self.price.of_prompt(prompt.tokens + extra_tokens, self.cached(prompt))
+        return self.price.of_prompt(*self.use(prompt)) + self.price.of_prompt(extra_tokens, 0)
 
     def cost_over(self, prompt: Prompt, turns: int) -> float:
         """Now, and carried from the cache for some more turns."""
-        return self.cost(prompt) + turns * self.price.of_prompt(prompt.tokens, prompt.tokens)
+        return self.cost(prompt) + turns * self._when_warm(prompt)
 
     def goes_cold(self, whole: Prompt) -> bool:
-        return self.cached(whole, self.pause_s * LATE) < self.cached(whole) / 2
+        return self._next_turn(whole).cached < self.use(whole).cached / 2
+
+    def is_cold(self, whole: Prompt) -> bool:
+        return self.use(whole).cached < self.original_use.cached / 2
 
     def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0) -> bool:
-        credit = self.available + self._original_cost() - self.cost(short, extra_tokens)
-        return credit >= self._way_back(whole)
+        return self._credit_after(self.cost(short, extra_tokens)) >= self._way_back(whole)
 
-    def forecast(self, sent: Prompt | None, memory: int = 0, carried: int = 0) -> Forecast:
-        """None: nothing is sent. Of its tokens of `memory`, some are `carried` from earlier."""
-        bill = Bill(
-            price=self.price,
-            original_price=self.original_price,
-            original=self.original.tokens,
-            original_cached=self._original_cached(),
-            sent=sent.tokens if sent else 0,
-            sent_cached=self.cached(sent) if sent else 0,
-            memory=memory,
-        )
-        return Forecast(bill, self._after(sent, bought=self.price.of_prompt(memory, carried)))
+    def affords_whole(self, whole: Prompt) -> bool:
+        return self._credit_after(self.cost(whole)) >= 0
 
-    def _after(self, sent: Prompt | None, bought: float) -> Ledger:
-        ledger, since = self.ledger, self.now - self.cache_seconds
-        saved = self._original_cost() - (self.cost(sent) - bought if sent else 0.0)
-        changes = {
-            "time": self.now,
-            "pause_s": self.pause_s,
-            "credit": ledger.credit + saved,
-            "unproxied_bill": ledger.unproxied_bill + self._original_cost(),
-            "requests": ledger.requests + 1,
-            "cached": sent.sent(ledger.cached, self.now, since) if sent else ledger.cached,
-            "cached_without_proxy": self.original.sent(
-                ledger.cached_without_proxy, self.now, since
+    def affords_silence(self) -> bool:
+        """Whether answering here saves more than letting the cached history lapse would cost."""
+        ledger, warm = self.ledger, self.original_use.cached
+        if not (warm and ledger.went_whole and ledger.cached):
+            return True
+        idle_s, seconds = self.now - max(ledger.cached.values()), self.cache.seconds
+        expires = idle_s < seconds < idle_s + self.pause_s * LATE and self.pause_s < seconds
+        lookback = self.cache.rules.lookback
+        drifts = lookback is not None and ledger.unsent + NEXT_TURN >= lookback
+        loss = self.price.of_prompt(warm, 0) - self.price.of_prompt(warm, warm)
+        return not (expires or drifts) or self._credit_after(0.0) >= loss
+
+    def forecast(self, sent: Prompt | None, memory: int = 0, bought: float = 0.0) -> Forecast:
+        """None: nothing is sent. `bought` is the cost of memory and of decision requests."""
+        ledger, now = self.ledger, self.now
+        use = self.use(sent) if sent else Use()
+        bill = Bill(self.price, self.original_price, self.original_use, use, memory)
+        return Forecast(bill, ledger).with_ledger(
+            time=now,
+            pause_s=self.pause_s,
+            credit=ledger.credit + bill.original_cost - bill.cost + bought,
+            unproxied_bill=ledger.unproxied_bill + bill.original_cost,
+            requests=ledger.requests + 1,
+            cached=self.cache.after(sent, ledger.cached, now) if sent else ledger.cached,
+            cached_without_proxy=self.original_cache.after(
+                self.original, ledger.cached_without_proxy, now
             ),
-        }
-        return ledger.model_copy(update=changes)
+            has_sent=ledger.has_sent or sent is not None,
+            unsent=0 if sent else ledger.unsent + 2,
+        )
 
-    def _original_cached(self) -> int:
-        return self.original.cached(self.ledger.cached_without_proxy, self.now - self.cache_seconds)
+    def _credit_after(self, cost: float) -> float:
+        return self.available + self.original_price.of_prompt(*self.original_use) - cost
 
-    def _original_cost(self) -> float:
-        return self.original_price.of_prompt(self.original.tokens, self._original_cached())
+    def _next_turn(self, prompt: Prompt) -> Use:
+        then = self.now + self.pause_s * LATE
+        return self.cache.use(prompt, self.ledger.cached, then, ahead=NEXT_TURN)
+
+    def _when_warm(self, prompt: Prompt) -> float:
+        return self.price.of_prompt(prompt.tokens, self.cache.cacheable(prompt), 0)
 
     def _way_back(self, whole: Prompt) -> float:
         """What the whole history would cost next turn, over what it would with no proxy."""
-        later = self.cached(whole, self.pause_s * LATE)
-        return self.price.of_prompt(whole.tokens, later) - self.price.of_prompt(
-            whole.tokens, whole.tokens
-        )
+        return self.price.of_prompt(*self._next_turn(whole)) - self._when_warm(whole)

@@ -1,16 +1,25 @@
-"""A model of the provider's prompt cache: which prefixes it holds, and until when."""
+"""A model of the provider's prompt cache: which prefixes it holds, and what a prompt reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 from senter_proxy.notebook.content.history import digest
 from senter_proxy.turn import Message, once_per_message
-from senter_proxy.upstreams.profiles import SMALLEST_CACHED
+from senter_proxy.upstreams.caching import LONG_LIFETIME_S, Caching, Writes
+from senter_proxy.wire.cache_marks import RequestMarks, blocks_in, marks_in
 
-Marks = dict[str, float]  # a prefix's digest, and when it was last sent
+Held = dict[str, float]  # a prefix's digest, and when it was last sent
 
-MARKED_AT_END = 4  # the next request shares all but the last few messages, or only the opening
+HELD_AT_END = 4  # the next request shares all but the last few messages, or only the opening
+MOST_HELD = 60
+
+
+class Piece(NamedTuple):
+    text: str  # of ours
+    message: Message | None
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -18,33 +27,106 @@ class Prompt:
     """A request as the cache sees it: after each piece, a digest and a token count so far."""
 
     prefixes: tuple[tuple[str, int], ...]
+    messages: tuple[Message | None, ...]
 
     @classmethod
-    def of(cls, pieces: Iterable[tuple[str, Message | None, int]]) -> Self:
-        """Each piece is some text of ours, the message that goes with it, and their tokens."""
-        prefixes, so_far, tokens = [], "", 0
+    def of(cls, pieces: Iterable[Piece]) -> Self:
+        prefixes, messages, so_far, tokens = [], [], "", 0
         for text, message, count in pieces:
             so_far = _after(message, so_far, text) if message else digest(so_far, text)[:12]
             tokens += count
             prefixes.append((so_far, tokens))
-        return cls(tuple(prefixes))
+            messages.append(message)
+        return cls(tuple(prefixes), tuple(messages))
 
     @property
     def tokens(self) -> int:
         return self.prefixes[-1][1]
 
-    def cached(self, marks: Marks, since: float) -> int:
-        held = (n for prefix, n in reversed(self.prefixes) if marks.get(prefix, since) > since)
-        tokens = next(held, 0)
-        return tokens if tokens >= SMALLEST_CACHED else 0
+    @cached_property
+    def marked(self) -> list[int]:
+        return [at for at, message in enumerate(self.messages) if message and marks_in(message)]
 
-    def sent(self, marks: Marks, now: float, since: float) -> Marks:
-        """The marks once this has been sent. Those that it extends, or that have lapsed, go."""
-        extended = dict(self.prefixes)
-        others = {mark: at for mark, at in marks.items() if at > since and mark not in extended}
-        newest = sorted(others, key=others.__getitem__)[-60:]
-        own = self.prefixes[:3] + self.prefixes[-MARKED_AT_END:]
-        return {mark: others[mark] for mark in newest} | {prefix: now for prefix, _ in own}
+    @cached_property
+    def opening(self) -> int:
+        """The last piece of the tools and instructions."""
+        said = (at for at, m in enumerate(self.messages) if at and not (m and m.role == "system"))
+        return next(said, len(self.messages)) - 1
+
+    def without_last(self, pieces: int) -> "Prompt":
+        end = max(1, len(self.prefixes) - pieces)
+        return Prompt(self.prefixes[:end], self.messages[:end])
+
+
+class Use(NamedTuple):
+    """A prompt's tokens, and how many of them are read from the cache and written to it."""
+
+    tokens: int = 0
+    cached: int = 0
+    written: int = 0
+
+
+@dataclass(frozen=True)
+class Cache:
+    """The provider's rules, as they apply to one request's marks."""
+
+    rules: Caching
+    marks: RequestMarks
+
+    @property
+    def seconds(self) -> float:
+        return LONG_LIFETIME_S if self.marks.are_long else self.rules.seconds
+
+    def use(self, prompt: Prompt, held: Held, now: float, ahead: int = 0) -> Use:
+        """`ahead`: as if that many more blocks had been added."""
+        hit = self._hit(prompt, held, now, ahead)
+        cached = 0 if hit is None else prompt.prefixes[hit][1]
+        return Use(prompt.tokens, cached, max(0, self.cacheable(prompt) - cached))
+
+    def cacheable(self, prompt: Prompt) -> int:
+        return max((prompt.prefixes[at][1] for at in self._writes(prompt)), default=0)
+
+    def after(self, prompt: Prompt, held: Held, now: float) -> Held:
+        """What is held once this has been sent."""
+        own, hit = self._writes(prompt), self._hit(prompt, held, now, 0)
+        # Where any prefix can be read back, the few that it extends say nothing more.
+        extended = dict(prompt.prefixes) if self.rules.writes is Writes.EVERYWHERE else {}
+        live = {p: at for p, at in held.items() if at > now - self.seconds and p not in extended}
+        newest = sorted(live, key=live.__getitem__)[-MOST_HELD:]
+        renewed = own if hit is None or extended else [*own, hit]
+        return {p: live[p] for p in newest} | {prompt.prefixes[at][0]: now for at in renewed}
+
+    def _writes(self, prompt: Prompt) -> list[int]:
+        last, marks = len(prompt.prefixes) - 1, self.marks
+        if self.rules.writes is Writes.EVERYWHERE:
+            places = [*range(min(3, last)), *range(max(0, last + 1 - HELD_AT_END), last + 1)]
+        elif self.rules.writes is Writes.AT_THE_END:
+            places = [last]
+        else:
+            outside = ((0, marks.tools), (prompt.opening, marks.system), (last, marks.last))
+            places = [*(at for at, is_marked in outside if is_marked), *prompt.marked]
+        return [at for at in places if prompt.prefixes[at][1] >= self.rules.smallest]
+
+    def _hit(self, prompt: Prompt, held: Held, now: float, ahead: int) -> int | None:
+        since, prefixes = now - self.seconds, prompt.prefixes
+        found = (
+            at for at in self._looked_at(prompt, ahead) if held.get(prefixes[at][0], since) > since
+        )
+        hit = next(found, None)
+        return hit if hit is not None and prefixes[hit][1] >= self.rules.smallest else None
+
+    def _looked_at(self, prompt: Prompt, ahead: int) -> Iterator[int]:
+        """The longest prefixes first."""
+        if self.rules.lookback is None:
+            yield from reversed(range(len(prompt.prefixes)))
+            return
+        for start in sorted(self._writes(prompt), reverse=True):
+            left = self.rules.lookback - ahead * (start > prompt.opening)
+            for at in range(start, -1, -1):
+                if left <= 0:
+                    break
+                yield at
+                left -= blocks_in(message) if (message := prompt.messages[at]) else 1
 
 
 @once_per_message

@@ -38,7 +38,6 @@ class Memory:
     place: Place
     history: History
     counter: TokenCounter
-    already_sent: str
     budget: int
 
     async def recollect(self, words: str, depth: Depth, has_tools: bool = False) -> Note:
@@ -110,8 +109,7 @@ class Memory:
         return self.counter.count(document.render(fields | {"question": "?"}))
 
     def _is_new(self, text: str) -> bool:
-        is_sent = text.strip()[:80] in self.already_sent
-        return not is_sent and normalise(text[:300]) not in self._openings
+        return normalise(text[:300]) not in self._openings
 
     @cached_property
     def _openings(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Where a history may be cut, and what the handoff must keep of the part before the cut."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from sqlalchemy import Connection
@@ -158,8 +158,8 @@ def frozen_fields(
         "task": gist.task_of(before),
         "session_summary": written or gist.summary_of_messages(rest, length),
     }
-    scrub = forgotten_by(db, place.owner_id) if db is not None else str
-    fields = {name: scrub(masked(text)) for name, text in fields.items()}
+    clean = storable(db, place)
+    fields = {name: clean(text) for name, text in fields.items()}
     if db is not None:
         decided = [each.result for each in decisions_seen(db, place) if each.own]
         known = [
@@ -171,6 +171,12 @@ def frozen_fields(
         "recent_moments": entries(recent, False),
         "relevant_moments": entries(lasting, True),
     }
+
+
+def storable(db: Connection | None, place: Place) -> Callable[[str], str]:
+    """For text that a ledger will hold: without secrets, and without what was forgotten."""
+    scrub = forgotten_by(db, place.owner_id) if db is not None else str
+    return lambda text: scrub(masked(text))
 
 
 def newest_within(texts: Sequence[str], budget: int, counter: TokenCounter) -> list[str]:
@@ -204,4 +210,4 @@ def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter
 
 
 def _text_of(entry: Json, history: History) -> str:
-    return str(entry.get("text") or history.messages[entry["index"]].as_record)
+    return document.text_of(entry, history.messages)

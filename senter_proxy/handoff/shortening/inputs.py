@@ -6,9 +6,9 @@ from functools import cached_property
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.account import Account
-from senter_proxy.handoff.cost.ledger import Checkpoint, Note
+from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.shortening.slicing import outline
+from senter_proxy.handoff.unseen import unseen
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import Place
@@ -32,8 +32,9 @@ class Inputs:
     target: Target
     account: Account
     place: Place
-    memory: Note
-    wants_decision: bool
+    memory: Json  # recalled for this turn, whether or not the upstream has seen it
+    request: Json  # for a decision
+    may_cut: bool  # to save money; a history that does not fit is cut regardless
     tools: Callable[[bool], tuple[Json, ...]]  # ours, by whether the history is shortened
 
     @property
@@ -43,6 +44,10 @@ class Inputs:
     @property
     def counter(self) -> TokenCounter:
         return self.as_sent.counter
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.account.ledger
 
     @cached_property
     def question(self) -> int:
@@ -60,7 +65,7 @@ class Inputs:
 
     @property
     def always(self) -> bool:
-        return self.policy.handoff.when == "always"
+        return self.policy.handoff.when == "always" and self.may_cut
 
     @cached_property
     def window(self) -> int | None:
@@ -75,22 +80,36 @@ class Inputs:
     @cached_property
     def whole(self) -> Layout:
         layout = self.layout(None)
-        return self.as_sent if layout.is_original else layout
+        return self.as_sent if layout.is_original and not layout.notes else layout
+
+    @cached_property
+    def way_back(self) -> Layout:
+        """The whole history, as it would have to go after a shortened one."""
+        stale = self.as_sent.stale_after_an_edit
+        return self.whole if stale == self.whole.unsigned else replace(self.whole, unsigned=stale)
 
     def layout(self, checkpoint: Checkpoint | None, retrieved: Json | None = None) -> Layout:
-        notes = {
-            index: fields
-            for index, note in self.account.ledger.notes.items()
-            if index >= (checkpoint.cut if checkpoint else 0)
-            and (fields := document.merged(note.memory, note.retrieved if checkpoint else {}))
-        }
-        subject = outline(self.history) if self.wants_decision and not checkpoint else {}
-        own = document.merged(self.own_fields(), subject, retrieved or {})
-        if self.question >= 0 and (own or (self.always and not self.client_has_tools)):
-            notes[self.question] = document.merged(notes.get(self.question, {}), own)
-        tools = self.tools(bool(checkpoint))
-        return replace(self.as_sent, checkpoint=checkpoint, notes=notes, tools=tools)
+        """The stored edits, and a note for a new question."""
+        stored = self.as_sent.with_edits(self.ledger, checkpoint, self.tools(bool(checkpoint)))
+        if self.in_tool_loop or self.question in stored.notes:
+            return stored
+        earlier = [*stored.shown_notes.values(), checkpoint.fields if checkpoint else {}]
+        note = self.note(unseen(self.memory, earlier), self.request, retrieved or {})
+        is_empty = not (note.memory or note.request or note.retrieved or note.is_due)
+        return stored if is_empty else replace(stored, notes={**stored.notes, self.question: note})
 
-    def own_fields(self) -> Json:
-        """What this turn gets however much of its history is sent."""
-        return self.memory.memory | (document.DECISION_REQUEST if self.wants_decision else {})
+    def note(self, memory: Json, request: Json, retrieved: Json) -> Note:
+        def size(fields: Json) -> int:
+            asked = document.render(fields | {"question": "?"}, self.turn.spoken)
+            return self.counter.count(asked) if fields else 0
+
+        memory_tokens = size(memory)
+        return Note(
+            memory=memory,
+            memory_tokens=memory_tokens,
+            retrieved=retrieved,
+            request=request,
+            request_tokens=size(document.merged(memory, request)) - memory_tokens if request else 0,
+            is_due=self.always and not self.client_has_tools,
+            is_apart=bool(self.turn.demand),
+        )

@@ -1,15 +1,15 @@
 """The parts of a handoff that one turn alone needs, taken from its own conversation."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.shortening.checkpoint import DECISION_TOKENS, newest_within
+from senter_proxy.handoff.shortening.checkpoint import DECISION_TOKENS, newest_within, storable
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.language import gist
-from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt, stems
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.content.history import History
@@ -26,14 +26,14 @@ OUTLINE = 600
 PAST_ESCALATIONS = 3
 
 
-def outline(history: History) -> Json:
-    """For a turn whose history goes whole, so that the document still names its subject."""
-    before = history.messages[:-1]
-    asked = [message for message in before if message.role == "user"]
-    return {
-        "task": gist.task_of(before),
-        "session_summary": gist.summary_of_messages(asked, OUTLINE),
-    }
+def _quoted_in(layout: Layout) -> dict[int | None, list[str]]:
+    """What earlier notes have brought back, by message."""
+    quoted = defaultdict[int | None, list[str]](list)
+    for fields in layout.shown_notes.values():
+        for entry in fields.get("relevant_moments", ()):
+            for index, start, end in entry.get("quotes", ()):
+                quoted[index].append(layout.turn.spoken[index].as_record[start:end])
+    return quoted
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,19 @@ class Slicer:
     history: History
     counter: TokenCounter
 
+    def outline(self) -> Json:
+        """For a turn whose history goes whole, so that the document still names its subject."""
+        before, clean = self.history.messages[:-1], storable(self.db, self.place)
+        asked = [message for message in before if message.role == "user"]
+        return {
+            "task": clean(gist.task_of(before)),
+            "session_summary": clean(gist.summary_of_messages(asked, OUTLINE)),
+        }
+
     def everything(self, cut: int, question: int) -> Json:
         """Every moment before the question: whole before the cut, and from there by its opening."""
         pieces = passages_of(self.db, self.place, self.history, question)
-        first_recent = question - RECENT
+        first_recent, clean = question - RECENT, storable(self.db, self.place)
         # Small talk is left out: it would cost more as entries than it did as messages.
         older = [
             p
@@ -56,17 +65,17 @@ class Slicer:
         recent = []
         for index, piece in sorted({p.message_index or 0: p for p in pieces}.items()):
             if index >= first_recent:
-                opening = excerpt(self.history.messages[index].as_record, ALSO_SENT_WHOLE)
+                opening = excerpt(clean(self.history.messages[index].as_record), ALSO_SENT_WHOLE)
                 content = {"index": index} if index < cut else {"text": f"{piece.role}: {opening}"}
                 recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []
         return {
-            "task": gist.task_of(self.history.messages[:question]),
+            "task": clean(gist.task_of(self.history.messages[:question])),
             "decisions_summary": newest_within(
                 [each.result for each in decided if each.own], DECISION_TOKENS, self.counter
             ),
             "recent_moments": recent,
-            "relevant_moments": document.entries_for(older),
+            "relevant_moments": document.entries_for(older, self.history.messages),
         }
 
     def retrieved(self, short: Layout, query: Query, need: Need, budget: int) -> Json:
@@ -78,18 +87,20 @@ class Slicer:
         shown = {entry.get("index") for entry in moments}
         pieces = passages_of(self.db, self.place, self.history, short.cut, query)
         ranked = sorted(pieces, key=lambda piece: (piece.score, piece.position), reverse=True)
-        # An agent's note is stored with the ledger, so it is masked like anything stored.
+        messages, seen = self.history.messages, _quoted_in(short)
         wanted = [
-            replace(piece, text=masked(piece.text)) if short.turn.tool_names else piece
+            piece
             for piece in ranked
-            if piece.message_index not in shown and (piece.score or need is Need.EVERYTHING)
+            if piece.message_index not in shown
+            and (piece.score or need is Need.EVERYTHING)
+            and not any(piece.text.strip() in text for text in seen.get(piece.message_index, ()))
         ]
-        entries = document.fitting(wanted, budget, self.counter.count)
+        entries = document.fitting(wanted, budget, self.counter.count, messages)
         fields = {"relevant_moments": entries} if entries else {}
         with_past = fields | {"past_escalations": self._past_escalations(query, pieces)}
         if (
             with_past["past_escalations"]
-            and self.counter.count(document.render(with_past)) <= budget
+            and self.counter.count(document.render(with_past, messages)) <= budget
         ):
             return with_past
         return fields

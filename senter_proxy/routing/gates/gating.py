@@ -27,6 +27,7 @@ class Gating:
     settings: Settings
     model: str  # that the request would go to
     may_act: bool
+    may_edit: bool = True  # the effort and the tools
     may_switch: bool = True  # to the cheaper model
 
     @property
@@ -68,7 +69,10 @@ class Gating:
 
     @cached_property
     def _lower_effort(self) -> Json:
-        if self.model not in self.settings.policy.gates.model_tier.lower_effort:
+        if (
+            not self.may_edit
+            or self.model not in self.settings.policy.gates.model_tier.lower_effort
+        ):
             return {}
         lowered = _lowered(self.turn.body, format_of(self.turn.inbound).effort_key)
         return lowered if lowered and self._is_bounded else {}
@@ -76,7 +80,8 @@ class Gating:
     @cached_property
     def _hidden_tools(self) -> list[str]:
         """Through a tool loop the words stay the same, and so does this."""
-        offered = _tools_to_hide(self.turn, self.settings) if self.may_act else []
+        may_hide = self.may_act and self.may_edit
+        offered = _tools_to_hide(self.turn, self.settings) if may_hide else []
         return offered if offered and self._web.reason in search.NO_WEB else []
 
     @cached_property

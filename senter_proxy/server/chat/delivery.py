@@ -9,8 +9,9 @@ from senter_proxy.handoff.outgoing import Attempt, Outgoing
 from senter_proxy.language.statements import Statement
 from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
 from senter_proxy.pipeline.plan import Plan
-from senter_proxy.turn import Reply
+from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.wire.coding import Unreadable
 
 CLOSING_S = 0.005  # between a stream's last event and its end, as a rule
 
@@ -21,12 +22,13 @@ class Call:
 
     outgoing: Outgoing
     because: str | None
+    unsigned: bool
     reply: UpstreamReply | None = None
+    refused: bool = False
 
     def as_attempt(self) -> Attempt:
-        if self.reply is None:
-            return Attempt(self.outgoing, None, because=self.because)
-        return Attempt(self.outgoing, self.reply.status, self.reply.read(), self.because)
+        status, read = (self.reply.status, self.reply.read()) if self.reply else (None, None)
+        return Attempt(self.outgoing, status, read, self.because, self.unsigned, self.refused)
 
 
 @dataclass(eq=False)
@@ -36,7 +38,10 @@ class Delivery:
     unreported: set["Delivery"]  # shared with other deliveries
     status: int = CLIENT_LEFT
     calls: list[Call] = field(default_factory=list)
-    reply: Reply | None = None  # unless it is the last call's, as that came
+    reply: Reply | None = None  # where it was made here
+    given: bytearray | None = None  # where it was rebuilt; otherwise it is the last call's
+    is_streamed: bool = False
+    hidden: list[Json] = field(default_factory=list)
     shown: Shown | None = None
     saved_facts: list[Statement] = field(default_factory=list)
     _reported: bool = False
@@ -55,6 +60,11 @@ class Delivery:
 
     def result_of(self, plan: Plan) -> Result:
         attempts = tuple(call.as_attempt() for call in self.calls)
-        relayed = attempts[-1].reply if attempts and self.status == 200 else None
-        facts = tuple(self.saved_facts)
-        return Result(plan, self.status, self.reply or relayed, attempts, self.shown, facts)
+        reply = attempts[-1].reply if attempts and self.status == 200 else self.reply
+        if self.given is not None:
+            try:
+                reply = plan.outgoing.target.format.read_reply(bytes(self.given), self.is_streamed)
+            except Unreadable:
+                reply = None
+        facts, hidden = tuple(self.saved_facts), tuple(self.hidden)
+        return Result(plan, self.status, reply, attempts, self.shown, facts, hidden)

@@ -77,7 +77,16 @@ class ChatRoute:
         if plan.decision.route.is_local:
             return await local_reply.respond(request, plan, services.models.tokens, delivery)
         with contextlib.ExitStack() as replies:
-            sender = Sender(request, inbound, plan, self.client, self.repairs, delivery, replies)
+            sender = Sender(
+                request,
+                inbound,
+                plan,
+                self.client,
+                self.repairs,
+                services.refused_keys,
+                delivery,
+                replies,
+            )
             return await forward(sender, services.notebook)
 
     def _report_finished(self) -> None:

@@ -6,16 +6,25 @@ from functools import cached_property
 
 from aiohttp import web
 
+from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.server.chat.delivery import Call, Delivery
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.client import UpstreamClient, UpstreamReply
-from senter_proxy.upstreams.repairs import Repairs, repaired_or_refused
+from senter_proxy.upstreams.keys import RefusedKeys
+from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refused
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_body
 
-REFUSED = (400, 413, 422)
+REPAIRABLE = (400, 422)
+
+
+class Replaced(Exception):
+    """The client is to get this reply as it is, in place of one that was being rebuilt."""
+
+    def __init__(self, reply: UpstreamReply) -> None:
+        self.reply = reply
 
 
 @dataclass
@@ -25,20 +34,28 @@ class Sender:
     plan: Plan
     client: UpstreamClient
     repairs: Repairs
+    refused_keys: RefusedKeys
     delivery: Delivery
     open_replies: contextlib.ExitStack
 
+    @property
+    def last(self) -> Call:
+        return self.delivery.calls[-1]
+
     async def send(self, outgoing: Outgoing, because: str | None = None) -> UpstreamReply:
-        target, body = outgoing.target, self._body_of(outgoing)
-        reply = await self._call(outgoing, body, because)
-        if reply.status not in REFUSED or not (readable := body or self._own):
+        inbound, target, body = self.inbound, outgoing.target, self._body_of(outgoing)
+        known = None
+        if self.repairs.any_known(inbound) and (readable := body or self._own):
+            known = self.repairs.known(inbound, target, readable)
+        reply = await self._call(outgoing, because, known or (Repaired(body) if body else None))
+        if reply.status not in REPAIRABLE or not (refused := body or self._own):
             return reply
-        repaired = self.repairs.called_for(await complaint_in(reply), target, readable)
-        if repaired is None:
+        repair = self.repairs.called_for(await text_of(reply), inbound, target, refused)
+        if repair is None or (known and known.body == repair.body):
             return reply
-        reply = await self._call(outgoing, repaired, because)
-        if reply.status not in REFUSED:
-            self.repairs.worked(target, readable)
+        reply = await self._call(outgoing, because or repair.because, repair)
+        if reply.status not in REPAIRABLE:
+            self.repairs.worked(repair, inbound, target, refused)
         return reply
 
     async def send_original(self, because: str) -> UpstreamReply:
@@ -48,25 +65,27 @@ class Sender:
         """None for the client's own bytes."""
         body = outgoing.body or repaired_or_refused(self.inbound, self.plan.settings)
         if outgoing.target.renames and (readable := body or self._own):
-            body = outgoing.rewritten(readable) or body
-        if self.repairs.any_known and (readable := body or self._own):
-            body = self.repairs.known(outgoing.target, readable) or body
+            return outgoing.rewritten(readable) or body
         return body
 
     async def _call(
-        self, outgoing: Outgoing, body: Json | None, because: str | None
+        self, outgoing: Outgoing, because: str | None, changed: Repaired | None
     ) -> UpstreamReply:
-        self.delivery.calls.append(call := Call(outgoing, because))
+        call = Call(outgoing, because, unsigned=bool(changed and changed.unsigned))
+        self.delivery.calls.append(call)
+        headers = {hermes_session.HEADER: outgoing.session} if outgoing.session else {}
         call.reply = await self.client.send(
             self.request,
             outgoing.target,
-            serialise(body) if body else self.inbound.raw,
-            rewritten=body is not None,
-            uncompressed=outgoing.layout is not None,  # its reply may have to be rebuilt
-            added=outgoing.headers,
+            serialise(changed.body) if changed else self.inbound.raw,
+            rewritten=changed is not None,
+            # Its reply may have to be read as it comes.
+            uncompressed=self.plan.is_rewritten or outgoing.body is not None,
+            added=headers | dict(changed.headers if changed else {}),
             is_read=self.delivery.is_read,
         )
         self.open_replies.callback(call.reply.close)
+        self.refused_keys.note(self.inbound, outgoing.target, call.reply.status)
         return call.reply
 
     @cached_property
@@ -79,5 +98,5 @@ class Sender:
             return None
 
 
-async def complaint_in(reply: UpstreamReply) -> str:
+async def text_of(reply: UpstreamReply) -> str:
     return (await reply.whole() or b"")[:20_000].decode(errors="replace")

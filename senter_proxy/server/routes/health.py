@@ -12,6 +12,7 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         **models.problems,
         **plugins.problems,
         **own_problems,
+        "window": services.profiles.problem,
         "notebook": notebook.problem,
         "index": notebook.index and notebook.index.problem,
     }

@@ -1,10 +1,15 @@
 """Chat completions, as a `Format`."""
 
+from collections.abc import Collection
+from typing import Any
+
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
-from senter_proxy.wire.chat import chat_reply, chat_request
+from senter_proxy.wire.chat import chat_editing, chat_reply, chat_request
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
+
+_SIGNED = ("reasoning_details", "thinking_blocks")
 
 
 class Chat(Format):
@@ -12,7 +17,7 @@ class Chat(Format):
     effort_key = ("reasoning_effort",)
     last_events = ("[DONE]",)
     serves_tools = has_sessions = suits_local_llm = True
-    writer = chat_reply.Writer
+    writer, retexter = chat_reply.Writer, chat_editing.ChatRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
         return chat_request.read(body, read_all)
@@ -20,11 +25,28 @@ class Chat(Format):
     def recount(self, event: Json, prompt_tokens: int) -> None:
         chat_reply.recount(event, prompt_tokens)
 
+    def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
+        return chat_editing.with_text(reply, text)
+
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return chat_reply.read_reply(body, streamed)
 
     def with_reasoning_filled_in(self, body: Json) -> Json | None:
         return chat_request.with_reasoning_repaired(body)
+
+    def signed_in(self, item: Any) -> list[str]:
+        """OpenRouter and LiteLLM carry Claude's thinking blocks in fields of their own."""
+        fields = map(item.get, _SIGNED) if isinstance(item, dict) else ()
+        blocks = (
+            b for each in fields if isinstance(each, list) for b in each if isinstance(b, dict)
+        )
+        signatures = (block.get("signature") or block.get("data") for block in blocks)
+        return [each for each in signatures if isinstance(each, str)]
+
+    def unsigned(self, item: Json, stale: Collection[str]) -> Json:
+        if not any(each in stale for each in self.signed_in(item)):
+            return item
+        return {key: value for key, value in item.items() if key not in _SIGNED}
 
     def with_reply_schema(self, body: Json, name: str, schema: Json) -> Json:
         named = {"name": name, "schema": schema, "strict": True}

@@ -3,11 +3,12 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from senter_proxy.language.text import well_formed
 from senter_proxy.turn import Json, Reply, ToolCall, Turn
 from senter_proxy.wire import sse
-from senter_proxy.wire.coding import Unreadable, parse_object, serialise
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object, serialise
 from senter_proxy.wire.contents import well_typed
 from senter_proxy.wire.writer import ReplyWriter, usage
 
@@ -24,7 +25,7 @@ def assemble(chunks: Iterable[Json], ended: bool) -> Reply:
     """The first choice of a stream's chunks, or of one whole completion."""
     try:
         return well_typed(_assemble(chunks, ended))
-    except (AttributeError, TypeError):
+    except OTHER_SHAPE:
         raise Unreadable from None
 
 
@@ -41,7 +42,7 @@ def _assemble(chunks: Iterable[Json], ended: bool) -> Reply:
             if choice.get("index"):
                 continue
             delta = delta_of(choice)
-            text.append(delta.get("content") or "")
+            text.append(text_in(delta.get("content")))
             reasoning.append(delta.get("reasoning_content") or "")
             for fragment in delta.get("tool_calls") or ():
                 add_fragment(calls, fragment)
@@ -57,6 +58,14 @@ def _assemble(chunks: Iterable[Json], ended: bool) -> Reply:
         ),
         **envelope,
     )
+
+
+def text_in(content: Any) -> str:
+    """Mistral's may be a list of parts. A piece may end in half a surrogate pair, so it is raw."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    text: str = content or ""
+    return text
 
 
 def delta_of(choice: Json) -> Json:
@@ -119,12 +128,12 @@ def recount(chunk: Json, prompt_tokens: int) -> None:
 
 
 class Writer(ReplyWriter):
-    def __init__(self, turn: Turn, like: Reply | None = None) -> None:
-        super().__init__(turn, like)
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn)
         self._envelope = {
-            "id": self._given_id or f"chatcmpl-senter-{secrets.token_hex(12)}",
+            "id": f"chatcmpl-senter-{secrets.token_hex(12)}",
             "created": int(turn.inbound.received_at),
-            "model": self._model,
+            "model": self._turn.model,
         }
 
     def whole(self, reply: Reply) -> bytes:

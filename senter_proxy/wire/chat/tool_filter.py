@@ -1,58 +1,108 @@
-"""Taking the calls of some tools out of a chat-completions stream, over several rounds."""
+"""Making one chat-completions reply of several rounds, without the calls of some tools."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from senter_proxy.turn import Json
 from senter_proxy.wire import sse
-from senter_proxy.wire.chat.chat_reply import CallInParts, add_fragment
-from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.chat.chat_editing import first_choice, joined, message_in, unknown_in
+from senter_proxy.wire.chat.chat_reply import CallInParts, add_fragment, summed
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
+
+
+def one_completion(rounds: Sequence[Json], hidden: Collection[str]) -> Json:
+    messages = [message_in([each]) for each in rounds]
+    calls = messages[-1].get("tool_calls", [])
+    theirs = [call for call in calls if call["function"]["name"] not in hidden]
+    if theirs:  # Gemini signs the first call alone, and wants the first that it is sent signed
+        theirs[0] = unknown_in(calls[0]) | theirs[0]
+    said: Json = {}
+    message: Json = {}
+    for each in messages:
+        message |= each
+        said = joined(said, {key: each.get(key) for key in ("content", "reasoning_content")})
+    choice = first_choice(rounds[-1])
+    message = choice["message"] | message | said | {"tool_calls": theirs}
+    if not theirs:
+        del message["tool_calls"]
+    choice = choice | {"message": message, "finish_reason": _finish(choice, bool(theirs))}
+    used = summed([each["usage"] for each in rounds if isinstance(each.get("usage"), dict)])
+    return rounds[-1] | {"id": rounds[0].get("id"), "choices": [choice], "usage": used or None}
+
+
+def _finish(choice: Json, has_calls: bool) -> str | None:
+    reason: str | None = choice.get("finish_reason")
+    return "stop" if reason == "tool_calls" and not has_calls else reason
 
 
 class ToolFilter:
-    """Events pass as they came until a hidden tool is called. From then on the ending is held
-    back, for the caller to write when the last round is over."""
+    """Events pass as they came until a hidden tool is called. From then on each round's ending is
+    held back, and only the last one's is given."""
 
     def __init__(self, hidden: Collection[str]) -> None:
         self.altered = False
         self._hidden = hidden
         self._id: str | None = None
+        self._used: list[Json] = []
+        self.chunks: list[Json] = []
         self.begin_round()
 
     def begin_round(self) -> None:
-        self.chunks: list[Json] = []
-        self.ended = False
+        self._used += self._usage()
+        self.chunks, self.ended = [], False
         self._calls: list[CallInParts] = []
+        self._closing: list[Json] = []
+        self._signature: Json = {}
 
-    def passing(self, data: str) -> bytes:
-        unchanged = b"data: " + data.replace("\n", "\ndata: ").encode() + b"\n\n"
-        if data == "[DONE]":
+    def passing(self, frame: sse.Frame) -> list[sse.Frame]:
+        if frame.data is None or not frame.data.strip():
+            return [frame]
+        if frame.data == "[DONE]":
             self.ended = True
-            return b"" if self.altered else unchanged
-        chunk = parse_object(data) if data.strip() else {}
+            return [] if self.altered else [frame]
+        chunk = parse_object(frame.data)
         if chunk.get("error"):
-            return unchanged
+            return [frame]
         self.chunks.append(chunk)
-        is_first, self._id = self._id is None, self._id or chunk.get("id") or ""
         try:
-            delta = next((dict(each.get("delta") or {}) for each in chunk.get("choices") or ()), {})
-            fragments = [self._shown(fragment) for fragment in delta.pop("tool_calls", None) or ()]
-        except (AttributeError, TypeError, ValueError):
+            shown = self._without_hidden(chunk)
+        except (*OTHER_SHAPE, ValueError):
             raise Unreadable from None
-        if not self.altered:
-            return unchanged
-        if shown := list(filter(None, fragments)):
+        return list(map(sse.frame, shown)) if self.altered else [frame]
+
+    def ending(self) -> list[sse.Frame]:
+        has_calls = any(call.name not in self._hidden for call in self._calls)
+        used, frames = summed(self._used + self._usage()), []
+        for chunk in self._closing:
+            choices = [c | {"finish_reason": _finish(c, has_calls)} for c in chunk["choices"]]
+            usage = {"usage": used} if chunk.get("usage") else {}
+            frames.append(sse.frame(chunk | {"choices": choices} | usage))
+        return [*frames, sse.Frame(sse.DONE, "[DONE]")]
+
+    def _usage(self) -> list[Json]:
+        return [each["usage"] for each in self.chunks if isinstance(each.get("usage"), dict)][-1:]
+
+    def _without_hidden(self, chunk: Json) -> list[Json]:
+        is_first, self._id = not self._id, self._id or chunk.get("id")
+        choice = first_choice(chunk)
+        delta = dict(choice.get("delta") or {})
+        if shown := list(filter(None, map(self._shown, delta.pop("tool_calls", None) or ()))):
             delta["tool_calls"] = shown
         if not is_first:
             delta.pop("role", None)  # SDKs would join it to the first round's
+        chunk = chunk | {"id": self._id}
+        if self.altered and (choice.get("finish_reason") or chunk.get("usage")):
+            self._closing.append(chunk | {"choices": [choice | {"delta": {}}] if choice else []})
         if not any(delta.values()):
-            return b""
-        choices = [{"index": 0, "delta": delta, "finish_reason": None}]
-        return sse.event(chunk | {"id": self._id, "choices": choices, "usage": None})
+            return []
+        choices = [choice | {"delta": delta, "finish_reason": None}]
+        return [chunk | {"choices": choices, "usage": None}]
 
     def _shown(self, fragment: Json) -> Json | None:
         call = add_fragment(self._calls, fragment)
         if call.name in self._hidden:
             self.altered = True
+            self._signature |= unknown_in(fragment) if call is self._calls[0] else {}
             return None
         shown = [each for each in self._calls if each.name not in self._hidden]
-        return fragment | {"index": shown.index(call)}
+        signature, self._signature = self._signature, {}
+        return signature | fragment | {"index": shown.index(call)}

@@ -68,13 +68,13 @@ def recount(event: Json, prompt_tokens: int) -> None:
 
 
 class Writer(ReplyWriter):
-    def __init__(self, turn: Turn, like: Reply | None = None) -> None:
-        super().__init__(turn, like)
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn)
         self._envelope = {
-            "id": self._given_id or f"msg_senter_{secrets.token_hex(12)}",
+            "id": f"msg_senter_{secrets.token_hex(12)}",
             "type": "message",
             "role": "assistant",
-            "model": self._model,
+            "model": self._turn.model,
             "stop_sequence": None,
         }
 

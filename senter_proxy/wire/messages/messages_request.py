@@ -11,6 +11,8 @@ from senter_proxy.wire.contents import Contents, from_user, parts_of, plain, tex
 from senter_proxy.wire.rereading import ReadAll
 
 _KNOWN_BLOCKS = ("text", "thinking", "tool_use", "tool_result")  # or ending so
+# With these, the provider keeps or summarises the history, and must see every turn of it.
+_ON_THE_SERVER = ("thread", "compaction")
 
 
 def read(body: Json, read_all: ReadAll) -> Contents:
@@ -22,7 +24,9 @@ def read(body: Json, read_all: ReadAll) -> Contents:
         demand=_demand(body),
         user=(body.get("metadata") or {}).get("user_id"),
         stops=body.get("stop_sequences"),
-        partial=any(map(_holds_the_unknown, body["messages"])),
+        continues=(body.get("thread") or {}).get("previous_message_id"),
+        partial=any(map(body.get, _ON_THE_SERVER))
+        or any(map(_holds_the_unknown, body["messages"])),
     )
 
 
@@ -35,9 +39,11 @@ def _demand(body: Json) -> str | None:
 
 
 def _holds_the_unknown(item: Json) -> bool:
-    """Such as a compaction block. In a user's message, it would count as an attachment."""
-    blocks = parts_of(item.get("content")) if item["role"] == "assistant" else ()
-    return not all(block["type"].endswith(_KNOWN_BLOCKS) for block in blocks)
+    """Such as a compaction block. Other kinds in a user's message count as attachments."""
+    kinds = [block["type"] for block in parts_of(item.get("content"))]
+    if item["role"] != "assistant":
+        return "compaction" in kinds
+    return not all(kind.endswith(_KNOWN_BLOCKS) for kind in kinds)
 
 
 def _message(item: Json, clients: Clients) -> Message:

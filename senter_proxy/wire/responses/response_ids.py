@@ -43,15 +43,19 @@ def fits_in_an_id(body: Json) -> bool:
 
 
 class NewIds:
-    def __init__(self, body: Json, text: str | None) -> None:
-        """`body` is the request, already repaired. `text` is None if it is yet to be written."""
+    def __init__(self, body: Json, text: str | None, theirs: str | None = None) -> None:
+        """`body` is the request, already repaired. `text` is None if it is yet to be written.
+
+        `theirs` is the upstream's id for an answer that we reword, in case our text is lost.
+        """
         self._salt = secrets.token_hex(8)
         if body.get("store") is False:  # the client must send everything again itself
             self.response, self.item = RESPONSE + self._salt, ITEM + self._salt
             return
         answer = {"salt": self._salt, "text": text}
         asked = {"previous": body.get("previous_response_id"), "input": items_of(body)}
-        self.response = RESPONSE + _packed(answer | asked | {"model": body.get("model")})
+        origin = {"model": body.get("model")} | ({"theirs": theirs} if theirs else {})
+        self.response = RESPONSE + _packed(answer | asked | origin)
         self.item = item_id(answer)
 
     def written(self, text: str) -> None:
@@ -89,6 +93,8 @@ def repaired(body: Json) -> Json | None:
     items = changes.get("input", items)
     if isinstance(previous, str) and _is_ours(previous, RESPONSE):
         held = unpacked(previous)
+        if held["text"] == LOST and held.get("theirs"):
+            return body | changes | {"previous_response_id": held["theirs"]}
         changes["input"] = [*held.get("input", ()), _said(held["text"]), *items]
         body = {key: value for key, value in body.items() if key != "previous_response_id"}
         changes |= {"previous_response_id": held["previous"]} if held.get("previous") else {}

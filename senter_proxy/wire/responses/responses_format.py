@@ -1,24 +1,33 @@
 """Responses, as a `Format`."""
 
-from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
-from senter_proxy.wire.responses import response_ids, responses_reply, responses_request
+from senter_proxy.wire.responses import (
+    response_ids,
+    responses_editing,
+    responses_reply,
+    responses_request,
+)
 
 
 class Responses(Format):
     name, path, items_key = "responses", "/responses", "input"
     text_part = "input_text"
     effort_key = ("reasoning", "effort")
+    preamble = ("response.created", "response.queued", "response.in_progress")
     last_events = responses_reply.LAST_EVENTS
-    writer = responses_reply.Writer
+    writer, retexter = responses_reply.Writer, responses_editing.ResponsesRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
         return responses_request.read(body, read_all)
 
     def recount(self, event: Json, prompt_tokens: int) -> None:
         responses_reply.recount(event, prompt_tokens)
+
+    def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
+        return responses_editing.with_text(reply, text, turn)
 
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return responses_reply.read_reply(body, streamed)

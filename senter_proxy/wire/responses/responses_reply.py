@@ -35,12 +35,13 @@ def read_reply(body: bytes, streamed: bool) -> Reply:
         "completed": "tool_calls" if said.tool_calls else "stop",
         "incomplete": "content_filter" if cut_by == "content_filter" else "length",
     }
-    cached = (used.get("input_tokens_details") or {}).get("cached_tokens")
+    details = used.get("input_tokens_details") or {}
+    cache = details.get("cached_tokens"), details.get("cache_write_tokens")
     return Reply(
         text=said.text,
         finish_reason=finish_reasons.get(response.get("status") or "completed"),
         tool_calls=said.tool_calls,
-        usage=usage(used["input_tokens"], used["output_tokens"], cached) if used else None,
+        usage=usage(used["input_tokens"], used["output_tokens"], *cache) if used else None,
         id=response.get("id"),
         model=response.get("model"),
     )
@@ -86,8 +87,8 @@ def _part(text: str) -> Json:
 
 
 class Writer(ReplyWriter):
-    def __init__(self, turn: Turn, like: Reply | None = None) -> None:
-        super().__init__(turn, like)
+    def __init__(self, turn: Turn) -> None:
+        super().__init__(turn)
         self._numbers = itertools.count()
         self._ids: NewIds
 
@@ -151,12 +152,11 @@ class Writer(ReplyWriter):
     def _response(self, status: str) -> Json:
         sent = self._turn.as_sent
         return {
-            # Never the upstream's, whose stored copy is not what the client was shown.
             "id": self._ids.response,
             "object": "response",
             "created_at": int(self._turn.inbound.received_at),
             "status": status,
-            "model": self._model,
+            "model": self._turn.model,
             "output": [],
             "error": None,
             "incomplete_details": None,

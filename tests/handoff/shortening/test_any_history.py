@@ -56,6 +56,13 @@ def messages_loop(ids):
 LOOPS = {"chat": chat_loop, "responses": responses_loop, "messages": messages_loop}
 
 
+def without_thinking(item):
+    content = item.get("content")
+    if not isinstance(content, list):
+        return item
+    return item | {"content": [block for block in content if block["type"] != "thinking"]}
+
+
 def document_in(item):
     content = item.get("content")
     return content if isinstance(content, str) and content.startswith("# A record") else None
@@ -86,8 +93,8 @@ async def test_a_handoff_is_exact_within_budget_and_parts_no_call_from_its_resul
         assert explained["reason"] != "local-failure"
         assert explained["upstream_request"] | {key: items} == body
         assert all(json.dumps(sent).count(f'"{each}"') in (0, 2) for each in ids)
-        remaining = iter(items)
-        assert all(item in remaining for item in sent if not document_in(item))
+        remaining = map(without_thinking, items)
+        assert all(without_thinking(item) in remaining for item in sent if not document_in(item))
         documents = list(filter(None, map(document_in, sent)))
         handoffs = {each: yaml.safe_load(each)["notebook_handoff"] for each in documents}
         # The question is never cut, so a document that holds nothing else is not counted.

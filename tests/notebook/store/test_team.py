@@ -11,8 +11,9 @@ import pytest
 from sqlalchemy import func, select, update
 from yarl import URL
 
-from senter_proxy.handoff.cost import ledger as handoff_ledger
-from senter_proxy.handoff.cost.ledger import Ledger, Ledgers
+from senter_proxy.handoff.cost import ledgers as handoff_ledger
+from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.forgetting import forget_text
 from senter_proxy.notebook.maintenance import ageing

@@ -118,7 +118,9 @@ async def test_codexs_housekeeping_is_known_by_its_header_and_not_stored(proxy):
 
 
 @WIRES
-async def test_a_handoff_keeps_signed_reasoning_and_tool_pairs(proxy, upstream, wire):
+async def test_a_handoff_keeps_tool_pairs_and_reasoning_that_it_does_not_void(
+    proxy, upstream, wire
+):
     proxy.configure(handoff={"when": "always", "max_tokens": 2000})
     upstream.answers(in_the_clients_format("Done."))
     thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sig"}
@@ -129,6 +131,7 @@ async def test_a_handoff_keeps_signed_reasoning_and_tool_pairs(proxy, upstream, 
     await sent(proxy, wire, [*long_history(40), *tail], **fields)
     items = upstream.last.body[ITEMS[wire]]
     assert handoffs_in({"messages": items[:1]})
+    tail = [USE if each is signed else each for each in tail]
     assert (items[-len(tail) : -1], len(items) < 12) == (tail[:-1], True)
     assert fields.items() <= upstream.last.body.items()
     assert "tools" not in upstream.last.body

@@ -8,8 +8,9 @@ import openai
 import pytest
 
 from senter_proxy.routing import guards
+from senter_proxy.wire.responses import response_ids
 from senter_proxy.wire.threads import Threads
-from tests.support.formats import in_the_clients_format
+from tests.support.formats import Talk, in_the_clients_format
 from tests.support.proxy import assistant, user
 
 TIDES = "Tides follow the moon."
@@ -103,6 +104,15 @@ async def test_a_conversation_goes_on_from_a_decision_as_it_was_shown(upstream, 
     upstream.answers(in_the_clients_format("hermes_response:\n  decision: Take turns.\n"))
     question = "What is the best way to share chores?"
     await ask("And for three?", await ask(question))
-    assert upstream.last.body["input"] == [
-        *(user(question), assistant("Take turns."), user("And for three?"))
-    ]
+    (asked,) = upstream.received[0].body["input"]
+    assert upstream.last.body["input"] == [asked, assistant("Take turns."), user("And for three?")]
+
+
+async def test_a_streamed_decision_goes_on_from_the_upstreams_copy_after_a_restart(proxy, upstream):
+    upstream.answers(in_the_clients_format("hermes_response:\n  decision: Take turns.\n"))
+    talk = Talk(proxy, "responses")
+    await talk.say("What is the best way to share chores?", stream=True)
+    response_ids._later_texts.clear()
+    await talk.sdk.responses.create(model="m", input="Why?", previous_response_id=talk.reply.id)
+    assert upstream.last.body["input"] == "Why?"
+    assert upstream.last.body["previous_response_id"].startswith("resp_")

@@ -1,7 +1,6 @@
 """The plugins that the current policy switches on, and what they are given."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -33,7 +32,6 @@ from senter_proxy.turn import Reply, Turn
 BUILT_IN = (Time, Date, Calculator, Convert, Weather, Search, Image, Video, Music, Speech)
 LONGEST_TURN = 5000  # characters; text to be read aloud is longer than other local requests
 WRITING_S = 10
-REMEMBERED_ANSWERS = 2000
 
 
 class Plugins:
@@ -44,7 +42,6 @@ class Plugins:
         self._home, self._models = home, models
         self._retiring: dict[asyncio.Task[None], Slot] = {}
         self._faults: dict[str, str] = {}  # in an installed plugin's own code, outside any slot
-        self._answers: deque[int] = deque(maxlen=REMEMBERED_ANSWERS)
 
     def follow(self, policy: Policy) -> None:
         for intent, plugin in self.known.items():
@@ -136,12 +133,6 @@ class Plugins:
             return f"{media.base_url or own_url}{media_store.ROUTE}{name}"
 
         return Work(self.http, note, save, self._write)
-
-    def remember(self, answer: str) -> None:
-        self._answers.append(hash(answer.strip()))
-
-    def wrote(self, text: str) -> bool:
-        return hash(text) in self._answers
 
     @cached_property
     def http(self) -> aiohttp.ClientSession:

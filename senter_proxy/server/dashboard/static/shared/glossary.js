@@ -26,6 +26,8 @@ export const MODES = described({
 });
 
 export const REASONS = described({
+  "key-refused": "The upstream has just refused this key, so nothing is answered here",
+  "keeps-cache-warm": "Answering here would let the cached history expire, which costs more",
   "ack-for-upstream": "A bare yes or no, meant for the upstream",
   "asked-by-header": "The client chose the route",
   attachment: "The message has an attachment",

@@ -1,0 +1,90 @@
+"""Finding a conversation's ledger, in memory or in the notebook."""
+
+import asyncio
+import contextlib
+import time
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from senter_proxy.failure import Unavailable
+from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.ledgers import LOOKBACK, Stored, load_ledger
+from senter_proxy.notebook.notebook import Notebook
+
+REMEMBERED = 4096
+# How long to wait for a ledger that another replica may still be writing: where the conversation
+# is known, and where it may as well be one that no replica has seen.
+LATE_S, PERHAPS_LATE_S = 0.2, 0.04
+LOOK_AGAIN_S = 0.01
+
+
+class Found(NamedTuple):
+    ledger: Ledger
+    missed: bool = False  # the request before this one left none, and so went as it came
+    voided: bool = False  # its edits may hold what has been forgotten since
+
+
+class Ledgers:
+    """The latest ones are held here too, as the next request may come before the store has them."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook = notebook
+        self._recent: LRUCache[tuple[bool, str, str], Ledger] = LRUCache(REMEMBERED)
+
+    async def find(self, history: History, shadow: bool) -> Found:
+        depth, own = self._held(history, shadow)
+        stored = Stored(own.erasure if own else 0)
+        with contextlib.suppress(Unavailable):
+            stored = await self._stored(history, shadow, depth)
+            if own and own.erasure < stored.erasure:
+                stored = await self._stored(history, shadow, 0)
+        self._notebook.saw_erasure(stored.erasure)
+        expected, is_void = previous_request(history), own is None or own.erasure < stored.erasure
+        if stored.ledger:
+            found = Ledger.model_validate_json(stored.ledger)
+            is_newer = not own or (stored.depth, found.time or 0) > (depth, own.time or 0)
+            if (is_newer or is_void) and found.erasure >= stored.erasure:
+                return Found(found, missed=stored.depth < expected)
+        if own is None:
+            return Found(Ledger(erasure=stored.erasure))
+        ledger = own.without_text(stored.erasure) if is_void else own
+        return Found(ledger, missed=depth < expected, voided=is_void and own.has_edits)
+
+    def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
+        self._recent[shadow, history.owner_key, history.digests[-1]] = ledger
+        if self._notebook.shared and not shadow:
+            self._notebook.hand_on(history, ledger.model_dump_json())
+
+    def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:
+        end = len(history.messages)
+        for depth in range(end, max(0, end - LOOKBACK), -1):
+            if ledger := self._recent.get((shadow, history.owner_key, history.digests[depth])):
+                return depth, ledger
+        return 0, None
+
+    async def _stored(self, history: History, shadow: bool, held: int) -> Stored:
+        """`held` is the depth of the ledger in memory, which only another replica can better."""
+        notebook, end = self._notebook, len(history.messages)
+        if end > 1:
+            await notebook.opening()  # just after a restart, the checkpoint is only there
+        if shadow or end == 1 or (held and not notebook.shared):
+            return await notebook.store.read(load_ledger, history, end + 1)
+        started, expected = time.monotonic(), previous_request(history) * notebook.shared
+        while True:
+            stored = await notebook.store.read(load_ledger, history, held)
+            known = max(held, stored.depth)
+            patience = LATE_S if known else PERHAPS_LATE_S
+            if known >= expected or time.monotonic() - started > patience:
+                return stored
+            await asyncio.sleep(LOOK_AGAIN_S)
+
+
+def previous_request(history: History) -> int:
+    """How many messages came before the last reply."""
+    said = history.messages
+    depth = next((i for i in reversed(range(len(said))) if said[i].role == "assistant"), 0)
+    while depth and said[depth - 1].role == "assistant":
+        depth -= 1
+    return depth

@@ -1,0 +1,73 @@
+"""What an attempt shows of its upstream: by its usage, or by its refusal."""
+
+import re
+
+from senter_proxy.handoff.cost.account import Account
+from senter_proxy.handoff.outgoing import Attempt, Outgoing
+from senter_proxy.turn import Turn
+from senter_proxy.upstreams import windows
+from senter_proxy.upstreams.caching import Writes
+from senter_proxy.upstreams.profiles import Observed, Profiles, Refused
+from senter_proxy.wire.writer import cache_use, counts
+
+_ABOUT_TOOLS = re.compile(r"tool|function", re.I)
+_ABOUT_THE_SCHEMA = re.compile(r"response_format|schema|structured|guided|grammar", re.I)
+
+
+def blamed_for(
+    complaint: str, outgoing: Outgoing, is_switched: bool, is_gated: bool
+) -> Refused | None:
+    """Which of our additions a refusal is about. None: the handoff, or there is no telling."""
+    if outgoing.tool_names and _ABOUT_TOOLS.search(complaint):
+        return Refused.TOOLS
+    may_have_schema = outgoing.asks_decision and outgoing.target.settings.json_schema
+    if may_have_schema and _ABOUT_THE_SCHEMA.search(complaint):
+        return Refused.REPLY_SCHEMA
+    if is_switched:
+        return Refused.MODEL
+    return Refused.GATES if is_gated else None
+
+
+def learn_from_usage(turn: Turn, account: Account, attempt: Attempt, profiles: Profiles) -> None:
+    outgoing, reply = attempt.outgoing, attempt.reply
+    if not (reply and reply.usage and outgoing.forecast) or outgoing.session:
+        return  # Hermes Agent's usage is of all its inner calls
+    target, sent, (prompt, *_) = outgoing.target, outgoing.forecast.bill.sent, counts(reply)
+    is_whole = not (outgoing.layout and outgoing.layout.cut)
+    if not (turn.continues or turn.partial or target.is_hermes_agent):
+        start = outgoing.layout.cut if outgoing.layout else 0
+        window = windows.window_if_truncated(
+            target.profile, sent.tokens, prompt, lambda: _fewest_tokens(turn, start)
+        )
+        if window:
+            target.profile.learn_window(window, account.now)
+            profiles.truncations[target.model] = (
+                f"the upstream silently cut a prompt of about {sent.tokens:,} tokens to {prompt:,} "
+                f"for {target.model[:80]}; raise its window (num_ctx in Ollama), or set "
+                "upstream.context_tokens"
+            )
+            return
+    if turn.continues and turn.partial:
+        return  # most of what it counted is out of our sight
+    hit, written = cache_use(reply.usage)
+    is_at_marks = target.caching.writes is Writes.AT_MARKS
+    is_large = sent.tokens >= target.caching.smallest
+    last = account.ledger.time
+    target.profile.learn_from_usage(
+        Observed(
+            sent=sent.tokens,
+            expected_hit=sent.cached,
+            prompt=prompt,
+            hit=0 if hit is None and target.profile.has_hit else hit,  # Gemini leaves out a miss
+            written=written,
+            idle_s=last and account.now - last,
+            was_whole=is_whole,
+            was_unmarked=is_at_marks and is_large and not (sent.cached or sent.written or written),
+        )
+    )
+
+
+def _fewest_tokens(turn: Turn, start: int) -> int:
+    """No tokenizer makes much less than one of a word, or of ten bytes of other scripts."""
+    said = [turn.instructions, *(message.text for message in turn.spoken[start:])]
+    return int(sum(max(len(text.split()), len(text.encode()) / 10) for text in said) * 0.9)

@@ -1,0 +1,92 @@
+"""Showing a decision reply as Markdown, inside the upstream's own reply or stream."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+from senter_proxy.handoff import decision_reply
+from senter_proxy.handoff.decision_reply import Shown
+from senter_proxy.handoff.decision_stream import DecisionStream
+from senter_proxy.server.chat.sender import Replaced, Sender
+from senter_proxy.turn import Json, Reply
+from senter_proxy.wire import sse
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object, serialise
+from senter_proxy.wire.retexting import Retexter
+
+QUIET_S = 0.5  # while events are held back, the client hears a comment this often
+_KEEP_ALIVE = sse.Frame(sse.KEEP_ALIVE, None)
+
+
+class Decisions:
+    def __init__(self, sender: Sender) -> None:
+        assert sender.plan.turn
+        self._sender, self._turn = sender, sender.plan.turn
+        self._wire = sender.plan.outgoing.target.format
+
+    async def whole(self, body: Json) -> Json:
+        answer = self._wire.read_reply(serialise(body), streamed=False)
+        shown = await self._shown(answer, may_replace=True)
+        return self._wire.with_text(body, shown.text, self._turn) if shown else body
+
+    async def streamed(self, frames: AsyncIterator[sse.Frame]) -> AsyncIterator[sse.Frame]:
+        """Nothing but comments is given until there is text, so that it can still be replaced."""
+        retexter, text, heard = self._wire.retexter(self._turn), DecisionStream(), time.monotonic()
+        held: list[sse.Frame] = []
+        async for frame in frames:
+            if frame.data is None or not frame.data.strip():
+                yield frame
+                continue
+            held.append(frame)
+            more = text.advance(piece) if (piece := self._text_in(frame, retexter)) else ""
+            given = list(map(sse.frame, retexter.saying(more))) if more else []
+            if not given and time.monotonic() - heard >= QUIET_S:
+                given = [_KEEP_ALIVE]
+            for each in given:
+                yield each
+                heard = time.monotonic()
+            if sse.ends_with(frame.raw, self._wire.last_events):
+                break
+        for each in await self._ending(held, retexter, text):
+            yield each
+
+    async def _ending(
+        self, held: list[sse.Frame], retexter: Retexter, text: DecisionStream
+    ) -> list[sse.Frame]:
+        try:
+            answer = self._wire.read_reply(b"".join(each.raw for each in held), streamed=True)
+        except Unreadable:  # it ends in an error, which the client must hear
+            rest = ""
+        else:
+            if answer.finish_reason is None:
+                raise Unreadable
+            shown = await self._shown(answer, may_replace=not text.shown)
+            if shown is None and not text.shown:
+                return held
+            is_prose = answer.text.startswith(text.shown) and not decision_reply.is_ours(
+                answer.text
+            )
+            rest = text.rest(shown or Shown(answer.text if is_prose else text.shown))
+        events = [*retexter.saying(rest), *retexter.ending(text.shown)]
+        return [*map(sse.frame, events), *(each for each in held if each.data == "[DONE]")]
+
+    @staticmethod
+    def _text_in(frame: sse.Frame, retexter: Retexter) -> str:
+        try:
+            return "" if frame.data == "[DONE]" else retexter.take(parse_object(frame.data or ""))
+        except OTHER_SHAPE:
+            raise Unreadable from None
+
+    async def _shown(self, answer: Reply, may_replace: bool) -> Shown | None:
+        """None where the upstream's own text is to stand."""
+        if answer.finish_reason in (None, "content_filter"):
+            return None
+        cut_off = answer.finish_reason == "length"
+        shown = await asyncio.to_thread(decision_reply.readable, answer.text, cut_off)
+        sent = self._sender.last.outgoing
+        # An agent has run its tools, and must not be asked to again.
+        if shown is None and may_replace and sent.asks_decision and not sent.session:
+            raise Replaced(await self._sender.send_original("unusable-reply"))
+        if shown is None or shown.text == answer.text:
+            return None
+        self._sender.delivery.shown = shown
+        return shown
