@@ -2,8 +2,8 @@ import anthropic
 import pytest
 
 from tests.support.providers import DEFAULT, Anthropic, Says, calls_once, client_for
-from tests.support.providers.anthropic_rules import BINDING_BETA, COMPACTION_BETA
-from tests.support.providers.sdks import sdk_for
+from tests.support.providers.anthropic.rules import BINDING_BETA, COMPACTION_BETA
+from tests.support.providers.clients.sdks import sdk_for
 
 BOUND = "The block is bound to a different conversation"
 DROP = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}

@@ -14,7 +14,7 @@ from tests.support.providers import (
     calls_once,
     client_for,
 )
-from tests.support.providers.sdks import sdk_for
+from tests.support.providers.clients.sdks import sdk_for
 
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type": "object"}}}]
 LONG = "Answer as the manual says. " * 300

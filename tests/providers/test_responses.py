@@ -2,7 +2,7 @@ import openai
 import pytest
 
 from tests.support.providers import DEFAULT, AzureResponses, OpenAIResponses, calls_once, client_for
-from tests.support.providers.sdks import sdk_for
+from tests.support.providers.clients.sdks import sdk_for
 
 TOOLS = [{"type": "function", "name": "look", "parameters": {"type": "object"}, "strict": False}]
 USER = {"role": "user", "content": "Hi"}

@@ -2,20 +2,21 @@
 
 from functools import partial
 
-from .answers import Answer
-from .anthropic import Anthropic
-from .azure import AzureChat, AzureResponses
-from .billing import Charge, Prices
-from .clients import MARK_STYLES, client_for
-from .gemini import Gemini
-from .mistral import Mistral
-from .openai_chat import OpenAIChat
-from .openrouter import OpenRouter
-from .provider import Provider
-from .responses import OpenAIResponses
-from .script import DEFAULT, Asked, Says, calls_once
-from .vllm import VLLM
-from .xai import XAI_OVERFLOW
+from .anthropic.messages import Anthropic
+from .clients.faithful import MARK_STYLES, client_for
+from .openai.azure import AzureChat, AzureResponses
+from .openai.chat import OpenAIChat
+from .openai.responses import OpenAIResponses
+from .others.gemini import Gemini
+from .others.mistral import Mistral
+from .others.openrouter import OpenRouter
+from .others.vllm import VLLM
+from .others.xai import XAI_OVERFLOW
+from .shared import tokens
+from .shared.answers import Answer
+from .shared.billing import Charge, Prices
+from .shared.provider import Provider
+from .shared.script import DEFAULT, Asked, Says, calls_once
 
 ALL = {
     "anthropic": Anthropic,
@@ -54,4 +55,5 @@ __all__ = [
     "Says",
     "calls_once",
     "client_for",
+    "tokens",
 ]

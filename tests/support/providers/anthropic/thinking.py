@@ -12,10 +12,10 @@ fix-bound-to-a-different-conversation beside it:
 - A string is taken to equal one text block. The SDK calls it a shorthand; those pages are silent.
 """
 
-from .answers import Refusal
-from .anthropic_rules import BINDING_BETA
-from .prompt import parts_of, without
-from .signatures import canonical, chained, digest, seal, unseal
+from ..shared.answers import Refusal
+from ..shared.prompt import parts_of, without
+from ..shared.signatures import canonical, chained, digest, seal, unseal
+from .rules import BINDING_BETA
 
 THINKING = ("thinking", "redacted_thinking")
 

@@ -3,11 +3,11 @@
 import itertools
 import re
 
-from .answers import Refusal
-from .billing import Prices
-from .caches import Use
-from .chat import ChatProvider, unpaired
-from .tokens import slices
+from ..shared.answers import Refusal
+from ..shared.billing import Prices
+from ..shared.caches import Use
+from ..shared.chat import ChatProvider, unpaired
+from ..shared.tokens import slices
 
 # Recalled. `stream_options` is left out because it has been refused; it may be allowed by now.
 FIELDS = """model messages temperature top_p max_tokens stream stop random_seed metadata n tools

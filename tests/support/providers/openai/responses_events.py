@@ -1,7 +1,7 @@
 """A response as a stream. Shapes: openai-python, types/responses/response_*_event.py."""
 
-from .answers import Event
-from .tokens import slices
+from ..shared.answers import Event
+from ..shared.tokens import slices
 
 
 def events(response, keep_alive=0, error=None):

@@ -3,8 +3,8 @@
 Wordings are recalled, unless a comment gives a source.
 """
 
-from .answers import Refusal
-from .signatures import unseal
+from ..shared.answers import Refusal
+from ..shared.signatures import unseal
 
 # openai-python 3.76, types/responses/response_input_item_param.py. Other items pass unchecked.
 FIELDS = {

@@ -2,10 +2,10 @@
 
 import math
 
-from .answers import Refusal
-from .billing import Prices
-from .chat import ChatProvider
-from .tokens import slices
+from ..shared.answers import Refusal
+from ..shared.billing import Prices
+from ..shared.chat import ChatProvider
+from ..shared.tokens import slices
 
 
 class VLLM(ChatProvider):

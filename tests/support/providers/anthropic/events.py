@@ -2,9 +2,9 @@
 
 import json
 
-from .answers import Event
-from .prompt import without
-from .tokens import slices
+from ..shared.answers import Event
+from ..shared.prompt import without
+from ..shared.tokens import slices
 
 
 def events(message, pings, error=None):

@@ -2,8 +2,8 @@
 
 import re
 
-from .answers import Event, Refusal
-from .openai_chat import OpenAIChat
+from ..shared.answers import Event, Refusal
+from .chat import OpenAIChat
 from .responses import OpenAIResponses
 
 _DEPLOYMENT = re.compile(r"/openai/deployments/([^/]+)/chat/completions")

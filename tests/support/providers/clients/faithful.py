@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import aiohttp
 
+from ..anthropic.rules import THREADS_BETA
+from ..shared.prompt import parts_of
 from . import assembly
-from .anthropic_rules import THREADS_BETA
-from .prompt import parts_of
 
 MAX_ROUNDS = 50
 MARK_STYLES = ("none", "top", "last", "claude-code")

@@ -3,9 +3,9 @@
 Cache: https://developers.openai.com/api/docs/guides/prompt-caching. Prices: genai-prices 0.4.
 """
 
-from .answers import Refusal
-from .billing import Prices
-from .caches import BreakpointCache, PrefixCache
+from ..shared.answers import Refusal
+from ..shared.billing import Prices
+from ..shared.caches import BreakpointCache, PrefixCache
 
 # `window` is the limit on input, which for the reasoning models is the context less the output.
 PLAIN = {"model": "gpt-4.1", "prices": Prices(2, 0.5, 8), "window": 1_047_576, "max_output": 32_768}

@@ -6,8 +6,8 @@ thinking type are from https://platform.claude.com/docs/en/api/errors; the rest 
 
 import re
 
-from .answers import Refusal
-from .prompt import parts_of
+from ..shared.answers import Refusal
+from ..shared.prompt import parts_of
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 THREADS_BETA = "message-threads-2026-08-12"

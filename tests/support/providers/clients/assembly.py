@@ -2,7 +2,7 @@
 
 import json
 
-from .prompt import parts_of
+from ..shared.prompt import parts_of
 
 CUT_SHORT = {"error": {"message": "The stream ended before the reply did."}}
 

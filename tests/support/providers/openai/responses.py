@@ -4,13 +4,13 @@ import collections
 import itertools
 import json
 
+from ..shared.answers import Answer, Refusal
+from ..shared.prompt import Prompt, text_of, without
+from ..shared.provider import Provider, Reading
+from ..shared.signatures import canonical, chained, seal, unseal
 from . import responses_events
-from .answers import Answer, Refusal
-from .openai_models import OpenAIModel
-from .prompt import Prompt, text_of, without
-from .provider import Provider, Reading
+from .models import OpenAIModel
 from .responses_items import OUTPUTS, Store, check_history, check_item, kind_of
-from .signatures import canonical, chained, seal, unseal
 
 # openai-python 3.76, types/responses/response_create_params.py; Codex adds `client_metadata`.
 FIELDS = """access_programs background background_options context_management conversation image

@@ -3,8 +3,8 @@
 The rules are from that page. The wordings of the refusals are recalled.
 """
 
-from .answers import Refusal
-from .caches import BreakpointCache
+from ..shared.answers import Refusal
+from ..shared.caches import BreakpointCache
 
 MAX_MARKS = 4
 LOOKBACK = 20  # positions, of which the mark is the first

@@ -1,12 +1,12 @@
 """Anthropic's Messages API. Errors: https://platform.claude.com/docs/en/api/errors."""
 
-from . import anthropic_cache, anthropic_events, anthropic_rules
-from .answers import Answer, Refusal
-from .anthropic_thinking import THINKING, Binding, content
-from .anthropic_threads import Threads
-from .billing import Prices
-from .prompt import MEDIA, MEDIA_TOKENS, Prompt, parts_of, text_of
-from .provider import Provider, Reading
+from ..shared.answers import Answer, Refusal
+from ..shared.billing import Prices
+from ..shared.prompt import MEDIA, MEDIA_TOKENS, Prompt, parts_of, text_of
+from ..shared.provider import Provider, Reading
+from . import cache, events, rules
+from .thinking import THINKING, Binding, content
+from .threads import Threads
 
 # Prices and minimums: docs, build-with-claude/prompt-caching (Haiku 4.5's prices are recalled).
 # Thinking: build-with-claude/thinking-troubleshooting. Windows and output limits are recalled.
@@ -64,10 +64,10 @@ class Anthropic(Provider):
         self.threads = Threads()
 
     def new_cache(self):
-        return anthropic_cache.new(self.cache_minimum)
+        return cache.new(self.cache_minimum)
 
     def use_cache(self, reading):
-        return anthropic_cache.use(self.cache, reading.prompt, reading.state["marks"], self.clock())
+        return cache.use(self.cache, reading.prompt, reading.state["marks"], self.clock())
 
     def credentials(self, key):
         return {"x-api-key": key, "anthropic-version": "2026-10-21"}
@@ -90,11 +90,11 @@ class Anthropic(Provider):
 
     def read(self, body, key, headers):
         betas = {beta.strip() for beta in headers.get("anthropic-beta", "").split(",")} - {""}
-        anthropic_rules.check_fields(body, betas)
-        anthropic_rules.check_settings(body, self.thinking_types, current=self.preserved)
+        rules.check_fields(body, betas)
+        rules.check_settings(body, self.thinking_types, current=self.preserved)
         whole = self.threads.whole(body, key, betas, self.clock())
-        anthropic_rules.check_tools(whole.get("tools") or [])
-        anthropic_rules.check_messages(whole, betas, self.preserved, self.prefill)
+        rules.check_tools(whole.get("tools") or [])
+        rules.check_messages(whole, betas, self.preserved, self.prefill)
         if body["max_tokens"] > self.max_output:
             raise Refusal(  # recalled
                 f"max_tokens: {body['max_tokens']} > {self.max_output}, which is the maximum "
@@ -104,7 +104,7 @@ class Anthropic(Provider):
         unasked = {"type": "adaptive" if self.preserved else "disabled"}
         thinking = body.get("thinking") or unasked
         prompt = self._prompt(whole, key, thinking, binding)
-        marks = anthropic_cache.marks(prompt, body)
+        marks = cache.marks(prompt, body)
         if prompt.tokens > self.window:
             # badlogic/pi-mono, packages/ai/src/utils/overflow.ts
             raise Refusal(f"prompt is too long: {prompt.tokens} tokens > {self.window} maximum")
@@ -149,7 +149,7 @@ class Anthropic(Provider):
             size = MEDIA_TOKENS * sum(part["type"] in MEDIA for part in parts)
             size += self.count(text_of(parts))
         mark = next(filter(None, (each.get("cache_control") for each in [block, *parts])), None)
-        prompt.add(kind if kind in anthropic_cache.RUNS else role, content(block), mark, size)
+        prompt.add(kind if kind in cache.RUNS else role, content(block), mark, size)
 
     def reply(self, reading, says, charge, cut):
         body, state = reading.body, reading.state
@@ -168,17 +168,15 @@ class Anthropic(Provider):
             "stop_sequence": None,
             "usage": _usage(charge),
         } | says.extra_message_fields
-        if anthropic_rules.BINDING_BETA in state["betas"]:
+        if rules.BINDING_BETA in state["betas"]:
             message["input_transformations"] = state["binding"].transformations
         if body.get("thread") and not says.fails:
             self.threads.hold(state["whole"], reading.key, state["betas"], message, self.clock())
         failure = self.refuse(Refusal(says.fails, 529), body) if says.fails else None
         if not body.get("stream"):
             return failure or Answer(200, message)
-        events = anthropic_events.events(
-            message, says.keep_alive, failure and failure.body["error"]
-        )
-        return Answer(200, events=list(events), error=says.fails)
+        stream = events.events(message, says.keep_alive, failure and failure.body["error"])
+        return Answer(200, events=list(stream), error=says.fails)
 
     def _blocks(self, reading, says, charge):
         if says.thought:

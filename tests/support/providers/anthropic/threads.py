@@ -6,8 +6,8 @@ forgets every mark on a stored message.
 
 from dataclasses import dataclass
 
-from .answers import Refusal
-from .prompt import parts_of, without
+from ..shared.answers import Refusal
+from ..shared.prompt import parts_of, without
 
 LIFETIME = 300
 FIXED = ("model", "tool_choice", "thinking", "context_management", "output_config", "cache_control")

@@ -1,9 +1,9 @@
 """Gemini's OpenAI-compatible endpoint."""
 
-from .answers import Refusal
-from .billing import Prices
-from .chat import ChatProvider, unpaired
-from .signatures import seal, unseal
+from ..shared.answers import Refusal
+from ..shared.billing import Prices
+from ..shared.chat import ChatProvider, unpaired
+from ..shared.signatures import seal, unseal
 
 # `store` and `metadata` are refused: github.com/ed-donner/agents/issues/45. The rest is recalled.
 FIELDS = """model messages stream stream_options temperature top_p max_tokens max_completion_tokens

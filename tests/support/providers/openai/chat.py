@@ -1,9 +1,9 @@
 """OpenAI's chat completions. Wordings are recalled, unless a comment gives a source."""
 
-from .answers import Refusal
-from .chat import TOOL_NAME, ChatProvider, tool_names, unpaired
-from .openai_models import OpenAIModel
-from .prompt import parts_of
+from ..shared.answers import Refusal
+from ..shared.chat import TOOL_NAME, ChatProvider, tool_names, unpaired
+from ..shared.prompt import parts_of
+from .models import OpenAIModel
 
 # openai-python 3.76, types/chat/completion_create_params.py
 FIELDS = """messages model audio frequency_penalty function_call functions logit_bias logprobs

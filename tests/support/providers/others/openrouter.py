@@ -3,12 +3,12 @@
 import json
 from dataclasses import replace
 
-from . import anthropic_cache
-from .answers import Answer, Refusal
-from .billing import Prices
-from .chat import ChatProvider, tool_names
-from .openai_chat import check_pairing
-from .tokens import slices
+from ..anthropic import cache as anthropic_cache
+from ..openai.chat import check_pairing
+from ..shared.answers import Answer, Refusal
+from ..shared.billing import Prices
+from ..shared.chat import ChatProvider, tool_names
+from ..shared.tokens import slices
 
 CLAUDE = {"model": "anthropic/claude-sonnet-4.6", "prices": Prices(3, 0.3, 15, 3.75, 6)}
 

@@ -1,0 +1,1 @@
+"""The other end: what talks to an imitation."""

@@ -1,0 +1,1 @@
+"""OpenAI's two formats, and Azure's paths to them."""

@@ -1,0 +1,1 @@
+"""Other providers of chat completions."""

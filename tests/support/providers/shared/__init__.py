@@ -1,0 +1,1 @@
+"""What the imitations have in common."""
