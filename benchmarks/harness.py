@@ -1,6 +1,7 @@
 """What the benchmarks share: their data, and the pipeline under the shipped policy."""
 
 import argparse
+import gzip
 import json
 import logging
 import sys
@@ -55,7 +56,8 @@ def is_there(path):
 def rows(path):
     if not path.is_file():
         sys.exit(f"error: {path} is missing; training/build_data.py writes the data folder")
-    with path.open(encoding="utf-8") as lines:
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 

@@ -1,96 +1,126 @@
 """The bill against no proxy by workload, and how much evidence still reaches the upstream.
 
 uv run python benchmarks/savings.py DATA_FOLDER [workloads] [always] [questions]
+
+`workloads` and `questions` play each conversation twice with a client that keeps its history as
+the provider's docs say: directly, and through the real server on a socket. The provider is a strict
+imitation (tests/support/providers), and every ratio is of its charges. It gives the recorded
+replies and calls, with one short thought where the model thinks. So it never calls the proxy's
+tools, and answers a request for a decision in prose. A local answer replaces the recorded reply.
+Provider and proxy share a simulated clock: the recording's pauses, or else 30 s a request.
+
+  requests  played, of those recorded. A conversation ends at its first failure on either side, and
+            both its bills stop before that request.
+  failed    conversations ended by a request that failed through the proxy and succeeded directly
+  local     requests that cost nothing through the proxy
+  noted     requests that held a note, new or old
+  bill      with output; `input` is without
+  worst     the highest `bill` of one conversation
+  aside     the same, with the price of notes taken off the proxy's bill
+
+A note is any notebook_handoff in what the provider read, except a checkpoint: memory, a request for
+a decision, or messages brought back after a cut. Its tokens, less those of the person's message in
+it, are priced by where they lay in that request: in the part that was cached, written or fresh.
+What a note costs by spoiling the cache for other tokens is not set aside.
+
+`always` forces retrieval, in the pipeline alone, and measures no cost.
 """
 
 import asyncio
-import random
-from collections import defaultdict
+import logging
+import sys
 from dataclasses import replace
 
-import yaml
-from harness import HERE, OFFLINE_TOKENS, arguments, rows, settings, share
+from bills import loads
+from bills.documents import readable
+from bills.playing import PROVIDERS, START, PolicyRefused, staged
+from harness import OFFLINE_TOKENS, arguments, rows, scaled, settings, share
 
-from senter_proxy.replay.figures import costs
-from senter_proxy.replay.readers import SECONDS_BETWEEN_TURNS, UNDATED_START, Request, read_sessions
+from senter_proxy.logs import configure_logging
+from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying
-from senter_proxy.replay.report import of_replay
 
 NO_DISCOUNT = {"default": {"input": 3.0, "cached_input": 3.0, "output": 15.0}}
-SHORT_CHAT = 12  # messages
+# A cache that is written only at marks, with signed thinking; and one that holds every prefix.
+USUAL_PROVIDERS = ["anthropic:claude-code", "openai-chat"]
+PARTS = ["workloads", "always", "questions"]
+HEADING = f"{'':32}  requests failed local noted   bill  input  worst  aside"
 
 
-def short_chats(data):
-    """The long chats cut into short ones, all of one person, so that memory has its say too."""
-    for chat in rows(data / "long-chats.jsonl"):
-        for start in range(0, 10 * SHORT_CHAT, SHORT_CHAT):
-            messages = chat["messages"][start : start + SHORT_CHAT]
-            for end, message in enumerate(messages[:-1], 1):
-                if message["role"] == "user":
-                    now = UNDATED_START + start * 3600 + end * SECONDS_BETWEEN_TURNS
-                    body = {"messages": messages[:end]}
-                    yield Request(f"{chat['id']} {start}", chat["id"], now, body, messages[end])
+def ratio(proxied, direct):
+    return f"{sum(proxied) / sum(direct):6.3f}" if sum(direct) else "     -"
 
 
-async def workloads(data):
-    loads = {path.stem: read_sessions(path).requests for path in sorted(HERE.glob("sessions/*"))}
-    for name in ("long-chats", "agent-sessions"):
-        loads[name] = read_sessions(data / f"{name}.jsonl").requests
-    loads["short chats, one memory"] = list(short_chats(data))
-    loads["short chats"] = [replace(r, owner=r.session) for r in loads["short chats, one memory"]]
-    print(f"{'':24} requests local   bill  input  writes  no discount  worst session  memory")
-    for name, requests in loads.items():
-        async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
-            steps = [replace(await replayer.step(each), rewritten=None) for each in requests]
-        report = of_replay(steps, [])
-        ratios = [report["cost"]["with_cache"], *report["input_cost"].values()]
-        worst = max(session["cost"]["ratio"] or 0 for session in report["sessions"])
-        print(
-            f"{name:24} {report['requests']:8} {report['upstream_calls_avoided']:5}",
-            *(f"{each['ratio']:6.3f}" for each in ratios),
-            f"{worst:18.3f} {report['memory']['tokens']:12}",
-        )
+def worst(outcomes, cost):
+    ratios = [cost(each.proxied) / each.direct.whole for each in outcomes if each.requests]
+    return f"{max(ratios):6.3f}" if ratios else "     -"
 
 
-def has_evidence(step, chat, question):
-    """Word for word, as a message or inside a handoff."""
-    texts = []
-    for message in (step.rewritten or step.request.body)["messages"]:
-        texts.append(message["content"])
-        if message["content"].startswith("# A record"):
-            handoff = yaml.safe_load(message["content"])["notebook_handoff"]
-            moments = handoff.get("recent_moments", []) + handoff.get("relevant_moments", [])
-            texts += [moment.get("text", "") for moment in moments]
-    sent = step.answer or "\n".join(texts)
-    return all(chat["messages"][index]["content"].strip() in sent for index in question["evidence"])
+async def compare(stage, conversations, provider):
+    """Prints a row, and gives the outcomes."""
+    try:
+        outcomes = await stage.play(conversations, provider)
+    except PolicyRefused as error:
+        print(f"  {provider:30} the proxy refuses its policy: {error}")
+        return []
+    played = f"{sum(each.requests for each in outcomes)}/{loads.requests_in(conversations)}"
+    proxied, direct = [each.proxied for each in outcomes], [each.direct for each in outcomes]
+    print(
+        f"  {provider:30} {played:>9} {sum(bool(each.failure) for each in outcomes):6}",
+        f"{sum(each.local for each in outcomes):5} {sum(each.noted for each in outcomes):5}",
+        ratio([each.whole for each in proxied], [each.whole for each in direct]),
+        ratio([each.input for each in proxied], [each.input for each in direct]),
+        worst(outcomes, lambda bill: bill.whole),
+        worst(outcomes, lambda bill: bill.whole - bill.notes),
+    )
+    for name, errors in (
+        ("failed", [each.failure for each in outcomes if each.failure]),
+        ("refused without the proxy", [each.refusal for each in outcomes if each.refusal]),
+    ):
+        if errors:
+            print(f"    {len(errors)} {name}, the first with: {errors[0][:120]}")
+    return outcomes
 
 
-def asking(messages, question):
-    return {
-        "model": "default",
-        "messages": [*messages, {"role": "user", "content": question["question"]}],
-    }
+async def workloads(stage, given):
+    known = loads.all_workloads(given.data)
+    if unknown := set(given.workloads or ()) - known.keys():
+        sys.exit(f"error: no workload is named {min(unknown)}; there are {', '.join(known)}")
+    print(HEADING)
+    for name in given.workloads or known:
+        print(name)
+        for provider in given.providers:
+            await compare(stage, loads.shrunk(known[name], given.scale), provider)
 
 
-async def always(data):
-    policy = {"handoff": {"when": "always", "max_tokens": 4000}, "prices": NO_DISCOUNT}
-    held, sizes = [], []
-    async with replaying(settings(tokens=OFFLINE_TOKENS, **policy)) as replayer:
-        for chat in rows(data / "long-chats.jsonl"):
-            whole = Request(
-                "",
-                chat["id"],
-                UNDATED_START,
-                {"messages": chat["messages"][:-1]},
-                chat["messages"][-1],
+async def questions(stage, given):
+    conversations = loads.shrunk(list(loads.with_questions(given.data)), given.scale)
+    print(f"{HEADING}\nlong-chats, with a question after every tenth turn")
+    for provider in given.providers:
+        if outcomes := await compare(stage, conversations, provider):
+            held = [sent for each in outcomes for sent in each.evidence_sent]
+            whole = sum(sum(each.history_sent) for each in outcomes)
+            print(
+                f"    all evidence sent {share(sum(held), len(held))};"
+                f" whole history sent {share(whole, len(held))}"
             )
+
+
+async def always(given):
+    policy = {"handoff": {"when": "always", "max_tokens": 4000}, "prices": NO_DISCOUNT}
+    chats, held, sizes = rows(given.data / "long-chats.jsonl"), [], []
+    async with replaying(settings(tokens=OFFLINE_TOKENS, **policy)) as replayer:
+        for chat in chats[: scaled(len(chats), given.scale)]:
+            messages = chat["messages"]
+            whole = Request("", chat["id"], START, {"messages": messages[:-1]}, messages[-1])
             await replayer.step(whole)
             for question in chat["questions"]:
-                request = replace(
-                    whole, time=UNDATED_START + 30, body=asking(chat["messages"], question)
-                )
-                step = await replayer.step(request, dry=True)
-                held.append(has_evidence(step, chat, question))
+                asked = {"role": "user", "content": question["question"]}
+                body = {"model": "default", "messages": [*messages, asked]}
+                step = await replayer.step(replace(whole, time=START + 30, body=body), dry=True)
+                texts = [each["content"] for each in (step.rewritten or body)["messages"]]
+                sent = step.answer or readable(texts)
+                held.append(all(text in sent for text in loads.evidence_for(question, chat)))
                 sizes.append(step.outcome.spend.proxied.prompt)
     print(
         f"always, 4,000 tokens: all evidence sent {share(sum(held), len(held))};"
@@ -98,45 +128,38 @@ async def always(data):
     )
 
 
-async def questions(data):
-    """One run: after every tenth turn, a question whose evidence has been said, and its answer."""
-    chance, held, spends = random.Random(0), [], defaultdict(list)
-    async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
-        for chat in rows(data / "long-chats.jsonl"):
-            said, now, turns, waiting = [], UNDATED_START, 0, list(chat["questions"])
-            for index, message in enumerate(chat["messages"]):
-                if message["role"] == "assistant" and said and said[-1]["role"] == "user":
-                    now, turns = now + SECONDS_BETWEEN_TURNS, turns + 1
-                    body = {"model": "default", "messages": said}
-                    step = await replayer.step(Request("", chat["id"], now, body, message))
-                    spends[chat["id"]].append(step.outcome.spend)
-                    said = [*said, message]
-                    ready = [each for each in waiting if max(each["evidence"], default=0) <= index]
-                    if turns % 10 == 0 and ready:
-                        waiting.remove(question := chance.choice(ready))
-                        now, body = now + SECONDS_BETWEEN_TURNS, asking(said, question)
-                        reply = {"role": "assistant", "content": str(question["answer"])}
-                        step = await replayer.step(Request("", chat["id"], now, body, reply))
-                        spends[chat["id"]].append(step.outcome.spend)
-                        held.append(has_evidence(step, chat, question))
-                        said = [*body["messages"], reply]
-                else:
-                    said = [*said, message]
-    ratios = [costs(each, with_output=False)["ratio"] for each in spends.values()]
-    total = costs((spend for each in spends.values() for spend in each), with_output=False)["ratio"]
-    print(
-        f"with questions: all evidence sent {share(sum(held), len(held))};"
-        f" input cost {total:.3f}, worst chat {max(ratios):.3f}"
+def options():
+    parser = arguments(__doc__, scales=True)
+    parser.add_argument("parts", nargs="*", default=PARTS)
+    parser.add_argument(
+        "--providers",
+        nargs="+",
+        choices=["all", *PROVIDERS],
+        default=USUAL_PROVIDERS,
+        metavar="NAME",
+        help=f"all, or any of {', '.join(PROVIDERS)}; after a colon is where the client puts marks",
     )
+    parser.add_argument("--workloads", nargs="+", metavar="NAME", help="only these")
+    parser.add_argument(
+        "--default-prices", action="store_true", help="do not tell the proxy the provider's prices"
+    )
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no part is named {min(unknown)}; there are {', '.join(PARTS)}")
+    if "all" in given.providers:
+        given.providers = list(PROVIDERS)
+    return given
 
 
 async def main():
-    parts = {part.__name__: part for part in (workloads, always, questions)}
-    parser = arguments(__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    given = parser.parse_args()
-    for name in given.parts:
-        await parts[name](given.data)
+    given = options()
+    configure_logging(logging.ERROR)  # the table counts the failures that would be warned of
+    if billed := [part for part in (workloads, questions) if part.__name__ in given.parts]:
+        async with staged(given.default_prices) as stage:
+            for part in billed:
+                await part(stage, given)
+    if "always" in given.parts:
+        await always(given)
 
 
 if __name__ == "__main__":

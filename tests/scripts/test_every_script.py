@@ -47,14 +47,19 @@ def test_no_script_is_left_out():
 
 @runs("benchmarks/savings.py")
 def test_savings(script, data):
+    printed = script(data, "--scale", 0.01, "--providers", "openai-chat")
     assert_prints(
-        script(data),
-        "long-chats 11 0 # # # #",
-        "agent-sessions 4 0 # # # #",
-        "twenty-turns 20 # 0.#",
-        "all evidence sent 2/2",
-        "all evidence sent 1/1",
+        printed,
+        "coding-sessions.jsonl.gz: skipped",
+        "long-chats openai-chat 11/11 0 0 0 # # # #",
+        "agent-sessions openai-chat 4/4 0 0 0 1.000 1.000 1.000 1.000",
+        "twenty-turns openai-chat 12/12 0 # 0 0.#",
+        "dozen-short-notes openai-chat 12/12 0 0 12 1.#",
+        "all evidence sent 1/1 (#%); whole history sent 1/1",
+        "always, 4,000 tokens: all evidence sent 2/2",
     )
+    worst, aside = re.search(r"dozen-short-notes\n.* (\S+) +(\S+)\n", printed).groups()
+    assert float(aside) < float(worst)
 
 
 @runs("training/build_places.py")

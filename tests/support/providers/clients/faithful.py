@@ -92,15 +92,32 @@ class Client:
         self._turns.append((len(self.history), self._held))
         self.history.append({"role": "user", "content": text})
         for _ in range(MAX_ROUNDS):
-            reply = await self._ask()
-            if not reply.ok:
-                return reply
-            self.history += self._read(reply)
-            self._held = (reply.body.get("id"), len(self.history))
+            reply = await self._round()
             if not reply.calls:
                 return reply
             self.history += self._results([(id_, self._run(*call)) for id_, *call in reply.calls])
         raise RuntimeError(f"The model was still calling tools after {MAX_ROUNDS} rounds.")
+
+    async def advance(self, results=(), texts=()):
+        """One request, for a recording: the results of the last reply's calls, then new words."""
+        if results:
+            ids = (id_ for id_, *_ in self.last.calls)
+            self.history += self._results(list(zip(ids, results, strict=True)))
+        self.history += [{"role": "user", "content": text} for text in texts]
+        return await self._round()
+
+    async def _round(self):
+        reply = await self._ask()
+        if reply.ok:
+            self.history += self._read(reply)
+            self._held = (reply.body.get("id"), len(self.history))
+        return reply
+
+    def offer(self, functions):
+        """Tools with descriptions and schemas of their own, given as chat completions has them."""
+        self.fields["tools"] = [
+            self._tool(each["name"], each["description"], each["parameters"]) for each in functions
+        ]
 
     def _run(self, name, arguments):
         tool = self.tools.get(name, f"There is no tool named {name}.")

@@ -39,6 +39,20 @@ class Charge:
             + self.written_long * self.prices.long_write
         ) / 1e6
 
+    def money_between(self, start, end):
+        """For these tokens of the prompt, whose start is cached, middle written and end fresh."""
+        stretches = (
+            (self.cached, self.prices.cached),
+            (self.cached + self.written_long, self.prices.long_write),
+            (self.cached + self.written, self.prices.write),
+            (self.input, self.prices.input),
+        )
+        money = 0
+        for limit, price in stretches:
+            money += max(0, min(end, limit) - start) * price
+            start = max(start, limit)
+        return money / 1e6
+
     @property
     def money(self):
         return self.input_money + self.output * self.prices.output / 1e6

@@ -70,6 +70,7 @@ class Provider:
     def reset(self):
         self.script = DEFAULT
         self.received, self.charges = [], []
+        self.on_charge = None  # called with each prompt that is billed, and its charge
         self.cache = self.new_cache()
 
     @property
@@ -129,6 +130,8 @@ class Provider:
         fresh = reading.prompt.tokens - use.cached - use.written
         charge = Charge(self.prices, fresh, *use, self._output(says), self.count(says.thought))
         self.charges.append(charge)
+        if self.on_charge:
+            self.on_charge(reading.prompt, charge)
         return self.reply(reading, says, charge, cut)
 
     def _within_limit(self, says, reading):

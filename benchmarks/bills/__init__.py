@@ -1,0 +1,1 @@
+"""Conversations played against strict providers, for savings.py."""
