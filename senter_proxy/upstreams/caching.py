@@ -24,7 +24,8 @@ class Writes(Enum):
 class Caching:
     writes: Writes = Writes.EVERYWHERE
     smallest: int = 1024  # tokens
-    seconds: float = 300.0
+    seconds: float = 300.0  # how long it keeps a prefix, as a rule
+    assured_s: float = 300.0  # and at the least
     read_share: float | None = None  # of the input price, for a model with no listed price
 
     @property
@@ -42,7 +43,7 @@ _BY_MODEL = (
     (r"opus-4[-.][56]|haiku-4", Caching(Writes.AT_MARKS, 4096)),
     (r"claude", Caching(Writes.AT_MARKS)),
     (r"gemini", Caching(smallest=4096)),
-    (r"gpt-(5\.[6-9]|[6-9])", Caching(Writes.AT_THE_END, seconds=1800)),
+    (r"gpt-(5\.[6-9]|[6-9])", Caching(Writes.AT_THE_END, seconds=1800, assured_s=1800)),
     (r"gpt-(4\.1|5)", Caching(seconds=1800)),
 )
 

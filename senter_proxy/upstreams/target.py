@@ -79,11 +79,17 @@ class Target:
             writes = Writes.EVERYWHERE if profile.caches_unmarked else Writes.AT_MARKS
         elif profile.reports_writes:
             writes = Writes.AT_THE_END
-        seconds = known.seconds if given_s is None else given_s
-        if writes is not Writes.AT_MARKS:  # a mark states its own lifetime
-            seconds = max(seconds, profile.longest_hit_s)
+        seen_s = (
+            0.0 if writes is Writes.AT_MARKS else profile.longest_hit_s
+        )  # a mark states its own
+        seconds, assured_s = (
+            max(seen_s, each if given_s is None else given_s)
+            for each in (known.seconds, known.assured_s)
+        )
         smallest = LARGEST_MINIMUM if profile.needs_long_prefix else known.smallest
-        return replace(known, writes=writes, seconds=seconds, smallest=smallest)
+        return replace(
+            known, writes=writes, seconds=seconds, assured_s=assured_s, smallest=smallest
+        )
 
     def price(self, prices: dict[str, Price]) -> Price:
         caching, price = self.caching, prices.get(self.model) or self.profile.listing.price

@@ -23,7 +23,6 @@ class Format(ABC):
     writer: type[ReplyWriter]
     retexter: type[Retexter]
     text_part = "text"
-    preamble: Sequence[str] = ()  # events that come before a stream's refusal
     caches_at_marks = False
     key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
     serves_tools = False  # the proxy can run tools of its own in it
@@ -49,6 +48,10 @@ class Format(ABC):
             return well_typed(self._reply_in(body, streamed))
         except OTHER_SHAPE:
             raise Unreadable from None
+
+    def is_preamble(self, event: Json) -> bool:
+        """An event that says nothing yet, so that a refusal may still follow it."""
+        return False
 
     def items_of(self, body: Json) -> list[Json]:
         items: list[Json] = body[self.items_key]

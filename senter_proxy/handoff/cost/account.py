@@ -117,7 +117,7 @@ class Account:
         ledger, warm = self.ledger, self.original_use.cached
         if not (warm and ledger.went_whole and ledger.cached):
             return True
-        idle_s, seconds = self.now - max(ledger.cached.values()), self.cache.seconds
+        idle_s, seconds = self.now - max(ledger.cached.values()), self.cache.assured_s
         expires = idle_s < seconds < idle_s + self.pause_s * LATE and self.pause_s < seconds
         lookback = self.cache.rules.lookback
         drifts = lookback is not None and ledger.unsent + NEXT_TURN >= lookback
@@ -147,7 +147,8 @@ class Account:
         return self.available + self.original_price.of_prompt(*self.original_use) - cost
 
     def _next_turn(self, prompt: Prompt) -> Use:
-        then = self.now + self.pause_s * LATE
+        """At worst."""
+        then = self.now + self.pause_s * LATE + self.cache.seconds - self.cache.assured_s
         return self.cache.use(prompt, self.ledger.cached, then, ahead=NEXT_TURN)
 
     def _when_warm(self, prompt: Prompt) -> float:

@@ -77,6 +77,10 @@ class Cache:
     def seconds(self) -> float:
         return LONG_LIFETIME_S if self.marks.are_long else self.rules.seconds
 
+    @property
+    def assured_s(self) -> float:
+        return LONG_LIFETIME_S if self.marks.are_long else self.rules.assured_s
+
     def use(self, prompt: Prompt, held: Held, now: float, ahead: int = 0) -> Use:
         """`ahead`: as if that many more blocks had been added."""
         hit = self._hit(prompt, held, now, ahead)

@@ -11,7 +11,7 @@ from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamReply
 from senter_proxy.wire import sse
 from senter_proxy.wire.base_format import Format
-from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 
 PATIENCE_S = 1.0  # how long the client may be kept waiting for what has already arrived
 LONGEST_COMPLAINT = 64 * 1024
@@ -31,7 +31,7 @@ async def complaint_in(reply: UpstreamReply, wire: Format, outlet: Outlet) -> st
     if reply.status != 200 or reply.is_encoded:
         return None
     # Passing the reply on will meet a failure again, and tell the client as usual.
-    with contextlib.suppress(TimeoutError, HttpError, Unreadable):
+    with contextlib.suppress(TimeoutError, HttpError, Unreadable, *OTHER_SHAPE):
         return await (_in_stream(reply, wire, outlet) if reply.is_stream else _in_body(reply))
     return None
 
@@ -55,7 +55,7 @@ async def _in_stream(reply: UpstreamReply, wire: Format, outlet: Outlet) -> str 
                 has_comment = True
                 continue
             event, is_holding = parse_object(frame.data), True
-            if (error := _error_in(event)) or event.get("type") not in wire.preamble:
+            if (error := _error_in(event)) or not wire.is_preamble(event):
                 return error
         if comments:
             await outlet.keep_alive(reply, reply.take(comments))

@@ -31,6 +31,11 @@ class Chat(Format):
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return chat_reply.read_reply(body, streamed)
 
+    def is_preamble(self, event: Json) -> bool:
+        choice = chat_editing.first_choice(event)
+        said = (value for key, value in chat_reply.delta_of(choice).items() if key != "role")
+        return bool(choice) and not (any(said) or choice.get("finish_reason"))
+
     def with_reasoning_filled_in(self, body: Json) -> Json | None:
         return chat_request.with_reasoning_repaired(body)
 

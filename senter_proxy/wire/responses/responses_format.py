@@ -16,7 +16,6 @@ class Responses(Format):
     name, path, items_key = "responses", "/responses", "input"
     text_part = "input_text"
     effort_key = ("reasoning", "effort")
-    preamble = ("response.created", "response.queued", "response.in_progress")
     last_events = responses_reply.LAST_EVENTS
     writer, retexter = responses_reply.Writer, responses_editing.ResponsesRetexter
 
@@ -31,6 +30,9 @@ class Responses(Format):
 
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return responses_reply.read_reply(body, streamed)
+
+    def is_preamble(self, event: Json) -> bool:
+        return event.get("type") in ("response.created", "response.queued", "response.in_progress")
 
     def items_of(self, body: Json) -> list[Json]:
         return response_ids.items_of(body)
