@@ -72,7 +72,7 @@ class Attempt:
     status: int | None  # None: no answer came
     reply: Reply | None = None  # as the upstream gave it, with its usage
     because: str | None = None  # why this went in place of what was planned
-    unsigned: bool = False  # it went without its signed reasoning
+    unsigned: int = 0  # a repair removed the signed reasoning of messages before this one
     refused: bool = False  # also by an error inside a 200
 
     @property

@@ -47,8 +47,7 @@ def settle(
     changes: Json = {"depth": depth, "credit": credit, "rounds": rounds}
     if hidden and final.outgoing.tool_names:
         rounds[depth] = list(hidden)
-    if final.unsigned:
-        changes["unsigned"] = depth
+    changes["unsigned"] = max(ledger.unsigned, final.unsigned)
     if any(each.because == REWRITE_REFUSED for each in attempts):
         changes["refused_until"] = account.now + REST_S
     discarded = tuple(each.reply for each in attempts[: starts[-1]] if each.reply)

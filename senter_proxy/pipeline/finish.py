@@ -1,5 +1,6 @@
 """What a finished request leaves behind: its account, and its record in the notebook."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -17,7 +18,9 @@ from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.routing import guards, objections
-from senter_proxy.turn import Json, Reply
+from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.upstreams.caching import LONG_LIFETIME_S
+from senter_proxy.wire.coding import Unreadable
 
 CLIENT_LEFT = 499
 PLUGIN_ANSWERS = 20
@@ -73,6 +76,18 @@ def conclude(services: Services, result: Result) -> None:
         return
     exchange = partial(_exchange_of, result, services.models)
     services.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
+
+
+def note_unplanned(services: Services, inbound: Inbound, done: Result) -> None:
+    """After a request that went as it came for want of a plan: in `off`, shadow or a failure."""
+    plan, is_recent = done.plan, inbound.received_at - services.ledgers.edited_at < LONG_LIFETIME_S
+    if not is_recent or done.status != 200 or plan.account or not done.attempts:
+        return
+    if plan.turn and plan.decision.route is Route.PASS:
+        return  # a side request, after which the conversation goes on as it was
+    with contextlib.suppress(Unreadable):
+        turn = plan.turn or services.threads.read(inbound, plan.settings)
+        services.ledgers.drop_edits(History.of(turn, plan.settings.policy.notebook))
 
 
 def _keep_account(services: Services, result: Result) -> str | None:

@@ -40,7 +40,7 @@ class Repaired:
     body: Json
     headers: Mapping[str, str] = field(default_factory=dict)
     because: str | None = None  # where a refusal called for it
-    unsigned: bool = False  # all its signed reasoning has been removed
+    removed: frozenset[str] = frozenset()  # signatures, with their reasoning
 
 
 @dataclass
@@ -71,8 +71,8 @@ class Repairs:
         marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
         if True in marks.values() and (lenient := wire.dropping_stale(body, inbound.headers)):
             return Repaired(*lenient)
-        stale = {each for each, is_sent in marks.items() if is_sent is not None}
-        return Repaired(wire.without_signed(body, stale)) if stale else repaired
+        stale = frozenset(each for each, is_sent in marks.items() if is_sent is not None)
+        return Repaired(wire.without_signed(body, stale), removed=stale) if stale else repaired
 
     def called_for(
         self, complaint: str, inbound: Inbound, target: Target, body: Json
@@ -87,8 +87,8 @@ class Repairs:
             lenient := wire.dropping_stale(body, inbound.headers)
         ):
             return Repaired(*lenient, because="stale-reasoning")
-        unsigned = wire.without_signed(body, set(signatures))
-        return Repaired(unsigned, because="stale-reasoning", unsigned=True)
+        stale = frozenset(signatures)
+        return Repaired(wire.without_signed(body, stale), because="stale-reasoning", removed=stale)
 
     def worked(self, repair: Repaired, inbound: Inbound, target: Target, refused: Json) -> None:
         known = self._known.setdefault(caller_of(inbound.headers), _Known())
@@ -96,7 +96,7 @@ class Repairs:
             known.wants_reasoning.add(_model_at(target, refused))
         else:
             signatures = target.format.signatures_in(refused)
-            known.stale.update({hash(each): not repair.unsigned for each in signatures})
+            known.stale.update({hash(each): not repair.removed for each in signatures})
 
 
 def _model_at(target: Target, body: Json) -> tuple[str, str]:

@@ -42,7 +42,9 @@ class Account:
     direct: float = 0
     proxied: float = 0
     added: float = 0  # memory and decision requests
-    lost: float = 0  # the miss of the cache after each loss of the edits
+    lost: float = (
+        0  # the miss of the cache after each loss of the edits, and at an edit of that turn
+    )
 
     @property
     def ratio(self):
@@ -65,7 +67,7 @@ class Conversation:
         chance.shuffle(self._moves)
         self._moves = ["memory" if kind == "agent" else "plain", *self._moves, "plain"]
         self._said, self._policy, self._faults = set(), None, []
-        self._has_edits = self._is_lost = False
+        self._has_edits = self._is_lost = self._was_lost = False
 
         system = chance.choice([None, instructions(100), instructions(2000)])
         tools = {"read": filler(seed, chance.choice([2, 60]))} if kind == "agent" else None
@@ -184,6 +186,9 @@ class Conversation:
         theirs = self.direct.bill() - account.direct
         account.proxied, account.direct = provider.bill(), self.direct.bill()
         if attempts:
+            # The history before a lost turn was never cached as the client sends it.
+            self._is_lost |= self._was_lost and move == "edit"
+            self._was_lost = self._is_lost or (self._was_lost and move == "regenerate")
             self._settle(ours - (account.added - added) - theirs, self.direct.charges[charged])
             self._has_edits = DOCUMENT in str(attempts[-1].body)
             self.events["cut"] += bool(checkpoint_in(attempts[-1].body))

@@ -31,6 +31,7 @@ class Ledgers:
 
     def __init__(self, notebook: Notebook) -> None:
         self._notebook = notebook
+        self.edited_at = 0.0  # when a ledger with edits was last kept
         self._recent: LRUCache[tuple[bool, str, str], Ledger] = LRUCache(REMEMBERED)
 
     async def find(self, history: History, shadow: bool) -> Found:
@@ -54,8 +55,18 @@ class Ledgers:
 
     def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
         self._recent[shadow, history.owner_key, history.digests[-1]] = ledger
+        if ledger.has_edits and not shadow:
+            self.edited_at = history.time
         if self._notebook.shared and not shadow:
             self._notebook.hand_on(history, ledger.model_dump_json())
+
+    def drop_edits(self, history: History) -> None:
+        """It went upstream as it came, so a regeneration of it must not bring them back."""
+        depth, own = self._held(history, shadow=False)
+        for each in (depth, depth - 1) if own else ():  # one may be kept under its reply too
+            key = (False, history.owner_key, history.digests[each])
+            if (held := self._recent.get(key)) and held.has_edits:
+                self._recent[key] = held.without_edits()
 
     def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:
         end = len(history.messages)

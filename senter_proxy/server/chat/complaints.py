@@ -48,18 +48,18 @@ async def _in_stream(reply: UpstreamReply, wire: Format, outlet: Outlet) -> str 
     """Up to its first event that is no preamble. Comments go to the client as they come."""
     reader, is_holding = sse.EventReader(), False
     while chunk := await _next_chunk(reply, outlet, is_holding):
-        comments, has_comment = 0, False
+        comments, is_overdue = 0, False
         for frame in reader.frames(chunk):
             if frame.data is None:
                 comments += 0 if is_holding else len(frame.raw)
-                has_comment = True
+                is_overdue |= is_holding  # it cannot go ahead of the events that are held
                 continue
             event, is_holding = parse_object(frame.data), True
             if (error := _error_in(event)) or not wire.is_preamble(event):
                 return error
         if comments:
             await outlet.keep_alive(reply, reply.take(comments))
-        if has_comment and is_holding:
+        if is_overdue:
             return None
     return None
 

@@ -22,7 +22,7 @@ class Call:
 
     outgoing: Outgoing
     because: str | None
-    unsigned: bool
+    unsigned: int
     reply: UpstreamReply | None = None
     refused: bool = False
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from senter_proxy.failure import HttpError
-from senter_proxy.pipeline.finish import Result, conclude
+from senter_proxy.pipeline.finish import Result, conclude, note_unplanned
 from senter_proxy.pipeline.pipeline import Pipeline, not_acting, passing
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
@@ -107,6 +107,7 @@ class ChatRoute:
             self.log.chat(done, decided, took_s, is_read)
             conclude(self.pipeline.services, decided)
 
+        note_unplanned(self.pipeline.services, inbound, done)
         if self.recorder:
             self.recorder.write(inbound, done.plan, done.status, done.reply, took_s)
         if beside is None:
