@@ -28,6 +28,7 @@ with atheris.instrument_imports(include=["senter_proxy", "yaml"]):
     from senter_proxy.answers.plugins.hosting.host import BUILT_IN
     from senter_proxy.failure import describe
     from senter_proxy.handoff import decision_reply
+    from senter_proxy.handoff.decision_stream import DecisionStream
     from senter_proxy.plugin import Ask
     from senter_proxy.policy.documents import PolicyError, parse_document
     from senter_proxy.policy.loading import DEFAULTS, over_defaults
@@ -103,6 +104,9 @@ def decision(data):
     for cut_off in (False, True):
         if shown := decision_reply.readable(data.decode(errors="replace"), cut_off):
             assert b"hermes_response" not in shown.text.encode().rpartition(b"</think>")[2]
+    stream, text = DecisionStream(), data.decode(errors="replace")
+    for start in range(0, len(text), 9):
+        stream.advance(text[start : start + 9]).encode()
 
 
 def document(data):

@@ -113,7 +113,11 @@ def so_far(text: str) -> str:
     if not _is_structured(answer, answer):
         return ""
     block = answer.partition("\n```\n")[0] if answer.count("```") > 1 else answer
-    fields = (_parsed(block) or _salvaged(block)) if _KEY.search(block) else {}
+    if not (first := _KEY.search(block)):
+        return ""
+    is_json = block[: first.start()].rstrip().endswith("{")
+    endings = ("", "}", "]}", "}}", "]}}") if is_json else ("",)
+    fields = next(filter(None, (_parsed(block + ending) for ending in endings)), {})
     shown = "\n\n".join(filter(None, _opening(fields)))
     return shown if _texts(fields.get("decision")) and not _OUR_YAML.search(shown) else ""
 

@@ -28,6 +28,7 @@ PER_LINE = 4
 LONG_TOKEN = 8  # characters; prose averages about half that
 
 _RECORD = "# A record of earlier conversation, for reference.\n"
+_ANOTHER_RECORD = "# A record\n"
 _ANSWER_IN_PROSE = "# Reply to the question directly, as you normally would, not in YAML.\n"
 _ANSWER_WITH_DECISION = "# Reply to this one question with a YAML mapping named hermes_response.\n"
 _MESSAGE_FOLLOWS = "# End of the record. The user's message follows.\n"
@@ -47,16 +48,26 @@ DECISION_REQUEST: Json = {
 }
 
 
-def render(fields: Json, messages: Sequence[Message] = (), before_message: bool = False) -> str:
-    """Empty parts are left out. The person's text is only ever a YAML value."""
+def render(
+    fields: Json,
+    messages: Sequence[Message] = (),
+    before_message: bool = False,
+    brief: bool = False,
+) -> str:
+    """Empty parts are left out. The person's text is only ever a YAML value.
+
+    `brief` leaves out the comments that an earlier document has already given.
+    """
     parts = {name: fields[name] for name in ORDER if fields.get(name)}
     for name in ("recent_moments", "relevant_moments"):
         if name in parts:
             parts[name] = [_with_text(entry, messages) for entry in parts[name]]
     closing = _MESSAGE_FOLLOWS if before_message else _ANSWER_IN_PROSE * ("question" in parts)
+    if brief and not before_message:
+        closing = ""
     if "expected_response" in parts:
         closing = _ANSWER_WITH_DECISION + _MESSAGE_FOLLOWS * before_message
-    return _RECORD + _dump(json.dumps(parts)) + closing
+    return (_ANOTHER_RECORD if brief else _RECORD) + _dump(json.dumps(parts)) + closing
 
 
 @lru_cache(maxsize=512)  # each note is sent again with every later request

@@ -36,16 +36,14 @@ class Layout:
     rounds: Mapping[int, list[Json]] = field(default_factory=dict)
     folded: int = 0
     unsigned: int = 0
+    views: Mapping[int, int] = field(default_factory=dict)
     tools: tuple[Json, ...] = ()
     model: str | None = None  # where it is another than usual, which has its own cache
 
     def with_edits(
         self, ledger: Ledger, checkpoint: Checkpoint | None, tools: tuple[Json, ...]
     ) -> Self:
-        """The conversation as the upstream last saw it, unless that was on another checkpoint."""
-        unsigned = (
-            ledger.unsigned if checkpoint == ledger.sent_checkpoint else self.stale_after_an_edit
-        )
+        """The conversation as the upstream last saw it on that checkpoint, or whole."""
         since = checkpoint.made_at if checkpoint else 0
         return replace(
             self,
@@ -53,14 +51,20 @@ class Layout:
             notes=ledger.notes,
             rounds={at: each for at, each in ledger.rounds.items() if at >= since},
             folded=ledger.folded,
-            unsigned=unsigned,
+            unsigned=ledger.unsigned,
+            views=ledger.views,
             tools=tools,
         )
 
     def edits(self) -> Json:
         """For the ledger, once this has been sent."""
         kept = {"checkpoint": self.checkpoint} if self.checkpoint else {}
+        depth = len(self.turn.spoken)
+        views = {start: view for start, view in self.views.items() if start < depth}
+        if self._view_at(depth - 1) != self._view:
+            views[depth] = self._view
         return kept | {
+            "views": views,
             "went_whole": self.checkpoint is None,
             "notes": dict(self.notes),
             "rounds": dict(self.rounds),
@@ -77,7 +81,7 @@ class Layout:
 
     @property
     def is_original(self) -> bool:
-        return not (self.checkpoint or self.shown_notes or self.tools or self.unsigned)
+        return not (self.checkpoint or self.shown_notes or self.tools or self._voided)
 
     @property
     def cut(self) -> int:
@@ -110,6 +114,31 @@ class Layout:
         opening = Piece((self.model or self.turn.model) + tools, None, tokens)
         return Prompt.of([opening, *map(self._piece, self._parts)])
 
+    @property
+    def _view(self) -> int:
+        return self.checkpoint.view if self.checkpoint else 0
+
+    def _view_at(self, at: int) -> int:
+        start = max((each for each in self.views if each <= at), default=None)
+        return 0 if start is None else self.views[start]
+
+    @cached_property
+    def _voided(self) -> set[int]:
+        """The messages whose signed reasoning was written after something else than this sends.
+
+        Each view keeps its own, so that the whole history stays cached while a short one is sent.
+        """
+        if not (self.unsigned or self.views or self.checkpoint):
+            return set()
+        wire, spoken = format_of(self.turn.inbound), self.turn.spoken
+        bound = wire.stale_after_an_edit(self.turn)
+        return {
+            at
+            for at in range(self.cut, min(len(spoken), max(bound, self.unsigned)))
+            if any(map(wire.signed_in, spoken[at].items))
+            and (at < self.unsigned or self._view_at(at) != self._view)
+        }
+
     def _piece(self, part: _Part) -> Piece:
         counter, message = self.counter, part.message
         if message is None:
@@ -137,23 +166,23 @@ class Layout:
             if at < cut:
                 continue
             if at in notes and message.role == "user":
-                yield self._with_note(message, notes[at], self.notes[at].is_apart)
+                yield self._with_note(message, notes[at], self.notes[at])
                 continue
-            part = self._unsigned(message) if at < self.unsigned else _Part(message.items, message)
+            part = self._unsigned(message) if at in self._voided else _Part(message.items, message)
             if at in rounds and message.role == "assistant":
                 yield _Part(rounds[at], other_edit=json.dumps(rounds[at]))
                 part = part._replace(items=[_after_rounds(each, rounds[at]) for each in part.items])
             yield part
 
-    def _with_note(self, message: Message, fields: Json, is_apart: bool) -> _Part:
+    def _with_note(self, message: Message, fields: Json, note: Note) -> _Part:
         """The same for a string as for one text block, since clients change one for the other."""
         (item,), spoken = message.items, self.turn.spoken
         said = only_text(item)
         is_plain = said is not None and message.text.strip() == message.words
-        if is_plain and len(message.text) <= LONGEST_QUESTION and not is_apart:
-            text = document.render(fields | {"question": message.text}, spoken)
+        if is_plain and len(message.text) <= LONGEST_QUESTION and not note.is_apart:
+            text = document.render(fields | {"question": message.text}, spoken, brief=note.is_brief)
             return _Part([with_only_text(item, text)], message, text, holds_message=True)
-        text = document.render(fields, spoken, before_message=True)
+        text = document.render(fields, spoken, before_message=True, brief=note.is_brief)
         if said is None:
             return _Part([format_of(self.turn.inbound).with_text_before(item, text)], message, text)
         return _Part([with_only_text(item, f"{text}\n{said}")], message, text)
@@ -162,7 +191,7 @@ class Layout:
         wire = format_of(self.turn.inbound)
         stale = [each for item in message.items for each in wire.signed_in(item)]
         items = [wire.unsigned(item, stale) for item in message.items]
-        return _Part(items, message, other_edit="unsigned" if stale else "")
+        return _Part(items, message, other_edit="unsigned")
 
 
 def _after_rounds(item: Json, rounds: list[Json]) -> Json:

@@ -181,5 +181,5 @@ def _taken_back(escalation: Escalation) -> Escalation:
         and ledger.went_whole
         and (ledger.folded or ledger.requests == 1)
     ):
-        return escalation.with_ledger(notes={}, folded=0, unsigned=0, has_sent=False)
+        return escalation.with_ledger(notes={}, folded=0, unsigned=0, views={}, has_sent=False)
     return escalation.with_ledger(notes=notes)

@@ -5,7 +5,7 @@ It is stored as JSON. A new field needs a default, so that earlier releases' led
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from senter_proxy.handoff.cost.prompt_cache import Held
 from senter_proxy.turn import Json
@@ -22,6 +22,11 @@ class Checkpoint(_Record):
     fields: Json
     made_at: int = 0  # spoken messages; what was looked up before then is not sent with it
 
+    @property
+    def view(self) -> int:
+        """Tells it from the conversation's other checkpoints, and from the whole history's 0."""
+        return self.made_at or self.cut
+
 
 class Note(_Record):
     """What one turn was given beside its question. It is sent again with every later request."""
@@ -33,6 +38,7 @@ class Note(_Record):
     request_tokens: int = 0
     is_due: bool = False  # it is sent even with nothing in it but the question
     is_apart: bool = False  # the question follows it, since the reply's form was set
+    is_brief: bool = False  # an earlier note has told the upstream what such a document is
 
     @property
     def asks_decision(self) -> bool:
@@ -48,6 +54,8 @@ class Ledger(_Record):
     rounds: dict[int, list[Json]] = Field(default_factory=dict)
     folded: int = 0  # messages before this one stand in a note instead
     unsigned: int = 0  # messages before this one go without their signed reasoning
+    # From each of these messages on, replies were written on that view, and are signed for it.
+    views: dict[int, int] = Field(default_factory=dict)
     has_tools: bool = False  # of ours
     last_need: int | None = None  # the last message that needed older history
     session: str | None = None  # of an upstream that keeps the history itself
@@ -69,6 +77,14 @@ class Ledger(_Record):
     is_stopped: bool = False  # its real bill ran ahead, so it gets no new edits
     refused_until: float = 0.0  # nor does it until then
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_the_first_release(cls, stored: Json) -> Json:
+        """It offered tools with every checkpoint, and did not record that."""
+        if "has_sent" in stored or not stored.get("cached"):
+            return stored
+        return stored | {"has_sent": True, "has_tools": not stored["went_whole"]}
+
     @property
     def sent_checkpoint(self) -> Checkpoint | None:
         return None if self.went_whole else self.checkpoint
@@ -76,13 +92,20 @@ class Ledger(_Record):
     @property
     def has_edits(self) -> bool:
         edits = (self.sent_checkpoint, self.notes, self.folded, self.unsigned, self.has_tools)
-        return any(edits)
+        return any(edits) or bool(self.views)
 
     def without_edits(self) -> Self:
         """Once the upstream has been sent the client's own request. The checkpoint may return."""
         if not self.has_edits:
             return self
-        none = {"notes": {}, "rounds": {}, "folded": 0, "unsigned": 0, "has_tools": False}
+        none = {
+            "notes": {},
+            "rounds": {},
+            "views": {},
+            "folded": 0,
+            "unsigned": 0,
+            "has_tools": False,
+        }
         return self.model_copy(update=none | {"went_whole": True})
 
     def without_text(self, erasure: int) -> Self:

@@ -48,7 +48,7 @@ def shortened(db: Connection | None, inputs: Inputs) -> Layout | None:
         return current
     account, is_free = inputs.account, current is None or inputs.always
     pays = account.cost_over(moved.prompt, HORIZON) < account.cost_over(carried.prompt, HORIZON)
-    affordable = is_free or account.affords(moved.prompt, inputs.way_back.prompt)
+    affordable = is_free or account.affords(moved.prompt, inputs.whole.prompt)
     return moved if pays and affordable else current
 
 

@@ -80,13 +80,7 @@ class Inputs:
     @cached_property
     def whole(self) -> Layout:
         layout = self.layout(None)
-        return self.as_sent if layout.is_original and not layout.notes else layout
-
-    @cached_property
-    def way_back(self) -> Layout:
-        """The whole history, as it would have to go after a shortened one."""
-        stale = self.as_sent.stale_after_an_edit
-        return self.whole if stale == self.whole.unsigned else replace(self.whole, unsigned=stale)
+        return self.as_sent if layout.is_original and not self.ledger.has_edits else layout
 
     def layout(self, checkpoint: Checkpoint | None, retrieved: Json | None = None) -> Layout:
         """The stored edits, and a note for a new question."""
@@ -94,13 +88,16 @@ class Inputs:
         if self.in_tool_loop or self.question in stored.notes:
             return stored
         earlier = [*stored.shown_notes.values(), checkpoint.fields if checkpoint else {}]
-        note = self.note(unseen(self.memory, earlier), self.request, retrieved or {})
+        # After a request for a decision, the upstream must be told to go back to prose.
+        latest = stored.notes[max(stored.shown_notes)] if stored.shown_notes else None
+        brief = latest is not None and not (latest.asks_decision or self.request)
+        note = self.note(unseen(self.memory, earlier), self.request, retrieved or {}, brief)
         is_empty = not (note.memory or note.request or note.retrieved or note.is_due)
         return stored if is_empty else replace(stored, notes={**stored.notes, self.question: note})
 
-    def note(self, memory: Json, request: Json, retrieved: Json) -> Note:
+    def note(self, memory: Json, request: Json, retrieved: Json, brief: bool = False) -> Note:
         def size(fields: Json) -> int:
-            asked = document.render(fields | {"question": "?"}, self.turn.spoken)
+            asked = document.render(fields | {"question": "?"}, self.turn.spoken, brief=brief)
             return self.counter.count(asked) if fields else 0
 
         memory_tokens = size(memory)
@@ -111,5 +108,6 @@ class Inputs:
             request=request,
             request_tokens=size(document.merged(memory, request)) - memory_tokens if request else 0,
             is_due=self.always and not self.client_has_tools,
+            is_brief=brief,
             is_apart=bool(self.turn.demand),
         )
