@@ -12,7 +12,7 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
-from senter_proxy.handoff.memory.depth import depth_of
+from senter_proxy.handoff.memory.depth import Depth, depth_of
 from senter_proxy.handoff.memory.retrieval import Memory
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.handoff.shortening import planner
@@ -23,6 +23,8 @@ from senter_proxy.handoff.unseen import says_the_same, unseen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
+
+ASSURED_SHARE = 0.5  # of the cap on memory, for a question about the past
 
 T = TypeVar("T")
 
@@ -114,24 +116,31 @@ class Preparer:
         return self.sessions.continued(escalation, place, note)
 
     async def _memory(self, escalation: Escalation, place: Place, is_advice: bool) -> Note:
-        turn, policy, price = escalation.turn, escalation.policy, escalation.account.price
+        turn, counter = escalation.turn, escalation.as_sent.counter
         if turn.latest.role != "user" or turn.demand or not turn.words:
             return Note()
-        ledger, last = escalation.ledger, len(turn.spoken) - 1
-        cut = ledger.sent_checkpoint.cut if ledger.sent_checkpoint else 0
-        carried = sum(note.memory_tokens for at, note in ledger.notes.items() if cut <= at < last)
-        is_cached = price.input and escalation.account.original_use.cached
-        discount = price.cached_input / price.input if is_cached else 1.0
-        budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
-        has_tools, counter = bool(turn.tool_names), escalation.as_sent.counter
-        room = budget - int(carried * discount)
+        has_tools = bool(turn.tool_names)
+        depth = depth_of(turn.words, has_tools, is_advice)
+        room = _room_for_memory(escalation, is_asked_for=depth is Depth.PAST)
         memory = Memory(self._notebook, place, escalation.history, counter, room)
         try:
-            return await memory.recollect(
-                turn.words, depth_of(turn.words, has_tools, is_advice), has_tools
-            )
+            return await memory.recollect(turn.words, depth, has_tools)
         except Unavailable:
             return Note()
+
+
+def _room_for_memory(escalation: Escalation, is_asked_for: bool) -> int:
+    """Earlier notes are sent again, and count against the cap by what that costs."""
+    policy, ledger, account = escalation.policy, escalation.ledger, escalation.account
+    cut, last = (
+        ledger.sent_checkpoint.cut if ledger.sent_checkpoint else 0,
+        len(escalation.turn.spoken) - 1,
+    )
+    carried = sum(note.memory_tokens for at, note in ledger.notes.items() if cut <= at < last)
+    is_cached = carried and account.price.input and account.cache.is_used_by(account.original)
+    discount = account.price.cached_input / account.price.input if is_cached else 1.0
+    budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
+    return int(max(budget - carried * discount, budget * ASSURED_SHARE * is_asked_for))
 
 
 def repeated(escalation: Escalation) -> Outgoing:

@@ -241,3 +241,12 @@ async def test_every_edit_is_sent_again_by_another_replica(upstream, tmp_path, b
         talks = await begun(here, before)
         await go_on(there, talks, "It rained today.")
         await go_on(here, talks, "It is dry.")
+
+
+async def test_earlier_notes_do_not_use_up_the_memory_for_later_questions(behind):
+    stage = await behind("openai-chat")
+    stage.configure(notebook={"memory_tokens": 120})
+    await stage.teach(5)
+    bodies = await stage.play(stage.client(), *QUESTIONS[:5])
+    assert all(word in str(body) for word, body in zip(WORDS, bodies, strict=False))
+    assert_grows(bodies)

@@ -87,6 +87,11 @@ class Cache:
         cached = 0 if hit is None else prompt.prefixes[hit][1]
         return Use(prompt.tokens, cached, max(0, self.cacheable(prompt) - cached))
 
+    def is_used_by(self, prompt: Prompt) -> bool:
+        """For its messages, once it is long enough."""
+        has_marks = self.marks.last or any(at > prompt.opening for at in prompt.marked)
+        return has_marks or self.rules.writes is not Writes.AT_MARKS
+
     def cacheable(self, prompt: Prompt) -> int:
         return max((prompt.prefixes[at][1] for at in self._writes(prompt)), default=0)
 
