@@ -58,7 +58,7 @@ senter:
 
 notebook:
   # The most that a turn gains from other conversations; 0: none. What earlier turns gained is sent
-  # again, and counts against this at its cached price. A question about the past still gets half.
+  # again, and counts against this at its cached price. Every turn may still have a quarter.
   memory_tokens: 1000
   # owner:        an owner's conversations share one memory
   # conversation: each is kept apart; for an app that serves many people on one key

@@ -75,8 +75,8 @@ def once_per_message(work: Callable[[Message, *Ts], T]) -> Callable[[Message, *T
 class Inbound:
     """A request before it is read."""
 
-    raw: bytes
-    headers: Mapping[str, str]  # names in lower case
+    raw: bytes = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)  # names in lower case
     received_at: float
     exposed: bool = False  # the proxy listens beyond loopback
     own_url: str = ""  # the proxy's address, as this client reached it

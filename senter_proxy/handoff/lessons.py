@@ -1,6 +1,7 @@
 """What an attempt shows of its upstream: by its usage, or by its refusal."""
 
 import re
+from functools import partial
 
 from senter_proxy.handoff.cost.account import Account
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
@@ -15,7 +16,7 @@ _ABOUT_THE_SCHEMA = re.compile(r"response_format|schema|structured|guided|gramma
 
 
 def blamed_for(
-    complaint: str, outgoing: Outgoing, is_switched: bool, is_gated: bool
+    complaint: str, outgoing: Outgoing, is_switched: bool = False, is_gated: bool = False
 ) -> Refused | None:
     """Which of our additions a refusal is about. None: the handoff, or there is no telling."""
     if outgoing.tool_names and _ABOUT_TOOLS.search(complaint):
@@ -29,42 +30,35 @@ def blamed_for(
 
 
 def learn_from_usage(turn: Turn, account: Account, attempt: Attempt, profiles: Profiles) -> None:
-    outgoing, reply = attempt.outgoing, attempt.reply
+    outgoing, reply, target = attempt.outgoing, attempt.reply, attempt.outgoing.target
+    # Hermes Agent's usage is of all its inner calls, and a thread's is of more than we have seen.
     if not (reply and reply.usage and outgoing.forecast) or outgoing.session:
-        return  # Hermes Agent's usage is of all its inner calls
-    target, sent, (prompt, *_) = outgoing.target, outgoing.forecast.bill.sent, counts(reply)
-    is_whole = not (outgoing.layout and outgoing.layout.cut)
-    if not (turn.continues or turn.partial or target.is_hermes_agent):
-        start = outgoing.layout.cut if outgoing.layout else 0
-        window = windows.window_if_truncated(
-            target.profile, sent.tokens, prompt, lambda: _fewest_tokens(turn, start)
-        )
-        if window:
-            target.profile.learn_window(window, account.now)
-            profiles.truncations[target.model] = (
-                f"the upstream silently cut a prompt of about {sent.tokens:,} tokens to {prompt:,} "
-                f"for {target.model[:80]}; raise its window (num_ctx in Ollama), or set "
-                "upstream.context_tokens"
-            )
-            return
+        return
     if turn.continues and turn.partial:
-        return  # most of what it counted is out of our sight
-    hit, written = cache_use(reply.usage)
-    is_at_marks = target.caching.writes is Writes.AT_MARKS
-    is_large = sent.tokens >= target.caching.smallest
-    last = account.ledger.time
-    target.profile.learn_from_usage(
-        Observed(
-            sent=sent.tokens,
-            expected_hit=sent.cached,
-            prompt=prompt,
-            hit=0 if hit is None and target.profile.has_hit else hit,  # Gemini leaves out a miss
-            written=written,
-            idle_s=last and account.now - last,
-            was_whole=is_whole,
-            was_unmarked=is_at_marks and is_large and not (sent.cached or sent.written or written),
-        )
+        return
+    sent, cut = outgoing.forecast.bill.sent, outgoing.layout.cut if outgoing.layout else 0
+    (hit, written), caching, last = cache_use(reply.usage), target.caching, account.ledger.time
+    needs_marks = caching.writes is Writes.AT_MARKS and sent.tokens >= caching.smallest
+    seen = Observed(
+        sent=sent.tokens,
+        expected_hit=sent.cached,
+        prompt=counts(reply)[0],
+        hit=0 if hit is None and target.profile.has_hit else hit,  # Gemini leaves out a miss
+        written=written,
+        idle_s=last and account.now - last,
+        was_whole=not cut,
+        was_unmarked=needs_marks and not (sent.cached or sent.written or written),
     )
+    is_in_sight = not (turn.continues or turn.partial or target.is_hermes_agent)
+    fewest = partial(_fewest_tokens, turn, cut)
+    if is_in_sight and (window := windows.window_if_truncated(target.profile, seen, fewest)):
+        target.profile.learn_window(window, account.now)
+        profiles.truncations[target.model] = (
+            f"the upstream silently cut a prompt for {target.model[:80]} to {seen.prompt} tokens; "
+            "raise its window (num_ctx in Ollama), or set upstream.context_tokens"
+        )
+    else:
+        target.profile.learn_from_usage(seen)
 
 
 def _fewest_tokens(turn: Turn, start: int) -> int:

@@ -24,7 +24,8 @@ from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
 
-ASSURED_SHARE = 0.5  # of the cap on memory, for a question about the past
+# Of the cap on memory, however much earlier notes have used.
+ASSURED_SHARE, ASSURED_IF_ASKED = 0.25, 0.5
 
 T = TypeVar("T")
 
@@ -140,7 +141,8 @@ def _room_for_memory(escalation: Escalation, is_asked_for: bool) -> int:
     is_cached = carried and account.price.input and account.cache.is_used_by(account.original)
     discount = account.price.cached_input / account.price.input if is_cached else 1.0
     budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
-    return int(max(budget - carried * discount, budget * ASSURED_SHARE * is_asked_for))
+    assured = budget * (ASSURED_IF_ASKED if is_asked_for else ASSURED_SHARE)
+    return int(max(budget - carried * discount, assured))
 
 
 def repeated(escalation: Escalation) -> Outgoing:

@@ -105,11 +105,9 @@ def _keep_account(services: Services, result: Result) -> str | None:
     if reply and plan.decision.route is Route.PLUGIN:
         answers = (*ledger.plugin_answers, local.digest_of(reply.text))[-PLUGIN_ANSWERS:]
         ledger = ledger.model_copy(update={"plugin_answers": answers})
+    answered = plan.history.followed_by(reply.as_message()).digests[-1] if reply else ""
+    ledger = ledger.model_copy(update={"answered": answered})
     services.ledgers.keep(plan.history, plan.shadow, ledger)
-    is_new = ledger.depth - 1 in ledger.notes or ledger.depth in ledger.rounds
-    if reply and sent and (sent.session or is_new):
-        # Two conversations that open alike differ from the first reply on.
-        services.ledgers.keep(plan.history.followed_by(reply.as_message()), plan.shadow, ledger)
     # In shadow, the reply is to the original.
     real = (Attempt(plan.original, result.status, reply),) if plan.shadow else result.attempts
     if first := next((each for each in real if each.is_billed), None):

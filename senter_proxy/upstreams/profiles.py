@@ -48,6 +48,7 @@ class Profile:
     listing: Listing = field(default_factory=Listing)
     tokens_per_ours: float = 1.0  # its tokenizer against the one that we count with
     largest_read: int = 0  # the longest prompt that it has read whole, in its tokens
+    overstated: int = 0  # what it last reported for a far shorter prompt
     has_hit: bool = False
     longest_hit_s: float = 0.0
     caches_unmarked: bool = False
@@ -79,6 +80,8 @@ class Profile:
         self.window, self._window_until = tokens, now + LESSON_S
 
     def learn_from_usage(self, seen: Observed) -> None:
+        if seen.prompt > 2 * seen.sent:
+            self.overstated = seen.prompt
         self.largest_read = max(self.largest_read, seen.prompt)
         if seen.prompt < SMALLEST_TELLING:
             return

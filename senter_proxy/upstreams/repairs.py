@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from senter_proxy.failure import HttpError
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
+from senter_proxy.upstreams.profiles import LESSON_S
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import TooMuch
 from senter_proxy.wire.credentials import caller_of
@@ -45,7 +46,10 @@ class Repaired:
 
 @dataclass
 class _Known:
-    wants_reasoning: set[tuple[str, str]] = field(default_factory=set)  # by URL and model
+    # Until when, by URL, model and user.
+    wants_reasoning: LRUCache[tuple[str, ...], float] = field(
+        default_factory=lambda: LRUCache(MOST_CALLERS)
+    )
     # By a signature's hash: whether it is still sent, for the upstream itself to drop.
     stale: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
 
@@ -65,7 +69,7 @@ class Repairs:
             target.format,
             None,
         )
-        if _model_at(target, body) in known.wants_reasoning:
+        if known.wants_reasoning.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
             filled = wire.with_reasoning_filled_in(body)
             body, repaired = filled or body, Repaired(filled) if filled else None
         marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
@@ -93,11 +97,12 @@ class Repairs:
     def worked(self, repair: Repaired, inbound: Inbound, target: Target, refused: Json) -> None:
         known = self._known.setdefault(caller_of(inbound.headers), _Known())
         if repair.because == "reasoning-wanted":
-            known.wants_reasoning.add(_model_at(target, refused))
+            known.wants_reasoning[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
         else:
             signatures = target.format.signatures_in(refused)
             known.stale.update({hash(each): not repair.removed for each in signatures})
 
 
-def _model_at(target: Target, body: Json) -> tuple[str, str]:
-    return target.url, str(body.get("model"))
+def _asker(inbound: Inbound, target: Target, body: Json) -> tuple[str, ...]:
+    user = inbound.headers.get("x-senter-user") or body.get("user") or body.get("safety_identifier")
+    return target.url, str(body.get("model")), str(user)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from senter_proxy.upstreams.profiles import Profile
+from senter_proxy.upstreams.profiles import Observed, Profile
 
 # These are protocol wordings, and tests/support/providers cites each. A limit on bytes or on
 # max_tokens matches none of them.
@@ -28,26 +28,35 @@ def is_overflow(complaint: str) -> bool:
     return bool(_OVERFLOW.search(complaint))
 
 
-def learn_overflow(profile: Profile, complaint: str, sent: int, reply: int, now: float) -> None:
-    """`sent` is the prompt in our tokens, and `reply` the room that was asked for beside it."""
+def learn_overflow(
+    profile: Profile, complaint: str, sent: int | None, reply: int, now: float
+) -> None:
+    """`sent` is the prompt in our tokens, or None if it holds what we cannot count, such as a file.
+
+    `reply` is the room that was asked for beside it.
+    """
     found = _STATED.search(complaint)
     stated = int(found[found.lastindex or 0]) if found else None
-    counted = sent * profile.tokens_per_ours
-    if stated is None:
-        profile.learn_window(max(int(counted * SHRINK), SMALLEST_WINDOW), now)
-    elif counted + reply <= stated:  # it should have fitted, so the upstream counts more than we do
-        profile.learn_window(max(int(counted), SMALLEST_WINDOW), now)
-    else:
-        profile.learn_window(stated, now)
+    counted = int((sent or 0) * profile.tokens_per_ours)
+    if stated is not None:
+        # Where it should just have fitted, the upstream counts more tokens than we do.
+        is_miscounted = stated / 2 < counted <= stated - reply
+        profile.learn_window(counted if is_miscounted else stated, now)
+    elif sent is not None:
+        refused = counted + reply if reply > counted else counted
+        profile.learn_window(max(int(refused * SHRINK), profile.largest_read, SMALLEST_WINDOW), now)
 
 
-def window_if_truncated(
-    profile: Profile, sent: int, read: int, fewest: Callable[[], int]
-) -> int | None:
-    """`read` is the reported prompt; `fewest`, the least that any tokenizer would make of it."""
-    # A server that reports only what it had not cached would seem to cut every prompt.
-    is_plausible = read >= max(SMALLEST_WINDOW, profile.largest_read // 2)
-    if not is_plausible or read >= sent * SHRINK or read >= fewest():
+def window_if_truncated(profile: Profile, seen: Observed, fewest: Callable[[], int]) -> int | None:
+    """`fewest` gives the least that any tokenizer would make of the prompt."""
+    sent, read = seen.sent, seen.prompt
+    # Some servers report only what they had not cached, and some a constant.
+    may_be_the_uncached = read < profile.largest_read // 2 or (
+        seen.expected_hit and read <= 2 * (sent - seen.expected_hit)
+    )
+    if read < SMALLEST_WINDOW or may_be_the_uncached or read == profile.overstated:
+        return None
+    if read >= sent * SHRINK or read >= fewest():
         return None
     # Whole messages are dropped, so this is a lower bound. Windows are mostly powers of two.
     least = max(read, profile.largest_read)

@@ -52,7 +52,7 @@ def assert_whole(db, sample, settings, stored=True):
     assert place.known == 4
     assert [fact.text for fact in current_facts(db, place)] == ["I live in Leuven"]
     if stored:
-        ledger = Ledger.model_validate_json(load_ledger(db, going_on).ledger)
+        ledger = Ledger.model_validate_json(load_ledger(db, going_on).ledgers[0])
         assert ledger.checkpoint.fields == {"session_summary": "A spring fair."}
         assert FAIR[-1] in requests.turn_of(db, "r1")["handoff"][0]
     recorded = record(db, Exchange(going_on, None, "other"))

@@ -214,3 +214,5 @@ async def test_an_upstream_that_requires_reasoning_accepts_our_earlier_answer(
     assert (await chat.say("Tell me about tides")).text == "Went on."
     assert (await chat.say("And about currents")).text == "Went on."
     assert len(upstream.received) == 3  # the refusal is learned from, and not met again
+    await proxy.send(chat.messages[:3], model=f"thinker-{mode}", user="another")
+    assert upstream.received[3].body["messages"] == chat.messages[:3]

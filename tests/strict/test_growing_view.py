@@ -5,8 +5,9 @@ import contextlib
 
 import pytest
 
+from senter_proxy.handoff.cost.ledgers import Ledgers
 from tests.support.billing import long_history
-from tests.support.providers import MARK_STYLES, calls_once, client_for
+from tests.support.providers import MARK_STYLES, Says, calls_once, client_for
 from tests.support.proxy import RunningProxy, assistant, user
 from tests.support.servers import needs_servers, new_notebook
 from tests.support.strict import (
@@ -250,3 +251,33 @@ async def test_earlier_notes_do_not_use_up_the_memory_for_later_questions(behind
     bodies = await stage.play(stage.client(), *QUESTIONS[:5])
     assert all(word in str(body) for word, body in zip(WORDS, bodies, strict=False))
     assert_grows(bodies)
+
+
+async def test_a_passing_fault_inside_a_200_does_not_cost_the_earlier_notes(behind):
+    stage = await behind("openrouter")
+    await stage.teach()
+    client, faults = stage.client(stream=True), [Says(thought="", fails="Provider overloaded")]
+    (first,) = await stage.play(client, QUESTIONS[0])
+    stage.provider.script = lambda _: faults.pop() if faults else "Prose."
+    _, again = await stage.attempts(client.say("Carry on then"))
+    assert_grows([first, again.body, *await stage.play(client, "And further")])
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_conversations_that_open_alike_keep_their_own_edits(behind, restart):
+    stage = await behind("openai-chat")
+    stage.configure(upstream={"tools": True}, notebook={"scope": "conversation"})
+    plain, saving = stage.client(), stage.client()
+    stage.provider.script = "Eat well."
+    await stage.play(plain, "Plan my meals")
+    save = Says(calls=[("remember", {"fact": "The user has diabetes", "kind": "note"})])
+    stage.provider.script = lambda asked: "Avoid sugar." if asked.after_tool else save
+    await stage.attempts(saving.say("Plan my meals"))
+    stage.provider.script = "Prose."
+    if restart:
+        services = stage.proxy.services
+        await stage.proxy.server.chat.finish_shadowing()
+        await services.notebook.caught_up(vectors=False)
+        services.ledgers = Ledgers(services.notebook)
+    bodies = [*await stage.play(plain, "And Monday"), *await stage.play(saving, "And Monday")]
+    assert ["diabetes" in str(body) for body in bodies] == [False, True]

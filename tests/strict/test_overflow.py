@@ -156,3 +156,59 @@ async def test_a_model_without_tools_is_offered_ours_once_after_a_cut(behind, na
     refused, _ = await stage.attempts(client.say("Carry on then"))
     assert "search_notebook" in json.dumps(refused.body["tools"])
     assert all(map(checkpoint_in, await stage.play(client, "And further", "And further still")))
+
+
+REWRITE_ALL = "Rewrite everything you said above"
+FILE = {"type": "file", "file": {"file_id": "file-1"}}
+
+
+@pytest.mark.parametrize(
+    ("complaint", "content", "fields"),
+    [
+        ("This model's maximum context length is 128000 tokens.", [FILE], {}),
+        ("prompt is too long: 210000 tokens > 200000 maximum", "Name a bird", {}),
+        ("Your input exceeds the context window of this model.", [FILE], {}),
+        ("Your input exceeds the context window.", "Name a bird", {"max_tokens": 500_000}),
+    ],
+)
+async def test_a_short_prompt_that_overflows_does_not_shrink_the_window(
+    proxy, upstream, complaint, content, fields
+):
+    upstream.answers(lambda _: refusal(complaint))
+    assert (await proxy.send([user(content)], **fields)).status == 400
+    upstream.reset()
+    messages = [*long_history(20), user(REWRITE_ALL)]
+    await proxy.send(messages)
+    assert upstream.last.body["messages"] == messages
+
+
+def reporting(prompt_tokens):
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 5}
+    return lambda received: completion(received, "Fine.", usage=usage)
+
+
+async def test_silent_truncation_teaches_a_window_and_health_names_it(proxy, upstream):
+    upstream.answers(reporting(567))
+    chat = proxy.chat(*long_history(24), model="truncating")
+    for words in ("Carry on then", "And further"):
+        await chat.say(words)
+    assert [bool(each.handoffs) for each in upstream.received] == [False, True]
+    assert "truncating" in (await proxy.health())["problems"]["window"]
+    proxy.services.profiles.truncations.clear()
+
+
+async def test_a_constant_figure_is_not_taken_for_truncation(proxy, upstream):
+    upstream.answers(reporting(300))
+    await proxy.send([user("Name a bird")])
+    for start in (0, 50):
+        await proxy.send(messages := [*long_history(20, start), user(REWRITE_ALL)])
+    assert upstream.last.body["messages"] == messages
+
+
+async def test_a_count_of_only_the_uncached_part_is_not_taken_for_truncation(proxy, upstream):
+    chat = proxy.chat(*long_history(20))
+    await chat.say("Carry on then")  # it reports too little to tell anything
+    upstream.answers(reporting(300))
+    chat.messages += long_history(3, 20)
+    await chat.say("And further")
+    assert "window" not in (await proxy.health())["problems"]

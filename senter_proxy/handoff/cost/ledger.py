@@ -3,6 +3,7 @@
 It is stored as JSON. A new field needs a default, so that earlier releases' ledgers still open.
 """
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -61,6 +62,7 @@ class Ledger(_Record):
     session: str | None = None  # of an upstream that keeps the history itself
     session_holds: int = 0  # spoken messages
     plugin_answers: tuple[str, ...] = ()  # digests of the latest, by which they are known as ours
+    answered: str = ""  # the digest of the history with its reply, if that was whole
     erasure: int = 0  # the owner's latest when this began; a later one makes it void
 
     time: float | None = None
@@ -93,6 +95,17 @@ class Ledger(_Record):
     def has_edits(self) -> bool:
         edits = (self.sent_checkpoint, self.notes, self.folded, self.unsigned, self.has_tools)
         return any(edits) or bool(self.views)
+
+    def leads_to(self, digests: Sequence[str]) -> bool:
+        """Whether that history goes on from our reply. Two that open alike differ from there on."""
+        return len(digests) > self.depth + 1 and digests[self.depth + 1] == self.answered
+
+    def for_history(self, digests: Sequence[str]) -> Self:
+        """Without tool rounds that came before another reply than it has."""
+        if self.depth not in self.rounds or self.leads_to(digests):
+            return self
+        rounds = {at: each for at, each in self.rounds.items() if at != self.depth}
+        return self.model_copy(update={"rounds": rounds})
 
     def without_edits(self) -> Self:
         """Once the upstream has been sent the client's own request. The checkpoint may return."""

@@ -13,7 +13,7 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.ledgers import LOOKBACK, Stored, load_ledger
 from senter_proxy.notebook.notebook import Notebook
 
-REMEMBERED = 4096
+REMEMBERED = 8192  # each is held under its request, and under that with its reply
 # How long to wait for a ledger that another replica may still be writing: where the conversation
 # is known, and where it may as well be one that no replica has seen.
 LATE_S, PERHAPS_LATE_S = 0.2, 0.04
@@ -43,18 +43,19 @@ class Ledgers:
                 stored = await self._stored(history, shadow, 0)
         self._notebook.saw_erasure(stored.erasure)
         expected, is_void = previous_request(history), own is None or own.erasure < stored.erasure
-        if stored.ledger:
-            found = Ledger.model_validate_json(stored.ledger)
+        if alike := list(map(Ledger.model_validate_json, stored.ledgers)):
+            found = next((each for each in alike if each.leads_to(history.digests)), alike[0])
             is_newer = not own or (stored.depth, found.time or 0) > (depth, own.time or 0)
             if (is_newer or is_void) and found.erasure >= stored.erasure:
-                return Found(found, missed=stored.depth < expected)
+                return Found(found.for_history(history.digests), missed=stored.depth < expected)
         if own is None:
             return Found(Ledger(erasure=stored.erasure))
-        ledger = own.without_text(stored.erasure) if is_void else own
+        ledger = own.without_text(stored.erasure) if is_void else own.for_history(history.digests)
         return Found(ledger, missed=depth < expected, voided=is_void and own.has_edits)
 
     def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
-        self._recent[shadow, history.owner_key, history.digests[-1]] = ledger
+        for key in filter(None, (history.digests[-1], ledger.answered)):
+            self._recent[shadow, history.owner_key, key] = ledger
         if ledger.has_edits and not shadow:
             self.edited_at = history.time
         if self._notebook.shared and not shadow:

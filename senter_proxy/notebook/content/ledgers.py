@@ -31,7 +31,7 @@ _ADD = Prepared.insert(ledgers)
 class Stored(NamedTuple):
     erasure: int  # the owner's latest
     depth: int = 0  # how many messages the ledger's request had
-    ledger: str | None = None
+    ledgers: tuple[str, ...] = ()  # the newest first; that request may have come several times
 
 
 def _along(db: Connection, history: History, start: int, end: int) -> list[tuple[int, int]]:
@@ -49,7 +49,9 @@ def load_ledger(db: Connection, history: History, least_depth: int = 1) -> Store
     )
     if not found:
         return Stored(erasure)
-    return Stored(erasure, found[0][0], _READ.scalar(db, id=found[0][1]))
+    deepest = found[0][0]
+    alike = (ledger_id for depth, ledger_id in found[:KEPT] if depth == deepest)
+    return Stored(erasure, deepest, tuple(_READ.scalar(db, id=each) for each in alike))
 
 
 def save_ledger(db: Connection, history: History, ledger: str) -> None:

@@ -59,8 +59,10 @@ class Acceptance:
         if windows.is_overflow(complaint):
             if plan.turn.continues or plan.turn.partial:
                 return None  # its size is out of our sight
+            parts = (each for said in plan.turn.messages for each in said.attachments if each.part)
+            counted = size if all(each.kind == "image" for each in parts) else None
             reply_tokens = plan.turn.max_tokens or 0
-            windows.learn_overflow(target.profile, complaint, size, reply_tokens, self._now)
+            windows.learn_overflow(target.profile, complaint, counted, reply_tokens, self._now)
             shorter = None if plan.is_switched else await plan.refit()
             is_shorter = shorter and shorter.forecast and shorter.forecast.bill.sent.tokens < size
             return shorter if is_shorter else None
@@ -77,8 +79,13 @@ class Acceptance:
         is_overflow, last = windows.is_overflow(complaint), self._sender.last.reply
         blamed = self._blamed(refused, complaint)
         because = "too-long" if is_overflow else _FALLBACKS[blamed]
-        if blamed is None and last and last.status == 200:
+        if blamed is None and not is_overflow and last and last.status == 200:
             because = "error-in-reply"  # as a rule a passing fault, which teaches nothing
+            # The original would cost the conversation its earlier edits, and with them its cache.
+            if self._plan.account and self._plan.account.ledger.has_edits:
+                again = await self._sender.send(refused)
+                if await self.complaint(again) is None:
+                    return again
         reply = await self._sender.send_original(because)
         is_accepted = reply.status == 200 and await self.complaint(reply) is None
         if is_accepted and blamed and not is_overflow and refused.forecast:

@@ -57,8 +57,6 @@ class Decisions:
         except Unreadable:  # it ends in an error, which the client must hear
             rest = ""
         else:
-            if answer.finish_reason is None:
-                raise Unreadable
             shown = await self._shown(answer, may_replace=not text.shown)
             if shown is None and not text.shown:
                 return held
@@ -78,10 +76,14 @@ class Decisions:
 
     async def _shown(self, answer: Reply, may_replace: bool) -> Shown | None:
         """None where the upstream's own text is to stand."""
-        if answer.finish_reason in (None, "content_filter"):
+        if answer.finish_reason == "content_filter":
             return None
         cut_off = answer.finish_reason == "length"
         shown = await asyncio.to_thread(decision_reply.readable, answer.text, cut_off)
+        if answer.finish_reason is None:  # it may have been broken off, and will end as it came
+            if shown is None:
+                raise Unreadable
+            return None if shown.text == answer.text else Shown(shown.text)
         sent = self._sender.last.outgoing
         # An agent has run its tools, and must not be asked to again.
         if shown is None and may_replace and sent.asks_decision and not sent.session:

@@ -31,7 +31,7 @@ class Call:
         return Attempt(self.outgoing, status, read, self.because, self.unsigned, self.refused)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Delivery:
     on_end: Callable[["Delivery"], None]
     is_read: bool  # in `off`, nothing needs the reply

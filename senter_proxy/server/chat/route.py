@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import structlog
 from aiohttp import web
 
-from senter_proxy.failure import HttpError
+from senter_proxy.failure import HttpError, describe
 from senter_proxy.pipeline.finish import Result, conclude, note_unplanned
 from senter_proxy.pipeline.pipeline import Pipeline, not_acting, passing
 from senter_proxy.pipeline.plan import Plan
@@ -22,6 +24,17 @@ from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Inbound
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import Repairs
+
+log = structlog.get_logger()
+
+
+@contextlib.contextmanager
+def _logging_failure() -> Iterator[None]:
+    """In a callback. The event loop's own report would print the request, its key included."""
+    try:
+        yield
+    except Exception as error:
+        log.error("a finished request could not be recorded", cause=describe(error))
 
 
 @dataclass
@@ -49,6 +62,7 @@ class ChatRoute:
             self._shadowing.add(beside)
             beside.add_done_callback(self._shadowing.discard)
 
+        @_logging_failure()
         def ended(delivery: Delivery) -> None:
             took_s = time.perf_counter() - started
             self._finish(inbound, delivery.result_of(plan), beside, took_s, is_read)
@@ -103,6 +117,7 @@ class ChatRoute:
     ) -> None:
         """In shadow, what was `done` and what was decided `beside` it differ."""
 
+        @_logging_failure()
         def record(decided: Result) -> None:
             self.log.chat(done, decided, took_s, is_read)
             conclude(self.pipeline.services, decided)

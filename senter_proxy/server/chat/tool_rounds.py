@@ -1,20 +1,21 @@
 """Running the proxy's own tools between calls, so that the client sees one ordinary reply."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from senter_proxy.handoff import tools
+from senter_proxy.handoff import hidden_rounds, lessons, tools
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.turn import Json, ToolCall
+from senter_proxy.upstreams import windows
 from senter_proxy.upstreams.client import UpstreamReply
 from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.wire import sse
-from senter_proxy.wire.chat.chat_editing import message_in, unknown_in
+from senter_proxy.wire.chat.chat_editing import message_in
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.chat.tool_filter import ToolFilter, one_completion
-from senter_proxy.wire.coding import Unreadable, parse_object, serialise
+from senter_proxy.wire.coding import Unreadable, parse_object
 
 MOST_ROUNDS = 3
 
@@ -49,8 +50,6 @@ class ToolRounds:
                     break
             if not shown.altered:
                 return
-            if assemble(shown.chunks, shown.ended).finish_reason is None:
-                raise Unreadable
             if (following := await self._next_round(shown.chunks)) is None:
                 break
             if not (reply := following).is_stream:
@@ -68,7 +67,6 @@ class ToolRounds:
         self._rounds += 1
         memory_before = self._memory_left
         added = await self._run(ours, message_in(chunks))
-        self._sender.delivery.hidden += added
         if len(ours) < len(calls):
             return None  # the client has calls to answer, and will send the next request itself
         if self._rounds > MOST_ROUNDS:
@@ -80,7 +78,8 @@ class ToolRounds:
         if reply.status == 200 and complaint is None:
             return reply
         original = await self._original("tool-round-refused")
-        if complaint is not None and reply.status != 200:
+        is_about_tools = complaint and not windows.is_overflow(complaint)
+        if is_about_tools and lessons.blamed_for(complaint or "", self._sent) is Refused.TOOLS:
             self._sent.target.profile.learn_refusal(Refused.TOOLS, self._sender.inbound.received_at)
         return original
 
@@ -101,34 +100,6 @@ class ToolRounds:
             self._memory_left -= result.memory_tokens
             self._sender.delivery.saved_facts += [result.fact] if result.fact else []
             results.append({"role": "tool", "tool_call_id": call.id, "content": clean(result.text)})
-        return [_storable(message, self._ours, clean), *results]
-
-
-def _storable(message: Json, ours: set[str], clean: Callable[[str], str]) -> Json:
-    """With our calls alone. Signed and unknown fields stay as they are."""
-    every = message["tool_calls"]
-    calls = [
-        call
-        | {
-            "function": call["function"]
-            | {"arguments": _cleaned(call["function"]["arguments"], clean)}
-        }
-        for call in every
-        if call["function"]["name"] in ours
-    ]
-    calls[0] = unknown_in(every[0]) | calls[0]  # Gemini signs the first call alone
-    texts = {
-        key: clean(text)
-        for key in ("content", "reasoning", "reasoning_content")
-        if isinstance(text := message.get(key), str)
-    }
-    return message | texts | {"tool_calls": calls}
-
-
-def _cleaned(arguments: str, clean: Callable[[str], str]) -> str:
-    try:
-        given = parse_object(arguments)
-    except Unreadable:
-        return clean(arguments)
-    cleaned = {key: clean(each) if isinstance(each, str) else each for key, each in given.items()}
-    return arguments if cleaned == given else serialise(cleaned).decode()
+        said = hidden_rounds.with_our_calls(message, self._ours, clean)
+        self._sender.delivery.hidden += [hidden_rounds.storable(said, clean), *results]
+        return [said, *results]

@@ -9,7 +9,7 @@ from senter_proxy.wire.contents import parts_of
 from senter_proxy.wire.retexting import Retexter
 
 _IN_PIECES = ("content", "reasoning", "reasoning_content", "refusal", "text", "thinking", "summary")
-_OWN_TO_A_CALL = ("id", "index", "type", "function")
+_OWN_TO_A_CALL = ("id", "index", "type", "function", "custom")
 
 
 def first_choice(chunk: Json) -> Json:

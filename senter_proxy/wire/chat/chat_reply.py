@@ -94,7 +94,8 @@ def add_fragment(calls: list[CallInParts], fragment: Json) -> CallInParts:
         calls.append(CallInParts(index, call_id or ""))
     call = (known or calls)[-1]
     call.name = call.name or function.get("name") or ""
-    call.arguments += function.get("arguments") or ""
+    arguments = function.get("arguments") or ""  # some servers give an object
+    call.arguments += serialise(arguments).decode() if isinstance(arguments, dict) else arguments
     return call
 
 

@@ -11,8 +11,8 @@ from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 
 def one_completion(rounds: Sequence[Json], hidden: Collection[str]) -> Json:
     messages = [message_in([each]) for each in rounds]
-    calls = messages[-1].get("tool_calls", [])
-    theirs = [call for call in calls if call["function"]["name"] not in hidden]
+    calls = first_choice(rounds[-1])["message"].get("tool_calls") or []
+    theirs = [call for call in calls if (call.get("function") or {}).get("name") not in hidden]
     if theirs:  # Gemini signs the first call alone, and wants the first that it is sent signed
         theirs[0] = unknown_in(calls[0]) | theirs[0]
     said: Json = {}
@@ -76,7 +76,7 @@ class ToolFilter:
             choices = [c | {"finish_reason": _finish(c, has_calls)} for c in chunk["choices"]]
             usage = {"usage": used} if chunk.get("usage") else {}
             frames.append(sse.frame(chunk | {"choices": choices} | usage))
-        return [*frames, sse.Frame(sse.DONE, "[DONE]")]
+        return [*frames, *[sse.Frame(sse.DONE, "[DONE]")] * self.ended]
 
     def _usage(self) -> list[Json]:
         return [each["usage"] for each in self.chunks if isinstance(each.get("usage"), dict)][-1:]

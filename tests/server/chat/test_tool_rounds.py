@@ -2,7 +2,7 @@
 
 import pytest
 
-from senter_proxy.notebook.store.tables import facts
+from senter_proxy.notebook.store.tables import facts, ledgers
 from senter_proxy.server.chat.tool_rounds import MOST_ROUNDS
 from tests.support.billing import long_history
 from tests.support.proxy import dialogue, user
@@ -126,3 +126,56 @@ async def test_an_upstream_that_refuses_tools_is_not_offered_them_again(proxy, u
         "Fine."
     ] * 2
     assert len(upstream.received) == 3
+
+
+def once(first):
+    """That reply, and prose once a tool's result has come."""
+    return lambda r: completion(r, "Done.") if '"role": "tool"' in r.text else first(r)
+
+
+async def test_a_hidden_round_is_stored_without_secrets_whatever_field_holds_them(proxy, upstream):
+    proxy.configure(upstream={"tools": True})
+    secret = "sk-proj-" + "a1B2c3D4" * 6
+    details = [{"type": "reasoning.text", "text": f"It is {secret}", "signature": "s"}]
+    call = tool_call("s1", "search_notebook", query=secret)
+    upstream.answers(once(lambda r: completion(r, "\ud83d", [call], reasoning_details=details)))
+    await proxy.send([user("Look up my key")])
+    assert upstream.last.body["messages"][-2]["reasoning_details"] == details
+    await proxy.server.chat.finish_shadowing()
+    (row,) = await proxy.stored(ledgers)
+    assert ("search_notebook" in row.ledger, proxy.files_holding(secret)) == (True, [])
+
+
+async def test_a_custom_call_and_arguments_as_an_object_are_both_understood(proxy, upstream):
+    proxy.configure(upstream={"tools": True})
+    custom = {"id": "c1", "type": "custom", "custom": {"name": "patch", "input": "x"}}
+    ours = REMEMBER | {"function": {"name": "remember", "arguments": {"fact": "Bees sting"}}}
+    upstream.answers(lambda r: completion(r, "", [ours, custom]))
+    reply = await proxy.send([user("Patch the hives")])
+    assert (await reply.json())["choices"][0]["message"]["tool_calls"] == [custom]
+    assert [row.text for row in await proxy.stored(facts)] == ["Bees sting"]
+
+
+async def test_a_round_that_overflows_does_not_end_the_offer_of_tools(proxy, upstream):
+    proxy.configure(upstream={"tools": True})
+
+    def respond(received):
+        if "Saved." in received.text:
+            return refusal("This model's maximum context length is 9000 tokens, with functions.")
+        return completion(received, "Fine.", [REMEMBER] if names(received) else [])
+
+    upstream.answers(respond)
+    await proxy.send([user("The hives did well")])
+    upstream.reset()
+    await proxy.send([user("Name a bird")])
+    assert "remember" in names(upstream.last)
+
+
+async def test_a_failure_after_the_reply_is_logged_without_the_request(proxy, monkeypatch, logs):
+    def broken(_, result):
+        raise ValueError(result.plan.turn.words)
+
+    monkeypatch.setattr("senter_proxy.server.chat.route.conclude", broken)
+    await proxy.send([user("The hives did well")])
+    await proxy.server.chat.finish_shadowing()
+    assert ("could not be recorded" in str(logs), "hives" in str(logs)) == (True, False)
