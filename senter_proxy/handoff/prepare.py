@@ -123,7 +123,9 @@ class Preparer:
         has_tools = bool(turn.tool_names)
         depth = depth_of(turn.words, has_tools, is_advice)
         room = _room_for_memory(escalation, is_asked_for=depth is Depth.PAST)
-        memory = Memory(self._notebook, place, escalation.history, counter, room)
+        notes, last = escalation.ledger.notes, len(turn.spoken) - 1
+        told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
+        memory = Memory(self._notebook, place, escalation.history, counter, room, told)
         try:
             return await memory.recollect(turn.words, depth, has_tools)
         except Unavailable:

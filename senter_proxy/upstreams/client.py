@@ -99,9 +99,13 @@ class UpstreamReply:
 
     async def frames(self) -> AsyncIterator[sse.Frame]:
         reader = sse.EventReader()
-        async for chunk in self.chunks():
-            for frame in reader.frames(chunk):
+        if self.is_encoded:  # though it was asked not to be
+            for frame in reader.frames(await self.whole() or b""):
                 yield frame
+        else:
+            async for chunk in self.chunks():
+                for frame in reader.frames(chunk):
+                    yield frame
         for frame in reader.rest():
             yield frame
 

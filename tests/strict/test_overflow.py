@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.billing import long_history
+from tests.support.billing import filler, long_history
 from tests.support.providers import XAI_OVERFLOW, Says
 from tests.support.proxy import user
 from tests.support.strict import ADVICE, adviser, checkpoint_in, items
@@ -209,6 +209,5 @@ async def test_a_count_of_only_the_uncached_part_is_not_taken_for_truncation(pro
     chat = proxy.chat(*long_history(20))
     await chat.say("Carry on then")  # it reports too little to tell anything
     upstream.answers(reporting(300))
-    chat.messages += long_history(3, 20)
-    await chat.say("And further")
+    await chat.say(filler(1, 20))
     assert "window" not in (await proxy.health())["problems"]

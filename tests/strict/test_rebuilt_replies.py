@@ -1,9 +1,11 @@
 """Replies that the proxy takes apart: decisions, and the rounds of its own tools."""
 
 import asyncio
+import gzip
 import json
 
 import pytest
+from aiohttp import web
 
 from tests.support.providers import Says
 from tests.support.proxy import user
@@ -171,3 +173,10 @@ async def test_a_streamed_decision_is_heard_while_it_is_written(proxy, upstream,
     chunks = [json.loads(line[6:]) for line in raw.splitlines() if line.startswith(b"data: {")]
     text = "".join(c["choices"][0]["delta"].get("content") or "" for c in chunks if c["choices"])
     assert text == "Sync by waveform.\n\n- **Select** all clips\n- **Run** auto sync"
+
+
+async def test_a_decision_is_shown_from_a_stream_that_is_compressed_unasked(proxy, upstream):
+    body = gzip.compress(events(chunk({"content": decides("Sync by waveform.")}, "stop")))
+    headers = {"Content-Type": "text/event-stream", "Content-Encoding": "gzip"}
+    upstream.answers(lambda _: web.Response(body=body, headers=headers))
+    assert (await proxy.chat().say(ADVICE, stream=True)).text == "Sync by waveform."

@@ -1,6 +1,7 @@
 """What a turn gains from the owner's other conversations. It is bought on top, so it is capped."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -39,6 +40,7 @@ class Memory:
     history: History
     counter: TokenCounter
     budget: int
+    told: Collection[str] = ()  # facts that earlier notes hold, and that so cost nothing more
 
     async def recollect(self, words: str, depth: Depth, has_tools: bool = False) -> Note:
         if self.place.owner_id is None or self.budget <= 0 or depth is Depth.NONE:
@@ -46,7 +48,8 @@ class Memory:
         known = await self.notebook.store.read(current_facts, self.place)
         others = [fact for fact in known if not fact.own]
         facts = await relevant_facts(others, words, has_tools, self.notebook.embed)
-        lines = {"facts": [fact.text for fact in facts if self._is_new(fact.text)]}
+        texts = [fact.text for fact in facts if self._is_new(fact.text)]
+        lines = {"facts": [text for text in texts if text not in self.told]}
         found: list[Passage] = []
         if depth is not Depth.FACTS:
             lines["decisions_summary"] = await self._decisions(words, depth)
@@ -59,7 +62,11 @@ class Memory:
             room = self.budget - self._size(fields)
             if entries := document.fitting(elsewhere, room, self.counter.count):
                 fields["relevant_moments"] = entries
-        return Note(memory=fields, memory_tokens=self._size(fields) if fields else 0)
+        size = self._size(fields) if fields else 0
+        # They are still given, since a new checkpoint may drop the notes that hold them.
+        if again := [text for text in texts if text in self.told]:
+            fields = document.merged(fields, {"facts": again})
+        return Note(memory=fields, memory_tokens=size)
 
     async def _decisions(self, words: str, depth: Depth) -> list[str]:
         least = 0.3 if depth is Depth.PAST else 0.6

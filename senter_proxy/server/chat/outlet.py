@@ -91,7 +91,8 @@ class Outlet:
         if self._begun is None:
             self._delivery.status = 200
             self._begun = web.StreamResponse(headers=source.headers)
-            self._begun.headers.popall("Content-Length", None)
+            for name in ("Content-Length", "Content-Encoding"):
+                self._begun.headers.popall(name, None)
             self._begun.headers.update(decision_headers(self._plan.decision))
             await self._begun.prepare(self._request)
         return self._begun
