@@ -8,7 +8,7 @@ from senter_proxy.handoff import decision_reply
 from senter_proxy.handoff.cost.account import Forecast
 from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.turn import Json, Reply
+from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.upstreams.target import Target
 
@@ -72,8 +72,21 @@ class Attempt:
     status: int | None  # None: no answer came
     reply: Reply | None = None  # as the upstream gave it, with its usage
     because: str | None = None  # why this went in place of what was planned
-    unsigned: int = 0  # a repair removed the signed reasoning of messages before this one
+    removed: frozenset[str] = frozenset()  # signatures that a repair took out
     refused: bool = False  # also by an error inside a 200
+
+    def unsigned(self, turn: Turn) -> int:
+        """How many spoken messages there are, up to the last that lost its reasoning."""
+        signed_in, spoken = (
+            self.outgoing.target.format.signed_in,
+            turn.spoken if self.removed else (),
+        )
+        places = (
+            at
+            for at, said in enumerate(spoken, 1)
+            if any(self.removed.intersection(signed_in(item)) for item in said.items)
+        )
+        return max(places, default=0)
 
     @property
     def is_billed(self) -> bool:

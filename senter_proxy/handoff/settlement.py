@@ -7,7 +7,7 @@ from senter_proxy.handoff.cost.account import Account, Bill
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
-from senter_proxy.turn import Json, Reply
+from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.writer import cache_use, counts
 
 REST_S = 900.0  # after a refusal that nothing narrower explains
@@ -26,9 +26,10 @@ class Settlement:
 
 
 def settle(
-    account: Account, depth: int, attempts: Sequence[Attempt], hidden: Sequence[Json] = ()
+    account: Account, turn: Turn, attempts: Sequence[Attempt], hidden: Sequence[Json] = ()
 ) -> Settlement:
-    """`depth` is the request's spoken messages, and `hidden` the tool rounds that followed them."""
+    """`hidden` is the rounds of our tools that came before the reply."""
+    depth = len(turn.spoken)
     starts = [n for n, each in enumerate(attempts) if not each.outgoing.is_tool_round]
     if not starts:
         unsent = account.forecast(None).with_ledger(depth=depth)
@@ -47,7 +48,7 @@ def settle(
     changes: Json = {"depth": depth, "credit": credit, "rounds": rounds}
     if hidden and final.outgoing.tool_names:
         rounds[depth] = list(hidden)
-    changes["unsigned"] = max(ledger.unsigned, final.unsigned)
+    changes["unsigned"] = max(ledger.unsigned, final.unsigned(turn))
     if any(each.because == REWRITE_REFUSED for each in attempts):
         changes["refused_until"] = account.now + REST_S
     discarded = tuple(each.reply for each in attempts[: starts[-1]] if each.reply)

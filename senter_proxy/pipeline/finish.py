@@ -49,7 +49,7 @@ class Result:
         account, turn = self.plan.account, self.plan.turn
         if account is None or turn is None:
             return None
-        return settle(account, len(turn.spoken), self.attempts, self.hidden)
+        return settle(account, turn, self.attempts, self.hidden)
 
     @property
     def sent(self) -> Outgoing | None:
@@ -87,7 +87,8 @@ def note_unplanned(services: Services, inbound: Inbound, done: Result) -> None:
         return  # a side request, after which the conversation goes on as it was
     with contextlib.suppress(Unreadable):
         turn = plan.turn or services.threads.read(inbound, plan.settings)
-        services.ledgers.drop_edits(History.of(turn, plan.settings.policy.notebook))
+        history = History.of(turn, plan.settings.policy.notebook)
+        services.ledgers.drop_edits(history, done.attempts[-1].unsigned(turn))
 
 
 def _keep_account(services: Services, result: Result) -> str | None:

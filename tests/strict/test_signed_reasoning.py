@@ -156,3 +156,19 @@ async def test_the_refusal_of_a_corrupt_signature_reaches_the_client(behind, mod
     (refused,) = stage.provider.received[before:]
     assert (reply.status, reply.error, refused.body) == (400, refused.error, client.sent[-1])
     assert reply.error.endswith("Invalid `signature` in `thinking` block")
+
+
+@pytest.mark.slow
+async def test_a_repair_made_in_shadow_outlasts_a_restart(own_proxy, before):
+    async with own_proxy.running() as proxy:
+        stage = await before(proxy, "anthropic")
+        await stage.teach()
+        client = stage.client(marks="last")
+        await stage.play(client, QUESTIONS[0])
+        stage.configure(mode="shadow")
+        assert len(await stage.attempts(client.say("Carry on then"))) == 2
+        repaired = await stage.play(client, "And further")
+    stage.configure()
+    async with own_proxy.running():
+        client.url = stage.url
+        assert_grows([*repaired, *await stage.play(client, "And on")])

@@ -85,6 +85,8 @@ class Account:
             "cached": ledger.cached | held,
             "cached_without_proxy": ledger.cached_without_proxy | held,
             "credit": min(0.0, ledger.credit) if self.ledger.has_edits else ledger.credit,
+            "unsigned": self.ledger.unsigned if self.ledger.is_missed else 0,
+            "is_missed": False,
             "has_sent": True,
             "unsent": 0,
         }

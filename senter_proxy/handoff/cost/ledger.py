@@ -71,6 +71,7 @@ class Ledger(_Record):
     unproxied_bill: float = 0.0
     requests: int = 0
     depth: int = 0  # spoken messages in the last request
+    is_missed: bool = False  # a request has since gone upstream with no plan
     has_sent: bool = False
     unsent: int = 0  # messages that were answered here since the upstream last heard
     cached: Held = Field(default_factory=dict)

@@ -47,11 +47,16 @@ class Ledgers:
             found = next((each for each in alike if each.leads_to(history.digests)), alike[0])
             is_newer = not own or (stored.depth, found.time or 0) > (depth, own.time or 0)
             if (is_newer or is_void) and found.erasure >= stored.erasure:
-                return Found(found.for_history(history.digests), missed=stored.depth < expected)
+                return Found(
+                    found.for_history(history.digests),
+                    missed=found.is_missed or stored.depth < expected,
+                )
         if own is None:
             return Found(Ledger(erasure=stored.erasure))
         ledger = own.without_text(stored.erasure) if is_void else own.for_history(history.digests)
-        return Found(ledger, missed=depth < expected, voided=is_void and own.has_edits)
+        return Found(
+            ledger, missed=own.is_missed or depth < expected, voided=is_void and own.has_edits
+        )
 
     def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
         for key in filter(None, (history.digests[-1], ledger.answered)):
@@ -61,13 +66,19 @@ class Ledgers:
         if self._notebook.shared and not shadow:
             self._notebook.hand_on(history, ledger.model_dump_json())
 
-    def drop_edits(self, history: History) -> None:
-        """It went upstream as it came, so a regeneration of it must not bring them back."""
+    def drop_edits(self, history: History, unsigned: int) -> None:
+        """It went upstream as it came, less the signed reasoning of that many messages."""
         depth, own = self._held(history, shadow=False)
-        for each in (depth, depth - 1) if own else ():  # one may be kept under its reply too
-            key = (False, history.owner_key, history.digests[each])
-            if (held := self._recent.get(key)) and held.has_edits:
-                self._recent[key] = held.without_edits()
+        if own is None or not own.has_edits:
+            return
+        changes = {"unsigned": unsigned, "is_missed": True, "answered": ""}
+        ledger = own.without_edits().model_copy(update=changes)
+        # Where it was found too, so that an edit of this turn does not bring them back.
+        for each in (own.depth, depth, len(history.messages)):
+            if each <= len(history.messages):
+                self._recent[False, history.owner_key, history.digests[each]] = ledger
+        self.edited_at = history.time
+        self._notebook.hand_on(history, ledger.model_dump_json())
 
     def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:
         end = len(history.messages)

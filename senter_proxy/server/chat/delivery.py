@@ -22,13 +22,13 @@ class Call:
 
     outgoing: Outgoing
     because: str | None
-    unsigned: int
+    removed: frozenset[str]
     reply: UpstreamReply | None = None
     refused: bool = False
 
     def as_attempt(self) -> Attempt:
         status, read = (self.reply.status, self.reply.read()) if self.reply else (None, None)
-        return Attempt(self.outgoing, status, read, self.because, self.unsigned, self.refused)
+        return Attempt(self.outgoing, status, read, self.because, self.removed, self.refused)
 
 
 @dataclass(eq=False, repr=False)

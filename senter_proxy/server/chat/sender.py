@@ -71,7 +71,7 @@ class Sender:
     async def _call(
         self, outgoing: Outgoing, because: str | None, changed: Repaired | None
     ) -> UpstreamReply:
-        call = Call(outgoing, because, self._unsigned(changed.removed) if changed else 0)
+        call = Call(outgoing, because, changed.removed if changed else frozenset())
         self.delivery.calls.append(call)
         headers = {hermes_session.HEADER: outgoing.session} if outgoing.session else {}
         call.reply = await self.client.send(
@@ -87,18 +87,6 @@ class Sender:
         self.open_replies.callback(call.reply.close)
         self.refused_keys.note(self.inbound, outgoing.target, call.reply.status)
         return call.reply
-
-    def _unsigned(self, removed: frozenset[str]) -> int:
-        """How many spoken messages there are, up to the last that has lost its reasoning."""
-        spoken = self.plan.turn.spoken if removed and self.plan.turn else ()
-        signed_in = self.plan.outgoing.target.format.signed_in
-        places = (
-            at
-            for at, said in enumerate(spoken, 1)
-            for item in said.items
-            if not removed.isdisjoint(signed_in(item))
-        )
-        return max(places, default=0)
 
     @cached_property
     def _own(self) -> Json | None:
