@@ -42,6 +42,14 @@ async def as_asked(
     account = Account(found.ledger, price, cache, prompt, price, cache, history.time)
     if found.missed:
         account = account.after_a_missed_request(len(history.messages) - previous_request(history))
+    elif (
+        found.ledger.erasure and not found.ledger.requests and (before := previous_request(history))
+    ):
+        # Forgetting removes ledgers. Taking this history to be uncached would invite a dear cut.
+        place = await services.notebook.locate(history)
+        if place.session and place.known >= before:
+            since = len(history.messages) - before
+            account = account.last_heard_of(since, place.session.last_touched)
     asked = Escalation(history, policy, target, account, layout)
     is_stale = found.voided and not found.missed
     return asked.with_ledger(unsigned=layout.stale_after_an_edit) if is_stale else asked

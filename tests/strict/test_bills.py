@@ -2,6 +2,7 @@
 
 import pytest
 
+from senter_proxy.handoff.cost.ledgers import Ledgers
 from tests.support.billing import filler, long_history
 from tests.support.providers import MARK_STYLES, client_for
 from tests.support.strict import DOCUMENT, QUESTIONS, checkpoint_in, instructions, items, twin
@@ -88,3 +89,15 @@ async def test_a_local_answer_is_still_given_where_no_cache_is_at_stake(behind, 
         clock.now += 200
         sent.append(len(await stage.attempts(client.say(words))))
     assert sent == [1, 1, 0]
+
+
+async def test_a_history_is_still_taken_to_be_cached_once_forgetting_has_removed_its_ledger(behind):
+    stage = await behind("anthropic-earlier")
+    stage.configure(notebook={"memory_tokens": 0})
+    await stage.teach(2)
+    client, services = stage.client(*long_history(150), marks="last"), stage.proxy.services
+    await stage.play(client, "Summarise our conversation so far")
+    await stage.locally("Forget my locker")
+    services.ledgers = Ledgers(services.notebook)  # as after a restart
+    assert not checkpoint_in(*await stage.play(client, "It rained on day 3."))
+    assert stage.provider.charges[-1].cached > 10_000

@@ -92,6 +92,12 @@ class Account:
         }
         return replace(self, ledger=ledger.model_copy(update=changes))
 
+    def last_heard_of(self, messages_since: int, then: float) -> "Account":
+        """For a conversation that the notebook knows, and whose ledger has gone."""
+        held = {self.original.without_last(messages_since).prefixes[-1][0]: then}
+        changes = {"cached": held, "cached_without_proxy": held, "time": then}
+        return replace(self, ledger=self.ledger.model_copy(update=changes))
+
     def use(self, prompt: Prompt) -> Use:
         return self.cache.use(prompt, self.ledger.cached, self.now)
 
@@ -108,8 +114,10 @@ class Account:
     def is_cold(self, whole: Prompt) -> bool:
         return self.use(whole).cached < self.original_use.cached / 2
 
-    def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0) -> bool:
-        return self._credit_after(self.cost(short, extra_tokens)) >= self._way_back(whole)
+    def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0, calls: int = 1) -> bool:
+        """`calls` is 2 where the upstream may search the notebook, which sends the prompt again."""
+        cost = self.cost(short, extra_tokens) + (calls - 1) * self._when_warm(short)
+        return self._credit_after(cost) >= self._way_back(whole)
 
     def affords_whole(self, whole: Prompt) -> bool:
         return self._credit_after(self.cost(whole)) >= 0

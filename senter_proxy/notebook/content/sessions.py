@@ -27,7 +27,9 @@ _LINKS = Prepared(
         links.c.owner_id == bindparam("owner"), among(links.c.digest, "digests")
     )
 )
-_SESSIONS = select(*sessions.c["id", "family_id", "forked_at", "head_id", "head_depth"])
+_SESSIONS = select(
+    *sessions.c["id", "family_id", "forked_at", "head_id", "head_depth", "last_touched"]
+)
 _ENDING_IN = Prepared(
     _SESSIONS.where(
         sessions.c.owner_id == bindparam("owner"), sessions.c.head_pair == bindparam("pair")
