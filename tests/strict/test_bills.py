@@ -97,8 +97,6 @@ async def test_a_history_is_still_taken_to_be_cached_once_forgetting_has_removed
     await stage.teach(2)
     client, services = stage.client(*long_history(150), marks="last"), stage.proxy.services
     await stage.play(client, "Summarise our conversation so far")
-    await stage.proxy.server.chat.finish_shadowing()
-    await services.notebook.caught_up(vectors=False)
     await stage.locally("Forget my locker")
     services.ledgers = Ledgers(services.notebook)  # as after a restart
     assert not checkpoint_in(*await stage.play(client, "It rained on day 3."))

@@ -67,6 +67,9 @@ class Stage:
         await self.proxy.services.notebook.caught_up(vectors=False)
 
     async def locally(self, words):
+        # A request to forget escalates while the notebook is still writing.
+        await self.proxy.server.chat.finish_shadowing()
+        await self.proxy.services.notebook.caught_up(vectors=False)
         said = await self.proxy.chat().say(words)
         assert said.route != "escalate", said
 
