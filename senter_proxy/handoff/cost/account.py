@@ -114,10 +114,12 @@ class Account:
     def is_cold(self, whole: Prompt) -> bool:
         return self.use(whole).cached < self.original_use.cached / 2
 
-    def affords(self, short: Prompt, whole: Prompt, extra_tokens: int = 0, calls: int = 1) -> bool:
-        """`calls` is 2 where the upstream may search the notebook, which sends the prompt again."""
-        cost = self.cost(short, extra_tokens) + (calls - 1) * self._when_warm(short)
-        return self._credit_after(cost) >= self._way_back(whole)
+    def affords(
+        self, short: Prompt, whole: Prompt, extra_tokens: int = 0, may_search: bool = False
+    ) -> bool:
+        """A search by the upstream sends the prompt again, at full price where it is uncached."""
+        again = (short.tokens - self.cache.cacheable(short)) * may_search
+        return self._credit_after(self.cost(short, extra_tokens + again)) >= self._way_back(whole)
 
     def affords_whole(self, whole: Prompt) -> bool:
         return self._credit_after(self.cost(whole)) >= 0

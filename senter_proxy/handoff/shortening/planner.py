@@ -148,5 +148,5 @@ def _prefers(inputs: Inputs, short: Layout, need: Need, retrieved: int) -> bool:
     if _needs_recur(inputs) and (need is Need.SEARCH or account.goes_cold(whole)):
         return False
     is_investment = short.checkpoint != ledger.checkpoint and not retrieved
-    affordable = account.affords(short.prompt, whole, retrieved, calls=1 + bool(short.tools))
+    affordable = account.affords(short.prompt, whole, retrieved, may_search=bool(short.tools))
     return (cheaper or is_investment) and affordable
