@@ -12,7 +12,7 @@ from sqlalchemy import func, select, update
 from yarl import URL
 
 from senter_proxy.handoff.cost import ledgers as handoff_ledger
-from senter_proxy.handoff.cost.ledger import Ledger
+from senter_proxy.handoff.cost.ledger import Ledger, Note
 from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.forgetting import forget_text
@@ -89,20 +89,22 @@ async def test_a_ledger_that_is_still_on_its_way_is_waited_for(notebooks, histor
     finding = asyncio.create_task(there.find(history(*"abcde"), False))
     assert not (await asyncio.wait([finding], timeout=0.1))[0]
     here.keep(history(*"abc"), False, Ledger(requests=2))
-    assert (await finding).requests == 2
+    assert (await finding).ledger.requests == 2
 
 
 async def test_forgetting_on_one_replica_voids_that_owners_ledgers_on_all(notebooks, history):
     ledgers = Ledgers(notebooks[0])
     for key in "ab":
-        ledgers.keep(history("x", key=key), False, Ledger(requests=1))
+        ledgers.keep(
+            history("x", key=key), False, Ledger(notes={0: Note(memory={"facts": ["214"]})})
+        )
         await notebooks[0].caught_up()
-    in_flight = await ledgers.find(history(*"xyz", key="a"), False)
+    in_flight, *_ = await ledgers.find(history(*"xyz", key="a"), False)
     await notebooks[1].erase(lambda db: forget_text(db, 1, "my locker number"))
     ledgers.keep(history(*"xyz", key="a"), False, in_flight)
     await notebooks[0].caught_up()
     found = [await ledgers.find(history(*"xyz", key=key), False) for key in "ab"]
-    assert [ledger.requests for ledger in found] == [0, 1]
+    assert [len(each.ledger.notes) for each in found] == [0, 1]
     assert await notebooks[0].store.read(count, tables.ledgers) == 1
 
 
