@@ -95,7 +95,9 @@ def _tail(inputs: Inputs, carried: Layout) -> int:
     before_tail = carried.prompt.tokens - inputs.tokens_between(carried.cut)
     before_tail -= looked_up(inputs, carried)
     before_tail += 0 if carried.checkpoint else SMALLEST_CHECKPOINT
-    return max(tail, inputs.account.cache.rules.smallest + CHAT_TAIL - before_tail)
+    smallest = inputs.account.cache.rules.smallest
+    margin = max(CHAT_TAIL, smallest // 7)  # the upstream may count fewer tokens than we do
+    return max(tail, smallest + margin - before_tail)
 
 
 def _could_pay(inputs: Inputs, carried: Layout, cut: int) -> bool:
