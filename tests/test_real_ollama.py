@@ -71,6 +71,7 @@ async def proxy(ollama, tmp_path_factory):
 async def in_chat(proxy, messages, stream):
     """The reply's text and the reported size of the prompt, as in the two below."""
     create, asked = proxy.sdk().chat.completions.create, {"model": MODEL, "max_tokens": BRIEF}
+    asked |= {"temperature": 0}  # its OpenAI routes put 1 in place of the model's own
     if not stream:
         reply = await create(messages=messages, **asked)
         return reply.choices[0].message.content, reply.usage.prompt_tokens
@@ -82,7 +83,7 @@ async def in_chat(proxy, messages, stream):
 
 async def in_responses(proxy, messages, stream):
     reply = await proxy.sdk().responses.create(
-        model=MODEL, input=messages, max_output_tokens=BRIEF, stream=stream
+        model=MODEL, input=messages, max_output_tokens=BRIEF, stream=stream, temperature=0
     )
     if not stream:
         return reply.output_text, reply.usage.input_tokens
@@ -93,6 +94,7 @@ async def in_responses(proxy, messages, stream):
 
 async def in_messages(proxy, messages, stream):
     asked = {"model": MODEL, "messages": messages, "max_tokens": BRIEF}
+    asked |= {"extra_body": {"temperature": 0}}
     async with anthropic.AsyncAnthropic(
         base_url=proxy.url, api_key=proxy.key, max_retries=0
     ) as client:
