@@ -14,10 +14,15 @@ acknowledged: true
 canary:
   share: 0.25                # of conversations, from 0 to 1; the others run as shadow
 
-upstream:
+upstream:                    # its name is `main`
   url: http://127.0.0.1:8080/v1   # --upstream, SENTER_UPSTREAM and INFERENCE_BASE_URL override it
   model: null                # a name to send in place of the client's, in canary and active
   api_key_env: null          # a variable that holds the key to send in place of the caller's
+  forward_key: false         # under `upstreams`: send it the caller's key, which main always gets
+  format: null               # chat, responses, messages or ollama; null: whichever the client sends
+  fallback: []               # upstreams to try, in order, when this one cannot answer
+  memory: true               # false: tell it nothing from other conversations
+  prices: {}                 # its own, as in {input: 0, output: 0}, or by model as in `prices`
   # hermes-agent: its API server, which keeps a session for each conversation. auto: that, if the
   # model is named hermes-agent, the port is 8642, or a reply has shown it; otherwise plain.
   # anthropic: it caches only at cache_control marks, as is assumed for Messages and Claude models.
@@ -35,6 +40,21 @@ upstream:
   connect_timeout_s: 10
   idle_timeout_s: 600        # longest silence from the upstream; there is no total timeout
 
+# More upstreams by name, each with the keys of `upstream`. `senter` names the local LLM. As in
+#   local: {url: 'http://127.0.0.1:11434/v1', model: 'qwen3:8b', format: chat}
+upstreams: {}
+
+# Who takes what is not answered here. The first rule whose conditions all hold wins. As in
+#   - {name: code, examples: [fix this stack trace, write a unit test], to: local}
+# Conditions: model, owner, match, examples (with similarity), tier, housekeeping, attachments,
+# min_tokens and max_tokens. With `private: true`, the conversation never goes anywhere else.
+dispatch: []
+
+# Caps on spending, at the upstreams' prices. As in
+#   - {name: monthly, limit: 20, per: month, each: owner, upstreams: [main], then: local}
+# per: day or month, in UTC. each: owner or all. then: an upstream, or refuse.
+budgets: []
+
 senter:
   timeout_ms: 500            # time to decide; after it the original request goes upstream
   confidence: 0.7            # the encoder's probability from which a turn counts as sure
@@ -44,6 +64,7 @@ senter:
   # or the base URL of an OpenAI-compatible endpoint.
   llm: null
   aliases: [senter, senter-ohm-moe-32a8b, omnisenter-12b]   # model names that mean the local LLM
+  private: false             # true: a conversation with an alias goes to no upstream, whatever fails
   direct: false              # let it answer simple questions; only for a model that you trust
   summaries: true            # let it write the running summaries of long conversations
   llm_timeout_s: 60          # longest wait for its next token
@@ -77,6 +98,7 @@ escalation:
   #   match:     a regular expression, found anywhere, in any case; put it in 'single quotes'
   #   min_steps: the turn lists at least this many steps
   #   reply:     `decision` asks the upstream for a short decision with steps; default `prose`
+  #   to:        the upstream that takes it; default: as `dispatch` says
   rules:
     - name: asked-by-name
       match: '\b(hermes|smart agent)\b'

@@ -1,6 +1,7 @@
 """Describing a failure without quoting anyone."""
 
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -15,8 +16,18 @@ class Unavailable(Quotable):
 class HttpError(Exception):
     """What the client is told when the proxy itself cannot serve a request."""
 
-    def __init__(self, status: int, code: str, message: str) -> None:
-        self.status, self.code, self.message = status, code, message
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        self.status, self.code, self.message, self.headers = status, code, message, headers or {}
+
+
+class NotSent(HttpError):
+    """The upstream has seen nothing of the request."""
+
+
+class Unreachable(NotSent):
+    """No connection could be made."""
 
 
 def describe(error: BaseException) -> str:

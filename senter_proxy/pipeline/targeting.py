@@ -12,7 +12,8 @@ from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.shortening.inputs import prompt_limit
 from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline.services import Services
-from senter_proxy.policy.schema import Policy, Price
+from senter_proxy.policy.schema import Policy
+from senter_proxy.policy.wiring.upstream import Price
 from senter_proxy.routing.gates.gating import Gating
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.upstreams.caching import LONG_WRITE_PREMIUM, Writes

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from senter_proxy.policy.checks import wiring_faults
 from senter_proxy.policy.documents import Document, PolicyError, read_document
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.installed import installed
@@ -86,8 +87,10 @@ class Sources:
         given += [(flag, FLAGS[flag], value) for flag, value in self.flags.items()]
         layers += [Document(name, _nested(key, value)) for name, key, value in given if value]
         policy = over_defaults(*layers)
-        for service in (policy.upstream, policy.upstream.messages, policy.senter.endpoint):
-            if (variable := service.api_key_env) and not os.environ.get(variable):
+        upstreams = (policy.upstream, *policy.upstreams.values())
+        variables = [key for up in upstreams for key in (up.api_key_env, up.messages.api_key_env)]
+        for variable in (*variables, policy.senter.endpoint.api_key_env):
+            if variable and not os.environ.get(variable):
                 raise PolicyError(f"{self.user_policy}: api_key_env: {variable} is not set")
         return policy
 
@@ -128,9 +131,16 @@ def _check_intents(document: Document, rules: Rulebook, known: Collection[str]) 
 
 def over_defaults(*layers: Document) -> Policy:
     merged: dict[str, Any] = {}
-    for layer in (_shipped(DEFAULTS / "policies.yaml"), *layers):
+    shipped = _shipped(DEFAULTS / "policies.yaml")
+    usual = {key: value for key, value in shipped.data["upstream"].items() if key != "url"}
+    for layer in (shipped, *layers):
         merged = _overlay(merged, layer.data)
+        if isinstance(named := merged["upstreams"], dict):
+            merged["upstreams"] = {name: _overlay(usual, own) for name, own in named.items()}
         policy = layer.validate(Policy, merged)
+    # Only now, since a flag may name the local LLM that the file refers to.
+    if fault := next(wiring_faults(policy), None):
+        raise layers[0].complaint(*fault)
     return policy
 
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     Field,
-    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -18,13 +17,13 @@ from senter_proxy.policy.patterns import Pattern
 from senter_proxy.policy.plugins import Locale, Media, Plugins
 from senter_proxy.policy.section import (
     AnyCase,
-    BaseUrl,
     Name,
     Section,
     Variable,
     base_url,
-    upstream_url,
 )
+from senter_proxy.policy.wiring.rules import Budget, DispatchRule
+from senter_proxy.policy.wiring.upstream import MAIN, SENTER, Price, Upstream
 
 
 def _llm_source(text: str) -> str:
@@ -36,26 +35,6 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class Canary(Section):
     share: Share
-
-
-class MessagesUpstream(Section):
-    url: BaseUrl | None
-    model: Name | None
-    api_key_env: Variable | None
-
-
-class Upstream(Section):
-    url: Annotated[str, AfterValidator(upstream_url)]
-    kind: Annotated[Literal["auto", "plain", "anthropic", "hermes-agent"], AnyCase]
-    messages: MessagesUpstream
-    model: Name | None
-    api_key_env: Variable | None
-    tools: Annotated[Literal["auto"] | bool, AnyCase]
-    json_schema: bool
-    context_tokens: PositiveInt | None
-    cache_seconds: NonNegativeFloat | None
-    connect_timeout_s: PositiveFloat
-    idle_timeout_s: PositiveFloat
 
 
 class Gguf(Section):
@@ -76,6 +55,7 @@ class Senter(Section):
     encoder: Annotated[str, Field(min_length=1)]
     llm: Annotated[str, Field(min_length=1), AfterValidator(_llm_source)] | None
     aliases: tuple[Name, ...]
+    private: bool
     direct: bool
     summaries: bool
     llm_timeout_s: PositiveFloat
@@ -88,6 +68,7 @@ class EscalationRule(Section):
     match: Pattern | None = None
     min_steps: PositiveInt | None = None
     reply: Annotated[Literal["prose", "decision"], AnyCase] = "prose"
+    to: Name | None = None
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
@@ -119,23 +100,6 @@ class Gates(Section):
     model_tier: TierGate
 
 
-class Price(Section):
-    input: NonNegativeFloat
-    cached_input: NonNegativeFloat
-    output: NonNegativeFloat
-    cache_write: NonNegativeFloat | None = None
-
-    def of_prompt(self, tokens: int, cached: int, written: int | None = None) -> float:
-        """`written` to the cache is all that was not read from it, unless said."""
-        written = tokens - cached if written is None else written
-        premium = 0 if self.cache_write is None else self.cache_write - self.input
-        fresh = (tokens - cached) * self.input + written * premium
-        return (fresh + cached * self.cached_input) / 1e6
-
-    def of_reply(self, tokens: int) -> float:
-        return tokens * self.output / 1e6
-
-
 class Tokens(Section):
     encoding: Name
 
@@ -156,6 +120,9 @@ class Policy(Section):
     acknowledged: bool
     canary: Canary
     upstream: Upstream
+    upstreams: dict[Name, Upstream]
+    dispatch: tuple[DispatchRule, ...]
+    budgets: tuple[Budget, ...]
     senter: Senter
     notebook: Notebook
     escalation: Escalation
@@ -173,3 +140,11 @@ class Policy(Section):
     @property
     def running_mode(self) -> Mode:
         return Mode.SHADOW if self.mode.acts and not self.acknowledged else self.mode
+
+    @property
+    def upstream_names(self) -> tuple[str, ...]:
+        return (MAIN, *self.upstreams, *([SENTER] if self.senter.llm else []))
+
+    def fallbacks_of(self, name: str) -> tuple[str, ...]:
+        upstream = self.upstream if name == MAIN else self.upstreams.get(name)
+        return upstream.fallback if upstream else ()

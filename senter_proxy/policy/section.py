@@ -31,6 +31,7 @@ def base_url(text: str) -> str:
 
 
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given or ())
 BaseUrl = Annotated[str, AfterValidator(base_url)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]

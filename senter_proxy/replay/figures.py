@@ -10,7 +10,7 @@ from senter_proxy.decision import Route
 from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.finish import Result
-from senter_proxy.policy.schema import Price
+from senter_proxy.policy.wiring.upstream import Price
 from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.caching import WRITE_PREMIUM
 

@@ -19,7 +19,7 @@ from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
-from senter_proxy.policy.schema import MessagesUpstream
+from senter_proxy.policy.wiring.upstream import NO_OTHER
 from senter_proxy.replay.figures import Outcome, Spend
 from senter_proxy.replay.readers import Request
 from senter_proxy.routing.gates import gating
@@ -29,7 +29,6 @@ from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import FORMATS, read_turn
 
-_NO_OTHER = MessagesUpstream(url=None, model=None, api_key_env=None)
 PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
 
 
@@ -107,7 +106,7 @@ class Replayer:
         )
         if request.upstream:
             upstream = wire.upstream_in(policy.upstream)
-            changes = {"url": request.upstream, "messages": _NO_OTHER}
+            changes = {"url": request.upstream, "messages": NO_OTHER}
             policy = policy.model_copy(update={"upstream": upstream.model_copy(update=changes)})
         target = Target.of(policy, wire, renames=True)
         model = target.model or str(request.body.get("model") or "")

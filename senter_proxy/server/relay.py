@@ -8,8 +8,11 @@ from aiohttp import web
 
 from senter_proxy.decision import Decision
 from senter_proxy.failure import HttpError
-from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.pipeline.plan import Plan
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import error_body
+
+UPSTREAM_HEADER = "X-Senter-Upstream"
 
 
 def decision_headers(decision: Decision) -> dict[str, str]:
@@ -18,9 +21,14 @@ def decision_headers(decision: Decision) -> dict[str, str]:
     return {f"X-Senter-{name}": quote(value, safe=" :,/()'") for name, value in named.items()}
 
 
+def upstream_headers(plan: Plan) -> dict[str, str]:
+    return decision_headers(plan.decision) | {UPSTREAM_HEADER: quote(plan.outgoing.target.name)}
+
+
 def error_response(error: HttpError, decision: Decision) -> web.Response:
     body = error_body(error.message, error.code)
-    return web.json_response(body, status=error.status, headers=decision_headers(decision))
+    headers = decision_headers(decision) | dict(error.headers)
+    return web.json_response(body, status=error.status, headers=headers)
 
 
 async def pass_on(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yarl import URL
 
-from senter_proxy.policy.schema import Price
+from senter_proxy.policy.wiring.upstream import Price
 
 
 @dataclass

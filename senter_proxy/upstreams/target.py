@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from senter_proxy.policy.schema import Policy, Price, Upstream
+from senter_proxy.policy.schema import Policy
+from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER, SENTER, Price, Upstream
 from senter_proxy.turn import Turn
 from senter_proxy.upstreams.caching import (
     LARGEST_MINIMUM,
@@ -15,24 +16,42 @@ from senter_proxy.upstreams.caching import (
 )
 from senter_proxy.upstreams.profiles import Profile, Profiles
 from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.formats import FORMATS
 
 
 @dataclass(frozen=True)
 class Target:
     settings: Upstream
-    format: Format
-    key: str | None = field(repr=False)  # None: the caller's own
+    format: Format  # the client's
+    key: str | None = field(repr=False)  # None: the caller's own; empty: none at all
     model: str = ""  # empty where the request has not been read
     renames: bool = False  # `model` is sent in place of the client's
     profile: Profile = field(default_factory=Profile)
+    name: str = MAIN
 
     @classmethod
-    def of(cls, policy: Policy, wire: Format, renames: bool = False) -> Self:
-        """For a request that has not been read."""
-        settings = wire.upstream_in(policy.upstream)
-        key = os.environ[settings.api_key_env].strip() if settings.api_key_env else None
-        model = settings.model if renames else None
-        return cls(settings, wire, key, model or "", renames=bool(model))
+    def of(cls, policy: Policy, wire: Format, renames: bool = False, name: str = MAIN) -> Self:
+        """For a request that has not been read. Other upstreams than main always rename."""
+        settings = wire.upstream_in(_settings_of(name, policy))
+        key = None if name == MAIN or settings.forward_key else ""
+        if settings.api_key_env:
+            key = os.environ[settings.api_key_env].strip()
+        model = settings.model if renames or name != MAIN else None
+        return cls(settings, wire, key, model or "", renames=bool(model), name=name)
+
+    @property
+    def speaks(self) -> Format:
+        """What the upstream is sent."""
+        return FORMATS[self.settings.format] if self.settings.format else self.format
+
+    @property
+    def is_translated(self) -> bool:
+        return self.speaks is not self.format
+
+    @property
+    def setting(self) -> str:
+        """Where policies.yaml describes it."""
+        return {MAIN: "upstream", SENTER: "senter"}.get(self.name, f"upstreams.{self.name}")
 
     def asked_for(self, turn: Turn, profiles: Profiles) -> Self:
         """With the model that the client named, unless the policy names one."""
@@ -75,7 +94,7 @@ class Target:
         writes = known.writes
         if self.settings.kind == "anthropic":
             writes = Writes.AT_MARKS
-        elif self.format.caches_at_marks or writes is Writes.AT_MARKS:
+        elif self.speaks.caches_at_marks or writes is Writes.AT_MARKS:
             writes = Writes.EVERYWHERE if profile.caches_unmarked else Writes.AT_MARKS
         elif profile.reports_writes:
             writes = Writes.AT_THE_END
@@ -92,7 +111,9 @@ class Target:
         )
 
     def price(self, prices: dict[str, Price]) -> Price:
-        caching, price = self.caching, prices.get(self.model) or self.profile.listing.price
+        own, caching = self.settings.prices, self.caching
+        price = own.get(self.model) or own.get("default") or prices.get(self.model)
+        price = price or self.profile.listing.price
         if price is None:
             price = prices["default"]
             if caching.read_share:
@@ -104,3 +125,26 @@ class Target:
         if has_discount and price.cache_write is None and caching.writes is not Writes.EVERYWHERE:
             return price.model_copy(update={"cache_write": price.input * WRITE_PREMIUM})
         return price
+
+
+def _settings_of(name: str, policy: Policy) -> Upstream:
+    if name != SENTER:
+        return policy.upstream if name == MAIN else policy.upstreams[name]
+    senter = policy.senter
+    is_endpoint = "://" in (senter.llm or "")
+    local = {
+        "url": senter.llm,
+        "kind": "plain",
+        "format": "chat",
+        "fallback": (),
+        "messages": NO_OTHER,
+        "model": senter.endpoint.model,
+        "api_key_env": None,  # the local LLM's own client has it
+        "forward_key": False,
+        "memory": True,
+        "prices": {"default": Price(input=0, cached_input=0, output=0)},
+        "tools": False,
+        "json_schema": False,
+        "context_tokens": None if is_endpoint else senter.gguf.context_tokens,
+    }
+    return policy.upstream.model_copy(update=local)

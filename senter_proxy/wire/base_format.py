@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from senter_proxy.policy.schema import Upstream
+from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable
 from senter_proxy.wire.contents import Contents, well_typed

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.handoff.cost.prompt_cache import Cache, Prompt, Use
-from senter_proxy.policy.schema import Price
+from senter_proxy.policy.wiring.upstream import Price
 
 OVERDRAFT = 0.015
 LONG_RUNNING = 40  # requests

@@ -8,8 +8,8 @@ from senter_proxy.server.chat.complaints import complaint_in
 from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import Sender
 from senter_proxy.upstreams import windows
-from senter_proxy.upstreams.client import UpstreamReply
 from senter_proxy.upstreams.profiles import Refused
+from senter_proxy.upstreams.reply import UpstreamReply
 
 MOST_REFITS = 2
 _FALLBACKS = {

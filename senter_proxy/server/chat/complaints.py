@@ -8,7 +8,7 @@ from senter_proxy.failure import HttpError
 from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import text_of
 from senter_proxy.turn import Json
-from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire import sse
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
@@ -30,6 +30,7 @@ async def complaint_in(reply: UpstreamReply, wire: Format, outlet: Outlet) -> st
         return text if any(each in text.lower() for each in _REFUSED_IN_A_500) else None
     if reply.status != 200 or reply.is_encoded:
         return None
+    reply.rewind()
     # Passing the reply on will meet a failure again, and tell the client as usual.
     with contextlib.suppress(TimeoutError, HttpError, Unreadable, *OTHER_SHAPE):
         return await (_in_stream(reply, wire, outlet) if reply.is_stream else _in_body(reply))

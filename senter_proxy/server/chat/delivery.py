@@ -10,7 +10,7 @@ from senter_proxy.language.statements import Statement
 from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.turn import Json, Reply
-from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import Unreadable
 
 CLOSING_S = 0.005  # between a stream's last event and its end, as a rule

@@ -10,7 +10,7 @@ from senter_proxy.server.chat.decisions import Decisions
 from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.server.chat.tool_rounds import ToolRounds
-from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 
 

@@ -12,9 +12,9 @@ from senter_proxy.failure import HttpError
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.server.chat.delivery import CLOSING_S, Delivery
-from senter_proxy.server.relay import break_off, decision_headers, write_all
+from senter_proxy.server.relay import break_off, upstream_headers, write_all
 from senter_proxy.turn import Json
-from senter_proxy.upstreams.client import UpstreamReply
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire import sse
 from senter_proxy.wire.coding import Unreadable, error_body, parse_object, serialise
 from senter_proxy.wire.recounting import Recounter
@@ -22,7 +22,7 @@ from senter_proxy.wire.recounting import Recounter
 
 class Outlet:
     def __init__(self, request: web.Request, plan: Plan, delivery: Delivery) -> None:
-        self._request, self._plan, self._delivery = request, plan, delivery
+        self._request, self.plan, self._delivery = request, plan, delivery
         self._wire = plan.outgoing.target.format
         self._begun: web.StreamResponse | None = None
 
@@ -45,7 +45,7 @@ class Outlet:
             response = web.StreamResponse(
                 status=reply.status, reason=reply.reason, headers=reply.headers
             )
-            response.headers.update(decision_headers(self._plan.decision))
+            response.headers.update(upstream_headers(self.plan))
             if recounter:
                 response.headers.popall("Content-Length", None)
         return await write_all(self._request, response, self._relayed(reply, recounter))
@@ -57,7 +57,7 @@ class Outlet:
         if recounter := self._recounter(streamed=False):
             raw = recounter.feed(raw) + recounter.rest()
         headers = source.headers_for_another_body()
-        headers.update(decision_headers(self._plan.decision))
+        headers.update(upstream_headers(self.plan))
         return web.Response(body=raw, content_type="application/json", headers=headers)
 
     async def stream(
@@ -93,7 +93,7 @@ class Outlet:
             self._begun = web.StreamResponse(headers=source.headers)
             for name in ("Content-Length", "Content-Encoding"):
                 self._begun.headers.popall(name, None)
-            self._begun.headers.update(decision_headers(self._plan.decision))
+            self._begun.headers.update(upstream_headers(self.plan))
             await self._begun.prepare(self._request)
         return self._begun
 
@@ -110,7 +110,7 @@ class Outlet:
 
     def _recounter(self, streamed: bool) -> Recounter | None:
         """For a client that gauges its context by our usage, which a cut history understates."""
-        plan, sent = self._plan, self._delivery.calls[-1].outgoing
+        plan, sent = self.plan, self._delivery.calls[-1].outgoing
         if not (plan.turn and sent.forecast and sent.layout):
             return None
         if not (sent.layout.cut or sent.is_tool_round):

@@ -11,9 +11,11 @@ from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.server.chat.delivery import Call, Delivery
 from senter_proxy.turn import Inbound, Json
-from senter_proxy.upstreams.client import UpstreamClient, UpstreamReply
+from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.keys import RefusedKeys
 from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refused
+from senter_proxy.upstreams.reply import UpstreamReply
+from senter_proxy.upstreams.transport import Asked
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_body
 
@@ -73,17 +75,16 @@ class Sender:
     ) -> UpstreamReply:
         call = Call(outgoing, because, changed.removed if changed else frozenset())
         self.delivery.calls.append(call)
-        headers = {hermes_session.HEADER: outgoing.session} if outgoing.session else {}
-        call.reply = await self.client.send(
-            self.request,
-            outgoing.target,
-            serialise(changed.body) if changed else self.inbound.raw,
-            rewritten=changed is not None,
-            # Its reply may have to be read as it comes.
-            uncompressed=self.plan.is_rewritten or outgoing.body is not None,
-            added=headers | dict(changed.headers if changed else {}),
-            is_read=self.delivery.is_read,
-        )
+        asked, target = Asked.of(self.request, self.inbound.raw), outgoing.target
+        if changed:
+            asked = asked.with_body(serialise(changed.body))
+            asked.headers.update(changed.headers)
+        if outgoing.session:
+            asked.headers[hermes_session.HEADER] = outgoing.session
+        if self.plan.is_rewritten or outgoing.body is not None:
+            asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
+        arriving = await self.client.send(asked, target)
+        call.reply = UpstreamReply(arriving, target.format, self.delivery.is_read)
         self.open_replies.callback(call.reply.close)
         self.refused_keys.note(self.inbound, outgoing.target, call.reply.status)
         return call.reply

@@ -9,8 +9,8 @@ from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.turn import Json, ToolCall
 from senter_proxy.upstreams import windows
-from senter_proxy.upstreams.client import UpstreamReply
 from senter_proxy.upstreams.profiles import Refused
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_editing import message_in
 from senter_proxy.wire.chat.chat_reply import assemble

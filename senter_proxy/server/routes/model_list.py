@@ -7,7 +7,9 @@ from aiohttp import web
 from senter_proxy.failure import HttpError
 from senter_proxy.server.relay import pass_on
 from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
+from senter_proxy.upstreams.transport import Asked
 from senter_proxy.wire.coding import Unreadable, parse_object
 
 
@@ -26,7 +28,7 @@ async def list_models(
     if name := request.path.removeprefix("/v1/models").strip("/"):
         return web.json_response(ours[name], headers=headers) if name in ours else None
     try:
-        reply = await client.send(request, target, None)
+        reply = UpstreamReply(await client.send(Asked.of(request, None), target), target.format)
     except HttpError:
         # The local LLM can serve while the upstream is down.
         return web.json_response({"object": "list", "data": list(ours.values())}, headers=headers)

@@ -18,7 +18,9 @@ from senter_proxy.server.routes.model_list import list_models
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import repaired_or_refused
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
+from senter_proxy.upstreams.transport import Asked
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import MESSAGES, RESPONSES, format_beside
 
@@ -59,14 +61,16 @@ class Passthrough:
 
     async def untouched(self, request: web.Request, target: Target) -> web.StreamResponse:
         body = request.content if request.body_exists else None
-        return await pass_on(request, await self.client.send(request, target, body), _HEADERS)
+        reply = await self._send(Asked.of(request, body), target)
+        return await pass_on(request, reply, _HEADERS)
 
     async def without_our_ids(self, request: web.Request, target: Target) -> web.StreamResponse:
         """For routes that take a conversation as /responses does."""
         async with self.intake.holding(request, RESPONSES) as inbound:
             repaired = repaired_or_refused(inbound, request[SETTINGS])
-            raw = serialise(repaired) if repaired else inbound.raw
-            reply = await self.client.send(request, target, raw, rewritten=bool(repaired))
+            asked = Asked.of(request, inbound.raw)
+            asked = asked.with_body(serialise(repaired)) if repaired else asked
+            reply = await self._send(asked, target)
         return await pass_on(request, reply, _HEADERS)
 
     async def with_aliases(self, request: web.Request, target: Target) -> web.StreamResponse:
@@ -75,3 +79,6 @@ class Passthrough:
             aliases = policy.senter.aliases
             listed = await list_models(request, self.client, target, aliases, _HEADERS)
         return await self.untouched(request, target) if listed is None else listed
+
+    async def _send(self, asked: Asked, target: Target) -> UpstreamReply:
+        return UpstreamReply(await self.client.send(asked, target), target.format)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from senter_proxy.policy.schema import Upstream
+from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
@@ -54,11 +54,12 @@ class Messages(Format):
         return thinking.dropping_stale(body, headers)
 
     def upstream_in(self, upstream: Upstream) -> Upstream:
-        """With a URL of its own, it inherits no key, model or window."""
+        """With a URL of its own, it inherits no key, model, window, format or prices."""
         own = upstream.messages.model_dump()
         if own["url"]:
             url = own["url"].removesuffix("/messages").removesuffix("/v1")
             own |= {"url": f"{url}/v1", "context_tokens": None, "kind": "plain"}
+            own |= {"format": None, "prices": {}}
         else:
             own = {key: value for key, value in own.items() if value}
         return upstream.model_copy(update=own)

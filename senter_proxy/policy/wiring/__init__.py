@@ -1,0 +1,1 @@
+"""The settings that say where requests go: upstreams, dispatch rules and budgets."""
