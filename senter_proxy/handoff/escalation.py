@@ -21,6 +21,7 @@ class Escalation:
     target: Target
     account: Account
     as_sent: Layout  # the client's own messages
+    set_aside: Ledger | None = None  # with edits that this upstream may not see, and others have
 
     @property
     def turn(self) -> Turn:
@@ -34,6 +35,13 @@ class Escalation:
         ledger = self.ledger.model_copy(update=changes)
         return replace(self, account=replace(self.account, ledger=ledger))
 
+    def within_its_rights(self) -> Self:
+        """Without our notes, for an upstream that is to be told nothing from the notebook."""
+        if self.target.settings.memory or not self.ledger.has_memory:
+            return self
+        account = replace(self.account, ledger=self.ledger.without_edits())
+        return replace(self, account=account, set_aside=self.ledger)
+
     def tools(self, shortened: bool) -> tuple[Json, ...]:
         return tools.offered(self.turn, self.target, shortened, self.ledger.has_tools)
 
@@ -45,11 +53,17 @@ class Escalation:
     def untouched(self) -> Outgoing:
         forecast = self.account.forecast(self.as_sent.prompt)
         if not self.target.is_hermes_agent:  # its session keeps what it was told
-            forecast = Forecast(forecast.bill, forecast.ledger.without_edits())
-        return Outgoing(self.target, forecast)
+            ledger = forecast.ledger.without_edits()
+            kept = ledger.with_edits_of(self.set_aside) if self.set_aside else ledger
+            forecast = Forecast(forecast.bill, kept)
+        return Outgoing(
+            self.target, forecast, self.as_sent.body() if self.as_sent.foreign else None
+        )
 
     def sent_as(self, layout: Layout, **changes: object) -> Outgoing:
         """`changes` are to the ledger."""
+        if self.set_aside and layout.is_unedited:
+            return self.untouched()
         last, account = len(self.turn.spoken) - 1, self.account
         notes = {at: layout.notes[at] for at in layout.shown_notes}
         added = {at: note.memory_tokens + note.request_tokens for at, note in notes.items()}

@@ -39,6 +39,7 @@ class Layout:
     views: Mapping[int, int] = field(default_factory=dict)
     tools: tuple[Json, ...] = ()
     model: str | None = None  # where it is another than usual, which has its own cache
+    foreign: frozenset[int] = frozenset()  # the messages with another upstream's reasoning
 
     def with_edits(
         self, ledger: Ledger, checkpoint: Checkpoint | None, tools: tuple[Json, ...]
@@ -81,6 +82,10 @@ class Layout:
 
     @property
     def is_original(self) -> bool:
+        return self.is_unedited and not self.foreign
+
+    @property
+    def is_unedited(self) -> bool:
         return not (self.checkpoint or self.shown_notes or self.tools or self._voided)
 
     @property
@@ -154,7 +159,7 @@ class Layout:
 
     def _arrange(self) -> Iterator[_Part]:
         cut, notes, at = self.cut, self.shown_notes, -1
-        rounds = self.rounds if self.tools else {}
+        rounds, wire = self.rounds if self.tools else {}, format_of(self.turn.inbound)
         for message in self.turn.messages:
             if not message.is_spoken:
                 yield _Part(message.items, message)
@@ -169,8 +174,11 @@ class Layout:
                 yield self._with_note(message, notes[at], self.notes[at])
                 continue
             part = self._unsigned(message) if at in self._voided else _Part(message.items, message)
+            if at in self.foreign:
+                part = part._replace(items=wire.for_another_upstream(part.items))
             if at in rounds and message.role == "assistant":
-                yield _Part(rounds[at], other_edit=json.dumps(rounds[at]))
+                hidden = wire.for_another_upstream(rounds[at]) if at in self.foreign else rounds[at]
+                yield _Part(hidden, other_edit=json.dumps(rounds[at]))
                 part = part._replace(items=[_after_rounds(each, rounds[at]) for each in part.items])
             yield part
 

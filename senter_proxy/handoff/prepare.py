@@ -14,6 +14,7 @@ from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
 from senter_proxy.handoff.memory.depth import Depth, depth_of
 from senter_proxy.handoff.memory.retrieval import Memory
+from senter_proxy.handoff.memory.sharing import withheld_from
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.handoff.shortening import planner
 from senter_proxy.handoff.shortening.cut_rules import LEAST_CHAT_CUT
@@ -120,12 +121,15 @@ class Preparer:
         turn, counter = escalation.turn, escalation.as_sent.counter
         if turn.latest.role != "user" or turn.demand or not turn.words:
             return Note()
+        if not escalation.target.settings.memory:
+            return Note()
         has_tools = bool(turn.tool_names)
         depth = depth_of(turn.words, has_tools, is_advice)
         room = _room_for_memory(escalation, is_asked_for=depth is Depth.PAST)
         notes, last = escalation.ledger.notes, len(turn.spoken) - 1
         told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
-        memory = Memory(self._notebook, place, escalation.history, counter, room, told)
+        withheld = withheld_from(escalation.target, escalation.policy)
+        memory = Memory(self._notebook, place, escalation.history, counter, room, told, withheld)
         try:
             return await memory.recollect(turn.words, depth, has_tools)
         except Unavailable:

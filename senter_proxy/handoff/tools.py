@@ -17,6 +17,7 @@ from senter_proxy.language.text import well_formed
 from senter_proxy.notebook.content.facts import KINDS
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.notebook import Notebook
+from senter_proxy.policy.patterns import Pattern
 from senter_proxy.turn import Json, ToolCall, Turn
 from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.upstreams.target import Target
@@ -31,6 +32,7 @@ class ToolContext:
     history: History
     layout: Layout
     memory_left: int  # tokens that may still come from other conversations
+    withheld: tuple[Pattern, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ async def _search(context: ToolContext, arguments: Json) -> ToolResult:
             layout, query, Need.SEARCH, SEARCH_RESULT_TOKENS
         )
     )
-    memory = Memory(notebook, place, history, layout.counter, context.memory_left)
+    memory = Memory(
+        notebook, place, history, layout.counter, context.memory_left, (), context.withheld
+    )
     note = await memory.recollect(text, Depth.PAST)
     new = unseen(note.memory, layout.shown_notes.values())
     if not (fields := document.merged(new, own)):

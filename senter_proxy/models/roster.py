@@ -1,6 +1,7 @@
 """The models that the current policy asks for."""
 
 import asyncio
+import copy
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.encoder import Encoder
@@ -27,7 +28,8 @@ class Models:
         senter = policy.senter
         if self._changed("tokens", policy.tokens.encoding):
             self.tokens = TokenCounter(policy.tokens.encoding)
-        if self._changed("encoder", senter.encoder):
+        judges = policy.running_mode.decides or any(rule.examples for rule in policy.private_rules)
+        if judges and self._changed("encoder", senter.encoder):
             self._retire(self.encoder)
             self.encoder = Encoder(senter.encoder)
         self.follow_llm(senter)
@@ -37,6 +39,12 @@ class Models:
             self._retire(self.llm)
             back_end = EndpointLLM if "://" in (senter.llm or "") else GgufLLM
             self.llm = back_end(senter) if senter.llm else None
+
+    def without_llm(self) -> "Models":
+        """For a private conversation, as the local LLM may be an endpoint anywhere."""
+        others = copy.copy(self)
+        others.llm = None
+        return others
 
     async def embed(self, text: str, background: bool = False) -> Vector:
         if self.encoder is None:

@@ -121,8 +121,7 @@ class Notebook:
 
         async def save() -> None:
             with contextlib.suppress(Unavailable):
-                write = self.store.write_out_of_turn if self.shared else self.store.write
-                await write(lambda db: save_ledger(db, history, ledger))
+                await self.store.write_out_of_turn(lambda db: save_ledger(db, history, ledger))
 
         if len(self._handing_on) < MOST_LEDGERS_WAITING:
             self._handing_on.add(saving := asyncio.create_task(save()))

@@ -1,7 +1,8 @@
 """What a finished request leaves behind: its account, and its record in the notebook."""
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from senter_proxy.answers import local
@@ -37,12 +38,17 @@ class Result:
     shown: Shown | None = None
     saved_facts: tuple[Statement, ...] = ()
     hidden: tuple[Json, ...] = ()  # our tool rounds
+    failed: Mapping[str, str] = field(default_factory=dict)  # upstreams that were tried before
+    left_out: tuple[str, ...] = ()  # by translation
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":
         """Had the plan been carried out, and answered so. For shadow mode and replay."""
-        attempts = () if plan.decision.route.is_local else (Attempt(plan.outgoing, status),)
-        return cls(plan, status, reply, attempts)
+        if plan.decision.route.is_local:
+            return cls(plan, status, reply)
+        if not plan.upstreams:
+            return cls(plan, plan.course.refusal().status, None)
+        return cls(plan, status, reply, (Attempt(plan.outgoing, status),))
 
     @cached_property
     def settlement(self) -> Settlement | None:
@@ -72,7 +78,7 @@ def conclude(services: Services, result: Result) -> None:
     if turn is None or decision.route is Route.PASS or decision.reason == guards.BY_ALIAS:
         return
     ledger = _keep_account(services, result)
-    if plan.shadow:
+    if plan.shadow or plan.course.is_private:
         return
     exchange = partial(_exchange_of, result, services.models)
     services.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
@@ -83,12 +89,14 @@ def note_unplanned(services: Services, inbound: Inbound, done: Result) -> None:
     plan, is_recent = done.plan, inbound.received_at - services.ledgers.edited_at < LONG_LIFETIME_S
     if not is_recent or done.status != 200 or plan.account or not done.attempts:
         return
-    if plan.turn and plan.decision.route is Route.PASS:
+    if plan.turn and plan.decision.route is Route.PASS and plan.targeting.acting:
         return  # a side request, after which the conversation goes on as it was
     with contextlib.suppress(Unreadable):
         turn = plan.turn or services.threads.read(inbound, plan.settings)
         history = History.of(turn, plan.settings.policy.notebook)
-        services.ledgers.drop_edits(history, done.attempts[-1].unsigned(turn))
+        services.ledgers.drop_edits(
+            history, done.attempts[-1].unsigned(turn), plan.course.is_private
+        )
 
 
 def _keep_account(services: Services, result: Result) -> str | None:
@@ -108,7 +116,7 @@ def _keep_account(services: Services, result: Result) -> str | None:
         ledger = ledger.model_copy(update={"plugin_answers": answers})
     answered = plan.history.followed_by(reply.as_message()).digests[-1] if reply else ""
     ledger = ledger.model_copy(update={"answered": answered})
-    services.ledgers.keep(plan.history, plan.shadow, ledger)
+    services.ledgers.keep(plan.history, plan.shadow, ledger, plan.course.is_private)
     # In shadow, the reply is to the original.
     real = (Attempt(plan.original, result.status, reply),) if plan.shadow else result.attempts
     if first := next((each for each in real if each.is_billed), None):

@@ -1,8 +1,8 @@
 """The way of a request, and the one place where local failure is caught.
 
-    read -> decide -> choose a target -> prepare -> send -> finish
+    read -> follow the wiring -> decide -> choose a target -> prepare -> send -> finish
 
-The first four stages are here, and make a `Plan`. The server sends it, and `finish` records it.
+The first five stages make a `Plan`. The server sends it, and `finish` records it.
 Nothing here does HTTP, so the server, `explain` and replay all run the same code.
 """
 
@@ -12,32 +12,34 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import structlog
 
 from senter_proxy.answers import direct
-from senter_proxy.answers.answer import Question
 from senter_proxy.answers.plugins.hosting.slot import Unanswered
-from senter_proxy.decision import Decision, Route, Source
+from senter_proxy.decision import Decision, Route
+from senter_proxy.dispatch import privacy
+from senter_proxy.dispatch.conditions import Request
+from senter_proxy.dispatch.course import Course
 from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
-from senter_proxy.handoff.prepare import repeated
 from senter_proxy.models.encoder import timing_encoder
-from senter_proxy.notebook.content.history import History
-from senter_proxy.pipeline import targeting, triage
+from senter_proxy.pipeline import stages
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
+from senter_proxy.pipeline.targeting import Targeting
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.patterns import PatternTimeout
 from senter_proxy.policy.schema import Policy
-from senter_proxy.routing import canary, guards, objections
-from senter_proxy.routing.escalation import first_match
-from senter_proxy.routing.gates.gating import Gating
+from senter_proxy.routing import canary, guards
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.wire.coding import TooMuch, Unreadable
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 _NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
 
@@ -70,81 +72,64 @@ class Pipeline:
         """Never raises. With `shadow` or `dry`, nothing is changed and nothing is generated."""
         policy, began = settings.policy, time.perf_counter()
         with timing_encoder() as waits:
+            request = Request(inbound, settings, turn)
+            targeting = await self.wired(request, acting=True, shadow=shadow)
             try:
                 async with self._within_limits(policy):
-                    turn = turn or self.services.threads.read(inbound, settings)
-                    plan = await self._stages(turn, settings, shadow)
+                    turn = targeting.request.turn or self.services.threads.read(inbound, settings)
+                    targeting = replace(targeting, request=replace(request, turn=turn))
+                    plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
                 if not (shadow or dry):
                     plan = await self._answer_locally(plan)
             except Exception as error:
-                decision, decided = _failing_open(error, turn, policy), time.perf_counter()
-                original = Outgoing(targeting.usual(inbound, policy))
-                plan = Plan(decision, settings, original, turn, shadow=shadow)
+                decision = _failing_open(error, targeting.request.turn, policy)
+                plan, decided = stages.unplanned(decision, targeting, shadow), time.perf_counter()
         return replace(plan, encoder_ms=sum(waits), decide_ms=(decided - began) * 1000)
 
-    async def _stages(self, turn: Turn, settings: Settings, shadow: bool) -> Plan:
-        services, policy, rules = self.services, settings.policy, settings.rules
-        rule = answer = None
-
-        decision = guards.check(turn, settings, services.models.llm)
-        if decision and decision.route is not Route.ESCALATE:
-            return await self._passed(decision, turn, settings, shadow)
-        history = History.of(turn, policy.notebook)
-        usual = await targeting.as_asked(services, turn, history, policy, shadow)
-        if not decision and (rule := first_match(policy.escalation.rules, turn.words)):
-            decision = Decision(Route.ESCALATE, rule.name, Source.RULE)
-        if not decision:
-            question = Question(turn, history, settings, services.notebook)
-            decision, answer = await triage.decide(question, usual, services)
-
-        original, account = usual.untouched(), usual.account
-        plan = Plan(decision, settings, original, turn, history, account, answer, shadow=shadow)
-        if decision.route.is_local:
-            return replace(plan, prepared=repeated(usual)) if answer and answer.job else plan
-        gating = Gating(turn, settings, usual.target.model, may_act=not shadow)
-        chosen, gating = targeting.gated(usual, gating, services.profiles)
-
-        asks = bool(rule and rule.reply == "decision")
-        prepare = partial(
-            services.preparer.prepare,
-            chosen,
-            # Canary rewrites only on a rule's say-so, and the choice to shorten is not a rule's.
-            may_rewrite=bool(rule) or policy.running_mode is not Mode.CANARY,
-            wants_decision=asks and objections.leaves_form_open(turn, rules),
-            is_ordinary_chat=partial(objections.is_ordinary_chat, turn, rules, services.models),
-        )
-        prepared = _gated(await prepare(), gating)
-        refit = partial(self._refit, prepare, gating)
-        return replace(plan, prepared=prepared, refit=refit, gating=gating)
-
-    async def _passed(
-        self, decision: Decision, turn: Turn, settings: Settings, shadow: bool
-    ) -> Plan:
+    async def not_acting(self, inbound: Inbound, settings: Settings, turn: Turn | None) -> Plan:
+        """For a request that `acts_on` has turned down."""
         policy = settings.policy
-        plan = Plan(
-            decision, settings, Outgoing(targeting.usual(turn.inbound, policy)), turn, shadow=shadow
-        )
-        if decision.reason != guards.HOUSEKEEPING or not turn.history or shadow:
-            return plan
-        # A client that asks for a summary resends the conversation, which is cached with our notes.
-        history = History.of(turn, policy.notebook)
-        usual = await targeting.as_asked(self.services, turn, history, policy, shadow)
-        if not usual.ledger.has_edits or usual.target.is_hermes_agent:
-            return plan
-        layout = usual.as_sent.with_edits(usual.ledger, None, tools=())
-        body = None if layout.is_original else layout.body()
-        return replace(plan, prepared=replace(plan.original, body=body))
+        unacknowledged = policy.running_mode is not policy.mode
+        reason = "not-acknowledged" if unacknowledged else _NOT_ACTING[policy.mode]
+        targeting = await self.wired(Request(inbound, settings, turn), acting=False)
+        return stages.unplanned(Decision(Route.PASS, reason), targeting)
 
-    async def _refit(
-        self, prepare: Callable[[], Awaitable[Outgoing]], gating: Gating
-    ) -> Outgoing | None:
-        policy = gating.settings.policy
+    def abandoned(self, inbound: Inbound, settings: Settings) -> Plan:
+        """For a request whose client left before there was a plan."""
+        course = privacy.unjudged(settings.policy)
+        targeting = Targeting(self.services, Request(inbound, settings), course, acting=False)
+        return stages.unplanned(Decision(Route.PASS, "client-left"), targeting)
+
+    async def wired(self, request: Request, acting: bool, shadow: bool = False) -> Targeting:
+        """By what holds in every mode. With one upstream and no budget, nothing need be read."""
+        course = Course()
+        if request.settings.policy.is_wired:
+            if request.turn is None:
+                # If it cannot be read, `plan` meets that again, and gives the reason.
+                turn = self.services.threads.read_or_none(request.inbound, request.settings)
+                request = replace(request, turn=turn)
+            course = await self.services.dispatcher.wired(request, acting, shadow)
+        return Targeting(self.services, request, course, acting)
+
+    async def failed_over(self, plan: Plan) -> Plan:
+        """The same decision, for the next upstream on its course."""
+        upstreams = plan.upstreams[1:]
+        original = plan.targeting.as_it_came(upstreams[0])
+        plan = replace(plan, original=original, upstreams=upstreams)
+        plan = replace(plan, account=None, prepared=None, refit=None, gating=None)
+        return (plan.asked and await self._or_none(partial(stages.prepared, plan), plan)) or plan
+
+    async def refitted(self, plan: Plan) -> Outgoing | None:
+        """Prepared anew, now that a refusal has shown more of the upstream."""
+        return plan.refit and await self._or_none(plan.refit, plan)
+
+    async def _or_none(self, work: Callable[[], Awaitable[T]], plan: Plan) -> T | None:
         try:
-            async with self._within_limits(policy):
-                return _gated(await prepare(), gating)
+            async with self._within_limits(plan.settings.policy):
+                return await work()
         except Exception as error:
-            _failing_open(error, gating.turn, policy)
+            _failing_open(error, plan.turn, plan.settings.policy)
             return None
 
     async def _answer_locally(self, plan: Plan) -> Plan:
@@ -178,25 +163,6 @@ class Pipeline:
                 yield
         finally:
             self._deciding -= 1
-
-
-def not_acting(inbound: Inbound, settings: Settings) -> Plan:
-    """For a request that `acts_on` has turned down."""
-    policy = settings.policy
-    unacknowledged = policy.running_mode is not policy.mode
-    reason = "not-acknowledged" if unacknowledged else _NOT_ACTING[policy.mode]
-    return passing(inbound, settings, reason)
-
-
-def passing(inbound: Inbound, settings: Settings, reason: str) -> Plan:
-    original = Outgoing(targeting.usual(inbound, settings.policy, acting=False))
-    return Plan(Decision(Route.PASS, reason), settings, original)
-
-
-def _gated(outgoing: Outgoing, gating: Gating) -> Outgoing:
-    if not gating.edits:
-        return outgoing
-    return replace(outgoing, body=gating.applied_to(outgoing.body or gating.turn.body))
 
 
 def _failing_open(error: Exception, turn: Turn | None, policy: Policy) -> Decision:

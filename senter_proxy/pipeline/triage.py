@@ -9,28 +9,29 @@ from senter_proxy.decision import OTHER, Decision, Route, Source
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.models.roster import Models
 from senter_proxy.pipeline.services import Services
+from senter_proxy.pipeline.targeting import Targeting
 from senter_proxy.policy.modes import Mode
 from senter_proxy.routing import cascade, objections
 
 
 async def decide(
-    question: Question, otherwise: Escalation, services: Services
+    question: Question, otherwise: Escalation, targeting: Targeting
 ) -> tuple[Decision, Answer | None]:
     """`otherwise` is the request as it would go upstream."""
-    turn, settings, models, plugins = (
-        question.turn,
-        question.settings,
-        services.models,
-        services.plugins,
-    )
-    decision, answer = await _propose(question, models, plugins)
+    turn, settings, services = question.turn, question.settings, targeting.services
+    is_private = targeting.course.is_private
+    models = services.models.without_llm() if is_private else services.models
+    decision, answer = await _propose(question, models, services.plugins)
     if not decision.route.is_local:
         return decision, None
+    if is_private and answer and (answer.job or decision.intent == "remember"):
+        return decision.escalated("private"), None
     if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
         return decision.escalated("canary-rules-only"), None
     last_reply = local.upstreams_last_reply(turn, settings.rules, otherwise.ledger.plugin_answers)
     objection = await objections.objection(turn, decision, last_reply, settings, models)
-    objection = objection or _upstream_is_due(decision, answer, otherwise, services)
+    if objection is None and not targeting.course.used_up(otherwise.target.name):
+        objection = _upstream_is_due(decision, answer, otherwise, services)
     if objection is None:
         return decision, answer
     # The upstream will say that it has forgotten, so that must be true of the notebook too.

@@ -35,6 +35,10 @@ class Home:
         return self.path / "notebook.index"
 
     @property
+    def dispatch(self) -> Path:
+        return self.path / "dispatch.db"
+
+    @property
     def media(self) -> Path:
         return self.path / "media"
 
@@ -60,7 +64,8 @@ class Home:
     def state_files(self) -> list[Path]:
         """What the proxy made here. The policy, the rules and all else are the user's."""
         ours = re.compile(
-            r"notebook\.db(-wal|-shm|-journal)?|notebook\.suspect|decisions\.jsonl(\.\d)?|serve\.lock"
+            r"(notebook|dispatch)\.db(-wal|-shm|-journal)?|notebook\.suspect"
+            r"|decisions\.jsonl(\.\d)?|serve\.lock"
         )
         present = sorted(self.path.iterdir()) if self.path.is_dir() else []
         return [

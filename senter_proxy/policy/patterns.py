@@ -11,7 +11,8 @@ from pydantic_core import core_schema
 
 from senter_proxy.failure import Quotable
 
-TIMEOUT_S = 0.025
+TIMEOUT_S, LONGEST_S = 0.025, 2.0
+CHARACTERS_PER_TIMEOUT = 20_000
 # The engine unrolls counted repeats while it compiles, where no timeout applies.
 MAX_REPEATS = 100_000
 COMPILE_LATER = object()  # as the context of a validation
@@ -48,6 +49,11 @@ class Pattern:
     def found_in(self, text: str) -> bool:
         return self._run(self._compiled.search, text) is not None
 
+    def found_in_any_length(self, text: str) -> bool:
+        """With time in proportion to the text. It may run in a thread."""
+        seconds = min(LONGEST_S, TIMEOUT_S * (1 + len(text) / CHARACTERS_PER_TIMEOUT))
+        return self._run(self._compiled.search, text, seconds=seconds) is not None
+
     def matches_whole(self, text: str) -> bool:
         return self._run(self._compiled.fullmatch, text) is not None
 
@@ -56,14 +62,16 @@ class Pattern:
         match = self._run(self._compiled.match, text, position)
         return len(match.group()) if match else 0
 
-    def _run(self, method: Any, text: str, position: int = 0) -> "regex.Match[str] | None":
+    def _run(
+        self, method: Any, text: str, position: int = 0, seconds: float = TIMEOUT_S
+    ) -> "regex.Match[str] | None":
         try:
             match: regex.Match[str] | None = method(
-                text, position, concurrent=False, timeout=TIMEOUT_S
+                text, position, concurrent=seconds > 2 * TIMEOUT_S, timeout=seconds
             )
         except TimeoutError:
             raise PatternTimeout(
-                f"the pattern '{self.source[:80]}' ran for over {TIMEOUT_S * 1000:.0f} ms"
+                f"the pattern '{self.source[:80]}' ran for over {seconds * 1000:.0f} ms"
             ) from None
         return match
 

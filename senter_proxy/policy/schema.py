@@ -22,7 +22,7 @@ from senter_proxy.policy.section import (
     Variable,
     base_url,
 )
-from senter_proxy.policy.wiring.rules import Budget, DispatchRule
+from senter_proxy.policy.wiring.rules import REFUSE, Budget, DispatchRule
 from senter_proxy.policy.wiring.upstream import MAIN, SENTER, Price, Upstream
 
 
@@ -144,6 +144,23 @@ class Policy(Section):
     @property
     def upstream_names(self) -> tuple[str, ...]:
         return (MAIN, *self.upstreams, *([SENTER] if self.senter.llm else []))
+
+    @property
+    def has_a_choice(self) -> bool:
+        """Whether a request can end up anywhere but at main."""
+        named = [rule.to for rule in self.escalation.rules]
+        named += [budget.then for budget in self.budgets if budget.then != REFUSE]
+        is_private = self.senter.private and self.senter.llm
+        return any((self.upstreams, self.dispatch, self.upstream.fallback, is_private, *named))
+
+    @property
+    def is_wired(self) -> bool:
+        """Whether requests must be read in every mode."""
+        return self.has_a_choice or bool(self.budgets)
+
+    @property
+    def private_rules(self) -> list[DispatchRule]:
+        return [rule for rule in self.dispatch if rule.private]
 
     def fallbacks_of(self, name: str) -> tuple[str, ...]:
         upstream = self.upstream if name == MAIN else self.upstreams.get(name)

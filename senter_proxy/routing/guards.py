@@ -20,13 +20,13 @@ def check(turn: Turn, settings: Settings, llm: LocalLLM | None) -> Decision | No
         if llm.ready and llm.can_serve(turn):
             return Decision(Route.DIRECT, BY_ALIAS, Source.RULE)
         return Decision(Route.PASS, "beyond-local-llm" if llm.ready else "model-unavailable")
-    if _is_housekeeping(turn, settings.rules.clients):
+    if is_housekeeping(turn, settings.rules.clients):
         return Decision(Route.PASS, HOUSEKEEPING)
     reason = _reason_to_escalate(turn)
     return Decision(Route.ESCALATE, reason) if reason else None
 
 
-def _is_housekeeping(turn: Turn, clients: Clients) -> bool:
+def is_housekeeping(turn: Turn, clients: Clients) -> bool:
     headers, openings = turn.inbound.headers, (turn.instructions[:OPENING], turn.words[:OPENING])
     return any(any_found(clients.housekeeping, opening) for opening in openings) or any(
         rule.header in headers and rule.match.found_in(headers[rule.header])

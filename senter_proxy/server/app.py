@@ -77,7 +77,12 @@ class Proxy:
 
     def _routes(self) -> Iterator[web.RouteDef]:
         other = Passthrough(
-            self._client, self.admission, self._intake, self.services.models, self._log
+            self.pipeline,
+            self._client,
+            self.admission,
+            self._intake,
+            self.services.models,
+            self._log,
         )
         yield web.get("/health", self._show_health)
         yield web.get("/senter/metrics", self._show_metrics)
@@ -133,6 +138,8 @@ class Proxy:
         settings = self._live.current()
         if self._is_warm:
             self.services.follow(settings)
+        else:
+            self.services.follow_wiring(settings.policy)
         return settings
 
     async def _health(self) -> Json:

@@ -12,17 +12,21 @@ from senter_proxy.pipeline.plan import Plan
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import error_body
 
-UPSTREAM_HEADER = "X-Senter-Upstream"
+
+def senter_headers(**named: str | None) -> dict[str, str]:
+    # Users name rules, intents and upstreams, in any script.
+    given = {name: value for name, value in named.items() if value}
+    return {f"X-Senter-{name}": quote(value, safe=" :,/()'") for name, value in given.items()}
 
 
 def decision_headers(decision: Decision) -> dict[str, str]:
-    # Users name rules and intents, in any script.
-    named = {"Route": decision.route, "Intent": decision.intent, "Reason": decision.reason}
-    return {f"X-Senter-{name}": quote(value, safe=" :,/()'") for name, value in named.items()}
+    return senter_headers(Route=decision.route, Intent=decision.intent, Reason=decision.reason)
 
 
-def upstream_headers(plan: Plan) -> dict[str, str]:
-    return decision_headers(plan.decision) | {UPSTREAM_HEADER: quote(plan.outgoing.target.name)}
+def plan_headers(plan: Plan) -> dict[str, str]:
+    warnings = ", ".join(filter(None, (each.warning for each in plan.course.standings)))
+    whereabouts = senter_headers(Upstream=plan.upstream, Dispatch=plan.dispatch, Budget=warnings)
+    return decision_headers(plan.decision) | whereabouts
 
 
 def error_response(error: HttpError, decision: Decision) -> web.Response:

@@ -98,6 +98,10 @@ class Format(ABC):
     def unsigned(self, item: Json, stale: Collection[str]) -> Json:
         return item
 
+    def for_another_upstream(self, items: Sequence[Json]) -> list[Json]:
+        """A reply without its reasoning, or anything else that only its author would accept."""
+        return list(items)
+
     def stale_after_an_edit(self, turn: Turn) -> int:
         """How many spoken messages must lose their signed reasoning when the history changes."""
         return 0

@@ -37,6 +37,12 @@ class Threads:
         messages = (instructions, *thread.messages, *own)
         return replace(turn, messages=messages, partial=turn.partial or thread.partial)
 
+    def read_or_none(self, inbound: Inbound, settings: Settings) -> Turn | None:
+        try:
+            return self.read(inbound, settings)
+        except Exception:  # a fault of ours must not get in the way of the user's wiring either
+            return None
+
     def keep(self, turn: Turn, reply: Reply) -> None:
         """For a reply of the upstream's. Our own ids hold their history themselves."""
         if not (reply.id and format_of(turn.inbound).is_stored(turn.body)):

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.handoff.cost.prompt_cache import Cache, Prompt, Use
-from senter_proxy.policy.wiring.upstream import Price
+from senter_proxy.policy.wiring.upstream import MAIN, Price
 
 OVERDRAFT = 0.015
 LONG_RUNNING = 40  # requests
@@ -59,6 +59,8 @@ class Account:
     original_price: Price  # of the one that it would go to with no proxy
     original_cache: Cache
     now: float
+    upstream: str = MAIN
+    elsewhere: Prompt | None = None  # the client's request at an upstream that it did not ask for
 
     @property
     def pause_s(self) -> float:
@@ -75,6 +77,18 @@ class Account:
     @cached_property
     def original_use(self) -> Use:
         return self.original_cache.use(self.original, self.ledger.cached_without_proxy, self.now)
+
+    @cached_property
+    def par(self) -> float:
+        """What our edits are held against. What a move itself saves or costs is not theirs."""
+        whole = self.elsewhere
+        if whole is None:
+            return self.original_price.of_prompt(*self.original_use)
+        if self.ledger.upstream != self.upstream:
+            return self.cost(whole)
+        cacheable = self.cache.cacheable(whole)
+        cached = min(cacheable, max(self.original_use.cached, self.use(whole).cached))
+        return self.price.of_prompt(whole.tokens, cached, cacheable - cached)
 
     def after_a_missed_request(self, messages_since: int) -> "Account":
         """It went as the client sent it, so that is what the upstream has seen and cached."""
@@ -142,9 +156,10 @@ class Account:
         use = self.use(sent) if sent else Use()
         bill = Bill(self.price, self.original_price, self.original_use, use, memory)
         return Forecast(bill, ledger).with_ledger(
+            upstream=self.upstream if sent else ledger.upstream,
             time=now,
             pause_s=self.pause_s,
-            credit=ledger.credit + bill.original_cost - bill.cost + bought,
+            credit=ledger.credit + self.par - bill.cost + bought,
             unproxied_bill=ledger.unproxied_bill + bill.original_cost,
             requests=ledger.requests + 1,
             cached=self.cache.after(sent, ledger.cached, now) if sent else ledger.cached,
@@ -156,7 +171,7 @@ class Account:
         )
 
     def _credit_after(self, cost: float) -> float:
-        return self.available + self.original_price.of_prompt(*self.original_use) - cost
+        return self.available + self.par - cost
 
     def _next_turn(self, prompt: Prompt) -> Use:
         """At worst."""

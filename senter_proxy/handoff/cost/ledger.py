@@ -9,7 +9,18 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from senter_proxy.handoff.cost.prompt_cache import Held
+from senter_proxy.policy.wiring.upstream import MAIN
 from senter_proxy.turn import Json
+
+_NO_EDITS: Json = {
+    "notes": {},
+    "rounds": {},
+    "views": {},
+    "folded": 0,
+    "unsigned": 0,
+    "has_tools": False,
+    "went_whole": True,
+}
 
 
 class _Record(BaseModel):
@@ -65,6 +76,7 @@ class Ledger(_Record):
     answered: str = ""  # the digest of the history with its reply, if that was whole
     erasure: int = 0  # the owner's latest when this began; a later one makes it void
 
+    upstream: str = MAIN  # that was last sent a request
     time: float | None = None
     pause_s: float = 30.0  # the likely wait for the next request
     credit: float = 0.0  # money saved so far against no proxy, memory and decisions apart
@@ -97,6 +109,14 @@ class Ledger(_Record):
         edits = (self.sent_checkpoint, self.notes, self.folded, self.unsigned, self.has_tools)
         return any(edits) or bool(self.views)
 
+    @property
+    def has_memory(self) -> bool:
+        """Its edits may hold something from other conversations."""
+        return bool(self.rounds) or any(note.memory for note in self.notes.values())
+
+    def with_edits_of(self, other: "Ledger") -> Self:
+        return self.model_copy(update={name: getattr(other, name) for name in _NO_EDITS})
+
     def leads_to(self, digests: Sequence[str]) -> bool:
         """Whether that history goes on from our reply. Two that open alike differ from there on."""
         return len(digests) > self.depth + 1 and digests[self.depth + 1] == self.answered
@@ -112,15 +132,7 @@ class Ledger(_Record):
         """Once the upstream has been sent the client's own request. The checkpoint may return."""
         if not self.has_edits:
             return self
-        none = {
-            "notes": {},
-            "rounds": {},
-            "views": {},
-            "folded": 0,
-            "unsigned": 0,
-            "has_tools": False,
-        }
-        return self.model_copy(update=none | {"went_whole": True})
+        return self.model_copy(update=_NO_EDITS)
 
     def without_text(self, erasure: int) -> Self:
         """After forgetting, only the account is kept."""

@@ -58,15 +58,15 @@ class Ledgers:
             ledger, missed=own.is_missed or depth < expected, voided=is_void and own.has_edits
         )
 
-    def keep(self, history: History, shadow: bool, ledger: Ledger) -> None:
+    def keep(self, history: History, shadow: bool, ledger: Ledger, private: bool) -> None:
         for key in filter(None, (history.digests[-1], ledger.answered)):
             self._recent[shadow, history.owner_key, key] = ledger
         if ledger.has_edits and not shadow:
             self.edited_at = history.time
-        if self._notebook.shared and not shadow:
+        if self._notebook.shared and not (shadow or private):
             self._notebook.hand_on(history, ledger.model_dump_json())
 
-    def drop_edits(self, history: History, unsigned: int) -> None:
+    def drop_edits(self, history: History, unsigned: int, private: bool) -> None:
         """It went upstream as it came, less the signed reasoning of that many messages."""
         depth, own = self._held(history, shadow=False)
         if own is None or not own.has_edits:
@@ -78,7 +78,8 @@ class Ledgers:
             if each <= len(history.messages):
                 self._recent[False, history.owner_key, history.digests[each]] = ledger
         self.edited_at = history.time
-        self._notebook.hand_on(history, ledger.model_dump_json())
+        if not private:
+            self._notebook.hand_on(history, ledger.model_dump_json())
 
     def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:
         end = len(history.messages)

@@ -22,6 +22,7 @@ from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
+from senter_proxy.policy.patterns import Pattern, any_found
 from senter_proxy.turn import Json, Message, once_per_message
 
 # Cosines. A moment on a turn that did not ask for it needs more.
@@ -41,6 +42,7 @@ class Memory:
     counter: TokenCounter
     budget: int
     told: Collection[str] = ()  # facts that earlier notes hold, and that so cost nothing more
+    withheld: tuple[Pattern, ...] = ()
 
     async def recollect(self, words: str, depth: Depth, has_tools: bool = False) -> Note:
         if self.place.owner_id is None or self.budget <= 0 or depth is Depth.NONE:
@@ -48,7 +50,7 @@ class Memory:
         known = await self.notebook.store.read(current_facts, self.place)
         others = [fact for fact in known if not fact.own]
         facts = await relevant_facts(others, words, has_tools, self.notebook.embed)
-        texts = [fact.text for fact in facts if self._is_new(fact.text)]
+        texts = [fact.text for fact in facts if self._may_tell(fact.text)]
         lines = {"facts": [text for text in texts if text not in self.told]}
         found: list[Passage] = []
         if depth is not Depth.FACTS:
@@ -57,7 +59,7 @@ class Memory:
         fields = self._within_budget(lines)
         # What this conversation said is in the request, unless the client has compacted it away.
         distinct = {(p.moment_id, p.position): p for p in found}.values()
-        elsewhere = [p for p in distinct if self._is_new(p.text) and not self._is_in_request(p)]
+        elsewhere = [p for p in distinct if self._may_tell(p.text) and not self._is_in_request(p)]
         if elsewhere:
             room = self.budget - self._size(fields)
             if entries := document.fitting(elsewhere, room, self.counter.count):
@@ -68,12 +70,16 @@ class Memory:
             fields = document.merged(fields, {"facts": again})
         return Note(memory=fields, memory_tokens=size)
 
+    def _may_tell(self, text: str) -> bool:
+        return self._is_new(text) and not any_found(self.withheld, text)
+
     async def _decisions(self, words: str, depth: Depth) -> list[str]:
         least = 0.3 if depth is Depth.PAST else 0.6
         return [
             f"{date.fromtimestamp(each.time)}: {each.result}"
             for each in await self.notebook.store.read(decisions_seen, self.place)
             if not each.own and _overlap(words, f"{each.what} {each.result}") >= least
+            if not any_found(self.withheld, f"{each.what} {each.result}")
         ][-3:]
 
     async def _passages(self, words: str, depth: Depth) -> list[Passage]:

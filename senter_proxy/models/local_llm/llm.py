@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.turn import Json, Reply, Turn
+from senter_proxy.turn import Attachment, Json, Reply, Turn
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.formats import format_of
 
@@ -45,11 +45,14 @@ class LocalLLM(ABC):
 
     def can_serve(self, turn: Turn) -> bool:
         """Whether it can do all that the request asks; half a request gives a wrong answer."""
-        parts = (each for message in turn.messages for each in message.attachments if each.part)
-        if not format_of(turn.inbound).suits_local_llm:  # it is given only the text
-            return not (any(parts) or turn.tools or turn.demand or turn.partial)
+        if format_of(turn.inbound).suits_local_llm:
+            return self.can_take(turn)
+        return not (any(_attached(turn)) or turn.tools or turn.demand or turn.partial)  # text alone
+
+    def can_take(self, turn: Turn) -> bool:
+        """The same, for a request that reaches it whole, in the chat format."""
         return (
-            all(attachment.kind in self.media for attachment in parts)
+            all(attachment.kind in self.media for attachment in _attached(turn))
             and (self.calls_tools or not turn.tool_names)
             and turn.demand in (None, "structured-output", "required-tool-call")
             and (self.calls_tools or not turn.demand or "response_format" in turn.body)
@@ -89,6 +92,10 @@ class LocalLLM(ABC):
     def _interrupt_chore(self) -> None:
         if self._chore:
             self._chore.cancel()
+
+
+def _attached(turn: Turn) -> Iterator[Attachment]:
+    return (each for message in turn.messages for each in message.attachments if each.part)
 
 
 async def collect(chunks: Chunks) -> Reply:

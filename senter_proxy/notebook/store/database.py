@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, MetaData
 from sqlalchemy.exc import DBAPIError
 
 from senter_proxy.failure import Unavailable
@@ -72,6 +72,13 @@ class Database:
             self.close()
             raise
 
+    def ensure(self, tables: MetaData) -> None:
+        """For tables that are not the notebook's."""
+        with self._connection(None) as db:
+            self._store.prepare(db)
+        with self.writing() as db:
+            tables.create_all(db)
+
     async def read(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **named: P.kwargs
     ) -> T:
@@ -95,7 +102,8 @@ class Database:
 
     async def write_out_of_turn(self, work: Callable[[Connection], T]) -> T:
         """In a shared store, without waiting for other writers. `work` takes its own locks."""
-        return await self._in(self._writers, locks.begin, work)
+        begin = locks.begin if self.shared else self._store.begin_writing
+        return await self._in(self._writers, begin, work)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._connection(self._store.begin_reading)

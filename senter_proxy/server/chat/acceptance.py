@@ -30,7 +30,7 @@ class Acceptance:
         """Or else the last refusal."""
         plan, outgoing = self._plan, self._plan.outgoing
         reply = await self._sender.send(outgoing)
-        if plan.account is None and not plan.is_rewritten:
+        if plan.refit is None and not plan.is_rewritten and len(plan.upstreams) < 2:
             return reply
         complaint = await self.complaint(reply)
         for _ in range(MOST_REFITS):
@@ -38,7 +38,9 @@ class Acceptance:
                 break
             outgoing, reply = shorter, await self._sender.send(shorter)
             complaint = await self.complaint(reply)
-        if complaint is None or not (outgoing.body or plan.is_switched):
+        if complaint is None or (
+            outgoing.body in (None, plan.original.body) and not plan.is_switched
+        ):
             return reply
         return await self._fall_back(outgoing, complaint)
 
@@ -63,7 +65,7 @@ class Acceptance:
             counted = size if all(each.kind == "image" for each in parts) else None
             reply_tokens = plan.turn.max_tokens or 0
             windows.learn_overflow(target.profile, complaint, counted, reply_tokens, self._now)
-            shorter = None if plan.is_switched else await plan.refit()
+            shorter = None if plan.is_switched else await self._sender.pipeline.refitted(plan)
             is_shorter = shorter and shorter.forecast and shorter.forecast.bill.sent.tokens < size
             return shorter if is_shorter else None
         blamed, fits = (
@@ -73,7 +75,7 @@ class Acceptance:
         if fits or blamed not in (Refused.TOOLS, Refused.REPLY_SCHEMA):
             return None
         target.profile.learn_refusal(blamed, self._now)
-        return await plan.refit()
+        return await self._sender.pipeline.refitted(plan)
 
     async def _fall_back(self, refused: Outgoing, complaint: str) -> UpstreamReply:
         is_overflow, last = windows.is_overflow(complaint), self._sender.last.reply

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from senter_proxy.failure import HttpError
+from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
 from senter_proxy.language.statements import Statement
@@ -11,6 +13,7 @@ from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.reply import UpstreamReply
+from senter_proxy.upstreams.transport import Arriving
 from senter_proxy.wire.coding import Unreadable
 
 CLOSING_S = 0.005  # between a stream's last event and its end, as a rule
@@ -25,6 +28,22 @@ class Call:
     removed: frozenset[str]
     reply: UpstreamReply | None = None
     refused: bool = False
+    error: HttpError | None = None  # that reading its reply has met
+
+    @property
+    def may_run_tools(self) -> bool:
+        names_a_session = self.reply is not None and hermes_session.HEADER in self.reply.headers
+        return self.outgoing.target.is_hermes_agent or names_a_session
+
+    def watching(self, arriving: Arriving) -> Arriving:
+        async def read() -> bytes:
+            try:
+                return await arriving.read()
+            except HttpError as error:
+                self.error = error
+                raise
+
+        return replace(arriving, read=read)
 
     def as_attempt(self) -> Attempt:
         status, read = (self.reply.status, self.reply.read()) if self.reply else (None, None)
@@ -33,11 +52,13 @@ class Call:
 
 @dataclass(eq=False, repr=False)
 class Delivery:
+    plan: Plan  # after a failover, the one for the upstream that is being tried
     on_end: Callable[["Delivery"], None]
     is_read: bool  # in `off`, nothing needs the reply
     unreported: set["Delivery"]  # shared with other deliveries
     status: int = CLIENT_LEFT
     calls: list[Call] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # upstreams, each with its cause
     reply: Reply | None = None  # where it was made here
     given: bytearray | None = None  # where it was rebuilt; otherwise it is the last call's
     is_streamed: bool = False
@@ -58,8 +79,8 @@ class Delivery:
             self.unreported.discard(self)
             self.on_end(self)
 
-    def result_of(self, plan: Plan) -> Result:
-        attempts = tuple(call.as_attempt() for call in self.calls)
+    def result(self) -> Result:
+        plan, attempts = self.plan, tuple(call.as_attempt() for call in self.calls)
         reply = attempts[-1].reply if attempts and self.status == 200 else self.reply
         if self.given is not None:
             try:
@@ -67,4 +88,6 @@ class Delivery:
             except Unreadable:
                 reply = None
         facts, hidden = tuple(self.saved_facts), tuple(self.hidden)
-        return Result(plan, self.status, reply, attempts, self.shown, facts, hidden)
+        last = self.calls[-1].reply if self.calls else None
+        done = Result(plan, self.status, reply, attempts, self.shown, facts, hidden)
+        return replace(done, failed=self.failed, left_out=last.left_out if last else ())

@@ -7,6 +7,7 @@ from senter_proxy.handoff import hermes_session
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.decisions import Decisions
+from senter_proxy.server.chat.failover import Failover
 from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.server.chat.tool_rounds import ToolRounds
@@ -27,15 +28,14 @@ async def forward(sender: Sender, notebook: Notebook) -> web.StreamResponse:
 
 
 async def _forward(sender: Sender, outlet: Outlet, notebook: Notebook) -> web.StreamResponse:
-    acceptance = Acceptance(sender, outlet)
-    reply = await acceptance.first_accepted()
+    reply = await Failover(sender, outlet).first_answer()
     sent = sender.last.outgoing
     if hermes_session.HEADER in reply.headers:
         sent.target.profile.named_a_session = True
     is_ours_to_rebuild = sent.tool_names or sent.asks_decision
     if reply.status != 200 or sender.last.refused or not is_ours_to_rebuild:
         return await outlet.pass_on(reply)
-    rounds = ToolRounds(sender, acceptance, notebook) if sent.tool_names else None
+    rounds = ToolRounds(sender, Acceptance(sender, outlet), notebook) if sent.tool_names else None
     decisions = Decisions(sender) if sent.asks_decision else None
     if not reply.is_stream:
         return await _rebuilt(reply, outlet, rounds, decisions)

@@ -10,7 +10,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.server.chat.delivery import Delivery
-from senter_proxy.server.relay import break_off, decision_headers
+from senter_proxy.server.relay import break_off, plan_headers
 from senter_proxy.turn import Reply
 from senter_proxy.wire.chat.chat_reply import assemble, delta_of
 from senter_proxy.wire.coding import Unreadable
@@ -23,7 +23,7 @@ async def respond(
 ) -> web.StreamResponse:
     turn, made = plan.turn, plan.generated or (plan.answer and Reply(plan.answer.text))
     assert turn and made
-    writer, headers = format_of(turn.inbound).writer(turn), decision_headers(plan.decision)
+    writer, headers = format_of(turn.inbound).writer(turn), plan_headers(plan)
     # Agents read the prompt's size to know when to compact, so it is the true one and not zero.
     prompt_tokens = plan.account.original.tokens if plan.account else counter.of_prompt(turn)
 

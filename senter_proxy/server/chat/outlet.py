@@ -12,7 +12,7 @@ from senter_proxy.failure import HttpError
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.server.chat.delivery import CLOSING_S, Delivery
-from senter_proxy.server.relay import break_off, upstream_headers, write_all
+from senter_proxy.server.relay import break_off, plan_headers, write_all
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire import sse
@@ -45,7 +45,7 @@ class Outlet:
             response = web.StreamResponse(
                 status=reply.status, reason=reply.reason, headers=reply.headers
             )
-            response.headers.update(upstream_headers(self.plan))
+            response.headers.update(plan_headers(self.plan))
             if recounter:
                 response.headers.popall("Content-Length", None)
         return await write_all(self._request, response, self._relayed(reply, recounter))
@@ -57,7 +57,7 @@ class Outlet:
         if recounter := self._recounter(streamed=False):
             raw = recounter.feed(raw) + recounter.rest()
         headers = source.headers_for_another_body()
-        headers.update(upstream_headers(self.plan))
+        headers.update(plan_headers(self.plan))
         return web.Response(body=raw, content_type="application/json", headers=headers)
 
     async def stream(
@@ -93,7 +93,7 @@ class Outlet:
             self._begun = web.StreamResponse(headers=source.headers)
             for name in ("Content-Length", "Content-Encoding"):
                 self._begun.headers.popall(name, None)
-            self._begun.headers.update(upstream_headers(self.plan))
+            self._begun.headers.update(plan_headers(self.plan))
             await self._begun.prepare(self._request)
         return self._begun
 

@@ -1,4 +1,4 @@
-"""A request in one of the three chat formats, from its plan to its record."""
+"""A request in one of the chat formats, from its plan to its record."""
 
 import asyncio
 import contextlib
@@ -10,8 +10,9 @@ import structlog
 from aiohttp import web
 
 from senter_proxy.failure import HttpError, describe
+from senter_proxy.pipeline.booking import book
 from senter_proxy.pipeline.finish import Result, conclude, note_unplanned
-from senter_proxy.pipeline.pipeline import Pipeline, not_acting, passing
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
 from senter_proxy.replay.recorder import Recorder
@@ -52,31 +53,27 @@ class ChatRoute:
     ) -> web.StreamResponse:
         pipeline, started = self.pipeline, time.perf_counter()
         self._report_finished()  # this request may follow one of them
-        acting, turn = pipeline.acts_on(inbound, settings)
-        plan = (
-            passing(inbound, settings, "client-left") if acting else not_acting(inbound, settings)
-        )
-        beside = None
-        if not acting and settings.policy.running_mode.decides:
-            beside = asyncio.create_task(pipeline.plan(inbound, settings, turn, shadow=True))
-            self._shadowing.add(beside)
-            beside.add_done_callback(self._shadowing.discard)
+        policy, beside = settings.policy, None
 
         @_logging_failure()
         def ended(delivery: Delivery) -> None:
             took_s = time.perf_counter() - started
-            self._finish(inbound, delivery.result_of(plan), beside, took_s, is_read)
+            self._finish(inbound, delivery.result(), beside, took_s, is_read)
 
-        is_read = settings.policy.running_mode.decides or self.recorder is not None
-        delivery = Delivery(ended, is_read, self._unreported)
+        is_read = policy.running_mode.decides or policy.is_wired or self.recorder is not None
+        delivery = Delivery(pipeline.abandoned(inbound, settings), ended, is_read, self._unreported)
         try:
+            acting, turn = pipeline.acts_on(inbound, settings)
             if acting:
                 await pipeline.services.notebook.room()
-                plan = await pipeline.plan(inbound, settings, turn)
-            return await self._carry_out(request, inbound, plan, delivery)
+                delivery.plan = await pipeline.plan(inbound, settings, turn)
+            else:
+                delivery.plan = await pipeline.not_acting(inbound, settings, turn)
+                beside = self._shadow(inbound, delivery.plan)
+            return await self._carry_out(request, inbound, delivery)
         except HttpError as error:
             delivery.status = error.status
-            return error_response(error, plan.decision)
+            return error_response(error, delivery.plan.decision)
         finally:
             delivery.end()
 
@@ -84,24 +81,29 @@ class ChatRoute:
         self._report_finished()
         await asyncio.gather(*self._shadowing)
 
+    def _shadow(self, inbound: Inbound, real: Plan) -> asyncio.Task[Plan] | None:
+        if not real.settings.policy.running_mode.decides or real.course.is_private:
+            return None
+        planning = self.pipeline.plan(inbound, real.settings, real.turn, shadow=True)
+        self._shadowing.add(beside := asyncio.create_task(planning))
+        beside.add_done_callback(self._shadowing.discard)
+        return beside
+
     async def _carry_out(
-        self, request: web.Request, inbound: Inbound, plan: Plan, delivery: Delivery
+        self, request: web.Request, inbound: Inbound, delivery: Delivery
     ) -> web.StreamResponse:
-        services = self.pipeline.services
+        pipeline, plan = self.pipeline, delivery.plan
         if plan.decision.route.is_local:
-            return await local_reply.respond(request, plan, services.models.tokens, delivery)
+            return await local_reply.respond(
+                request, plan, pipeline.services.models.tokens, delivery
+            )
+        if not plan.upstreams:
+            raise plan.course.refusal()
         with contextlib.ExitStack() as replies:
             sender = Sender(
-                request,
-                inbound,
-                plan,
-                self.client,
-                self.repairs,
-                services.refused_keys,
-                delivery,
-                replies,
+                request, inbound, pipeline, self.client, self.repairs, delivery, replies
             )
-            return await forward(sender, services.notebook)
+            return await forward(sender, pipeline.services.notebook)
 
     def _report_finished(self) -> None:
         for delivery in tuple(self._unreported):
@@ -121,9 +123,12 @@ class ChatRoute:
         def record(decided: Result) -> None:
             self.log.chat(done, decided, took_s, is_read)
             conclude(self.pipeline.services, decided)
+            if decided is not done:
+                book(self.pipeline.services, decided)
 
+        book(self.pipeline.services, done)
         note_unplanned(self.pipeline.services, inbound, done)
-        if self.recorder:
+        if self.recorder and not done.plan.course.is_private:
             self.recorder.write(inbound, done.plan, done.status, done.reply, took_s)
         if beside is None:
             record(done)

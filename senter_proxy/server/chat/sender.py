@@ -8,14 +8,17 @@ from aiohttp import web
 
 from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
+from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.server.chat.delivery import Call, Delivery
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.client import UpstreamClient
-from senter_proxy.upstreams.keys import RefusedKeys
+from senter_proxy.upstreams.local import local_transport
 from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
-from senter_proxy.upstreams.transport import Asked
+from senter_proxy.upstreams.target import Target
+from senter_proxy.upstreams.transport import Asked, Transport
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_body
 
@@ -33,12 +36,15 @@ class Replaced(Exception):
 class Sender:
     request: web.Request
     inbound: Inbound
-    plan: Plan
+    pipeline: Pipeline
     client: UpstreamClient
     repairs: Repairs
-    refused_keys: RefusedKeys
     delivery: Delivery
     open_replies: contextlib.ExitStack
+
+    @property
+    def plan(self) -> Plan:
+        return self.delivery.plan
 
     @property
     def last(self) -> Call:
@@ -83,11 +89,20 @@ class Sender:
             asked.headers[hermes_session.HEADER] = outgoing.session
         if self.plan.is_rewritten or outgoing.body is not None:
             asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
-        arriving = await self.client.send(asked, target)
-        call.reply = UpstreamReply(arriving, target.format, self.delivery.is_read)
-        self.open_replies.callback(call.reply.close)
-        self.refused_keys.note(self.inbound, outgoing.target, call.reply.status)
-        return call.reply
+        arriving = await self._transport(target)(asked, target)
+        self.open_replies.callback(arriving.close)
+        call.reply = reply = UpstreamReply(
+            call.watching(arriving), target.format, self.delivery.is_read
+        )
+        self.pipeline.services.refused_keys.note(self.inbound, target, reply.status)
+        if len(self.plan.upstreams) > 1:  # headers alone prove little, and would end the choice
+            await (reply.peek() if reply.is_stream else reply.whole())
+        return reply
+
+    def _transport(self, target: Target) -> Transport:
+        if target.name == SENTER:
+            return local_transport(self.pipeline.services.models.llm, self.plan.turn)
+        return self.client.send
 
     @cached_property
     def _own(self) -> Json | None:

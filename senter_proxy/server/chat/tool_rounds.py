@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from senter_proxy.handoff import hidden_rounds, lessons, tools
+from senter_proxy.handoff.memory.sharing import withheld_from
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.sender import Replaced, Sender
@@ -27,7 +28,9 @@ class ToolRounds:
         self._ours = self._sent.tool_names
         assert self._sent.forecast
         most = sender.plan.settings.policy.notebook.memory_tokens
-        self._memory_left = most - self._sent.forecast.bill.memory
+        self._memory_left = (
+            most * self._sent.target.settings.memory - self._sent.forecast.bill.memory
+        )
 
     async def whole(self, first: Json) -> Json:
         """The same object if none of our tools was called."""
@@ -93,7 +96,8 @@ class ToolRounds:
         """The round as the upstream is to see it: its message with these calls, and the results."""
         history, layout = self._sender.plan.history, self._sent.layout
         assert history and layout
-        context = tools.ToolContext(self._notebook, history, layout, self._memory_left)
+        withheld = withheld_from(self._sent.target, self._sender.plan.settings.policy)
+        context = tools.ToolContext(self._notebook, history, layout, self._memory_left, withheld)
         clean, results = await tools.cleaner(context), []
         for call in calls:
             result = await tools.run(call, replace(context, memory_left=self._memory_left))

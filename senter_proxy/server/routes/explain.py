@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from senter_proxy.pipeline.pipeline import Pipeline, not_acting
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
@@ -15,7 +15,7 @@ async def explain(pipeline: Pipeline, inbound: Inbound, settings: Settings) -> J
     acting, turn = pipeline.acts_on(inbound, settings)
     if acting:
         return _described(await pipeline.plan(inbound, settings, turn, dry=True), inbound)
-    described = _described(not_acting(inbound, settings), inbound)
+    described = _described(await pipeline.not_acting(inbound, settings, turn), inbound)
     if settings.policy.running_mode.decides:
         beside = await pipeline.plan(inbound, settings, turn, shadow=True)
         described["shadow"] = _described(beside, inbound)
@@ -23,11 +23,15 @@ async def explain(pipeline: Pipeline, inbound: Inbound, settings: Settings) -> J
 
 
 def _described(plan: Plan, inbound: Inbound) -> Json:
-    described: Json = plan.decision.as_dict()
+    described: Json = plan.decision.as_dict() | plan.whereabouts()
     if plan.decision.route.is_local:
         return described | (
             {"answer": plan.answer.text} if plan.answer and plan.answer.text else {}
         )
+    if not plan.upstreams:
+        return described | {"refused": plan.course.refusal().message}
+    if fallbacks := plan.upstreams[1:]:
+        described["fallbacks"] = list(fallbacks)
     if gates := plan.gates():
         described["gates"] = gates
     try:

@@ -11,10 +11,12 @@ from aiohttp.typedefs import Handler
 from senter_proxy.decision import Decision, Route
 from senter_proxy.models.roster import Models
 from senter_proxy.pipeline.finish import CLIENT_LEFT
+from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.server.access import Admission
 from senter_proxy.server.intake import SETTINGS, Intake
-from senter_proxy.server.relay import decision_headers, pass_on
+from senter_proxy.server.relay import decision_headers, pass_on, senter_headers
 from senter_proxy.server.routes.model_list import list_models
+from senter_proxy.server.routes.side_requests import SideRequest, is_worth_reading
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import repaired_or_refused
@@ -28,8 +30,13 @@ NOT_CHAT = Decision(Route.PASS, "not-chat")
 _HEADERS = decision_headers(NOT_CHAT)
 
 
+def _headers_from(target: Target) -> dict[str, str]:
+    return _HEADERS | senter_headers(Upstream=target.name)
+
+
 @dataclass
 class Passthrough:
+    pipeline: Pipeline
     client: UpstreamClient
     admission: Admission
     intake: Intake
@@ -49,8 +56,9 @@ class Passthrough:
             # Admission lets a few paths in without a key. None of them may go upstream so.
             self.admission.check_key(request, policy.access)
             target = Target.of(policy, format_beside(request.path, request.headers))
+            chosen = self._dispatched if is_worth_reading(request, target) else relay
             try:
-                response = await relay(request, target)
+                response = await chosen(request, target)
             except asyncio.CancelledError:
                 record(CLIENT_LEFT)
                 raise
@@ -62,7 +70,7 @@ class Passthrough:
     async def untouched(self, request: web.Request, target: Target) -> web.StreamResponse:
         body = request.content if request.body_exists else None
         reply = await self._send(Asked.of(request, body), target)
-        return await pass_on(request, reply, _HEADERS)
+        return await pass_on(request, reply, _headers_from(target))
 
     async def without_our_ids(self, request: web.Request, target: Target) -> web.StreamResponse:
         """For routes that take a conversation as /responses does."""
@@ -71,7 +79,7 @@ class Passthrough:
             asked = Asked.of(request, inbound.raw)
             asked = asked.with_body(serialise(repaired)) if repaired else asked
             reply = await self._send(asked, target)
-        return await pass_on(request, reply, _HEADERS)
+        return await pass_on(request, reply, _headers_from(target))
 
     async def with_aliases(self, request: web.Request, target: Target) -> web.StreamResponse:
         policy, listed = request[SETTINGS].policy, None
@@ -79,6 +87,15 @@ class Passthrough:
             aliases = policy.senter.aliases
             listed = await list_models(request, self.client, target, aliases, _HEADERS)
         return await self.untouched(request, target) if listed is None else listed
+
+    async def _dispatched(self, request: web.Request, main: Target) -> web.StreamResponse:
+        wire = RESPONSES if f"{RESPONSES.path}/" in request.path else main.format
+        async with self.intake.holding(request, wire) as inbound:
+            side = await SideRequest.of(request, inbound, self.pipeline)
+            if count := side.own_count():
+                return web.json_response(count, headers=_HEADERS)
+            reply = await self._send(side.asked(), side.target)
+        return await pass_on(request, reply, _headers_from(side.target))
 
     async def _send(self, asked: Asked, target: Target) -> UpstreamReply:
         return UpstreamReply(await self.client.send(asked, target), target.format)

@@ -1,6 +1,6 @@
 """Chat completions, as a `Format`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from senter_proxy.turn import Json, Reply, Turn
@@ -10,6 +10,7 @@ from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
 
 _SIGNED = ("reasoning_details", "thinking_blocks")
+_REASONING = (*_SIGNED, "reasoning_content", "reasoning", "extra_content")  # the last is Gemini's
 
 
 class Chat(Format):
@@ -53,9 +54,19 @@ class Chat(Format):
             return item
         return {key: value for key, value in item.items() if key not in _SIGNED}
 
+    def for_another_upstream(self, items: Sequence[Json]) -> list[Json]:
+        return list(map(_without_reasoning, items))
+
     def with_reply_schema(self, body: Json, name: str, schema: Json) -> Json:
         named = {"name": name, "schema": schema, "strict": True}
         return body | {"response_format": {"type": "json_schema", "json_schema": named}}
 
     def for_local_llm(self, turn: Turn) -> Json:
         return turn.body
+
+
+def _without_reasoning(item: Json) -> Json:
+    kept = {key: value for key, value in item.items() if key not in _REASONING}
+    if calls := item.get("tool_calls"):
+        kept["tool_calls"] = list(map(_without_reasoning, calls))
+    return kept

@@ -38,6 +38,9 @@ class Messages(Format):
         is_stale = any(each in stale for each in self.signed_in(item))
         return thinking.without(item, stale) if is_stale else item
 
+    def for_another_upstream(self, items: Sequence[Json]) -> list[Json]:
+        return list(map(thinking.without_any, items))
+
     def stale_after_an_edit(self, turn: Turn) -> int:
         """Models that take a thinking budget bind nothing, and need an open loop's thinking."""
         setting, spoken = turn.body.get("thinking"), turn.spoken

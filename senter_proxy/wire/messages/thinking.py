@@ -9,6 +9,7 @@ from typing import Any
 from senter_proxy.turn import Json
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
+_KINDS = ("thinking", "redacted_thinking")
 _NOTHING_SAID = [{"type": "text", "text": "…"}]  # a message may not be empty
 
 
@@ -19,6 +20,12 @@ def signatures_in(item: Any) -> list[str]:
 def without(item: Json, stale: Collection[str]) -> Json:
     kept = [block for block in _blocks(item) if _signature(block) not in stale]
     return item | {"content": kept or _NOTHING_SAID}
+
+
+def without_any(item: Json) -> Json:
+    """Also those with no signature, as other servers write them."""
+    kept = [block for block in _blocks(item) if _kind(block) not in _KINDS]
+    return item if len(kept) == len(_blocks(item)) else item | {"content": kept or _NOTHING_SAID}
 
 
 def is_in_open_loop(messages: list[Any]) -> bool:
@@ -53,7 +60,7 @@ def _kind(block: Any) -> Any:
 
 
 def _signature(block: Any) -> str | None:
-    if _kind(block) not in ("thinking", "redacted_thinking"):
+    if _kind(block) not in _KINDS:
         return None
     signature = block.get("signature") or block.get("data")
     return signature if isinstance(signature, str) else None

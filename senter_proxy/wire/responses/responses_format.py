@@ -1,5 +1,7 @@
 """Responses, as a `Format`."""
 
+from collections.abc import Sequence
+
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
@@ -33,6 +35,11 @@ class Responses(Format):
 
     def is_preamble(self, event: Json) -> bool:
         return event.get("type") in ("response.created", "response.queued", "response.in_progress")
+
+    def for_another_upstream(self, items: Sequence[Json]) -> list[Json]:
+        """An item's id is its author's, and may tie it to the reasoning before it."""
+        said = (item for item in items if item.get("type") != "reasoning")
+        return [{key: value for key, value in item.items() if key != "id"} for item in said]
 
     def items_of(self, body: Json) -> list[Json]:
         return response_ids.items_of(body)
