@@ -29,6 +29,7 @@ def explain(
     system: Annotated[str | None, typer.Option(help="A system prompt for the message.")] = None,
     after: Annotated[str | None, typer.Option(help="The reply that the message follows.")] = None,
     user: Annotated[str | None, typer.Option(help="As X-Senter-User.")] = None,
+    model: Annotated[str, typer.Option(help="The model that the client names.")] = "default",
     as_json: JsonOption = False,
     policies: PoliciesOption = None,
     home: HomeOption = None,
@@ -45,7 +46,7 @@ def explain(
     else:
         said = (("system", system), ("assistant", after), ("user", message))
         messages = [{"role": role, "content": text} for role, text in said if text is not None]
-        body = json.dumps({"model": "default", "messages": messages}).encode()
+        body = json.dumps({"model": model, "messages": messages}).encode()
     key = os.environ.get("OPENAI_API_KEY")
     given = {"authorization": key and f"Bearer {key}", "x-senter-user": user}
     headers = {name: value for name, value in given.items() if value}

@@ -1,6 +1,7 @@
 """What a finished request tells dispatch: who answered it, and what each upstream will bill."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from senter_proxy.handoff.outgoing import Attempt
 from senter_proxy.models.tokens import TokenCounter
@@ -14,29 +15,27 @@ from senter_proxy.wire.writer import cache_use, counts
 BYTES_PER_TOKEN = 4  # of a request that cannot be read
 
 
-def book(services: Services, result: Result) -> None:
-    plan, dispatcher = result.plan, services.dispatcher
-    policy, course, now = (
-        plan.settings.policy,
-        plan.course,
-        plan.targeting.request.inbound.received_at,
-    )
-    if plan.turn and policy.has_a_choice and (plan.upstream or course.is_private):
+def mark(services: Services, result: Result) -> None:
+    """Note who gave the reply, by which the conversation's next request is known."""
+    plan, course = result.plan, result.plan.course
+    if plan.turn and plan.settings.policy.has_a_choice and (plan.upstream or course.is_private):
         reply = result.reply if plan.upstream else None
-        dispatcher.keep(plan.turn, reply, course, plan.upstream or course.to, plan.shadow)
-    if plan.shadow or not policy.is_wired:
-        return
-    charged = charges(result, services.models.tokens)
-    for upstream, amount in charged.items():
-        dispatcher.budgets.charge(course.owner, upstream, amount, now)
-    if charged and policy.budgets:
-        dispatcher.budgets.warn_soon(policy.budgets, course.owner, now)
+        services.dispatcher.keep(plan.turn, reply, course, plan.upstream or course.to, plan.shadow)
+
+
+def charge(services: Services, plan: Plan, amounts: Mapping[str, float]) -> None:
+    budgets, policy = services.dispatcher.budgets, plan.settings.policy
+    owner, now = plan.course.owner, plan.targeting.request.inbound.received_at
+    for upstream, amount in amounts.items():
+        budgets.charge(owner, upstream, amount, now)
+    if amounts and policy.budgets:
+        budgets.warn_soon(policy.budgets, owner, now)
 
 
 def charges(result: Result, counter: TokenCounter) -> dict[str, float]:
     """By upstream. One that the client did not wait for has read the prompt all the same."""
     charged: dict[str, float] = defaultdict(float)
-    for attempt in result.attempts:
+    for attempt in result.attempts if result.plan.settings.policy.is_wired else ():
         is_abandoned = attempt is result.attempts[-1] and result.status == CLIENT_LEFT
         if attempt.is_billed or (is_abandoned and attempt.status is None):
             charged[attempt.outgoing.target.name] += _cost(attempt, result.plan, counter)
@@ -45,11 +44,8 @@ def charges(result: Result, counter: TokenCounter) -> dict[str, float]:
 
 def _cost(attempt: Attempt, plan: Plan, counter: TokenCounter) -> float:
     """By the usage that it reports, and by our own count of whatever it does not."""
-    target, policy, forecast = (
-        attempt.outgoing.target,
-        plan.settings.policy,
-        attempt.outgoing.forecast,
-    )
+    target, forecast = attempt.outgoing.target, attempt.outgoing.forecast
+    policy = plan.settings.policy
     price = terms(target, plan.turn, policy)[0] if plan.turn else target.price(policy.prices)
     reply = attempt.reply or Reply("", finish_reason=None)
     (prompt, output, _), (cached, written) = counts(reply), cache_use(reply.usage or {})

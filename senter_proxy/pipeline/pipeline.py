@@ -68,12 +68,16 @@ class Pipeline:
         *,
         shadow: bool = False,
         dry: bool = False,
+        acting: bool = True,
     ) -> Plan:
-        """Never raises. With `shadow` or `dry`, nothing is changed and nothing is generated."""
+        """Never raises. With `shadow` or `dry`, nothing is changed and nothing is generated.
+
+        Without `acting`, only the user's wiring chooses the upstream.
+        """
         policy, began = settings.policy, time.perf_counter()
         with timing_encoder() as waits:
             request = Request(inbound, settings, turn)
-            targeting = await self.wired(request, acting=True, shadow=shadow)
+            targeting = await self.wired(request, acting, shadow)
             try:
                 async with self._within_limits(policy):
                     turn = targeting.request.turn or self.services.threads.read(inbound, settings)

@@ -45,7 +45,7 @@ async def planned(targeting: Targeting, shadow: bool) -> Plan:
         otherwise = targeting.at(order[0] if order else course.to, asked)
         decision, answer = await triage.decide(question, otherwise, targeting)
     # A plugin's service may yet fail, and then the turn goes upstream.
-    if not decision.route.is_local or (answer and answer.job):
+    if targeting.acting and (not decision.route.is_local or (answer and answer.job)):
         targeting = await targeting.ruled(asked, rule)
     plan = unplanned(decision, targeting, shadow)
     return await prepared(replace(plan, history=history, answer=answer, asked=asked, rule=rule))

@@ -8,6 +8,7 @@ from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable
 
 NOT_A_RECORD = (Unreadable, ValueError, KeyError, TypeError, OverflowError)
+_NOWHERE = {"upstream": None, "dispatch": None}
 
 
 def log_files(home: Home) -> list[Path]:
@@ -19,4 +20,5 @@ def log_files(home: Home) -> list[Path]:
 
 def outcome_of(record: Json) -> Outcome:
     """A request decided in shadow counts as what would have been done."""
-    return Outcome.model_validate(record | record.get("shadow", {}))
+    supposed = _NOWHERE | record["shadow"] if "shadow" in record else {}
+    return Outcome.model_validate(record | supposed)

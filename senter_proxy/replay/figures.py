@@ -10,10 +10,11 @@ from senter_proxy.decision import Route
 from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.finish import Result
-from senter_proxy.policy.wiring.upstream import Price
+from senter_proxy.policy.wiring.upstream import MAIN, Price
 from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.caching import WRITE_PREMIUM
 
+NOWHERE = "(refused)"
 BILLINGS = {
     "with_cache": "with the cache discount",
     "with_cache_writes": f"with cache writes at {WRITE_PREMIUM}",
@@ -75,6 +76,15 @@ class Outcome(BaseModel):
     handoff_bytes: int = 0
     gates: dict[str, Json] = Field(default_factory=dict)
     spend: Spend | None = None
+    upstream: str | None = None
+    dispatch: str | None = None  # why it went there
+
+    @property
+    def went_to(self) -> str | None:
+        """None for a local answer. An older log names no upstream, as there was only one."""
+        if self.route.is_local:
+            return None
+        return self.upstream or (NOWHERE if self.dispatch else MAIN)
 
 
 def summarise(outcomes: Sequence[Outcome]) -> Json:
@@ -95,6 +105,7 @@ def summarise(outcomes: Sequence[Outcome]) -> Json:
         "upstream_calls_avoided": sum(outcome.route.is_local for outcome in outcomes),
         "handoffs": sum(outcome.handoff_bytes > 0 for outcome in outcomes),
         "gates": _gates(outcomes),
+        "upstreams": _upstreams(outcomes),
         "tokens": tokens,
         "cost": {billing: costs(spends, billing) for billing in BILLINGS},
         "input_cost": {billing: costs(spends, billing, with_output=False) for billing in BILLINGS},
@@ -107,6 +118,19 @@ def summarise(outcomes: Sequence[Outcome]) -> Json:
             for route, ms in times.items()
         },
     }
+
+
+def _upstreams(outcomes: Sequence[Outcome]) -> list[Json]:
+    """A row for each upstream and reason, so that each rule's saving stands by itself."""
+    ways = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.went_to:
+            ways[outcome.went_to, outcome.dispatch or ""].append(outcome)
+    return [
+        {"upstream": upstream, "dispatch": dispatch or None, "requests": len(alike)}
+        | {"cost": costs(each.spend for each in alike if each.spend)}
+        for (upstream, dispatch), alike in sorted(ways.items())
+    ]
 
 
 def _gates(outcomes: Sequence[Outcome]) -> list[Json]:

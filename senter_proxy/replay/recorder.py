@@ -50,7 +50,7 @@ class Recorder:
             "senter_recording": VERSION,
             "time": round(inbound.received_at, 3),
             "owner": digest(turn.owner_key)[:12],
-            "upstream": plan.outgoing.target.url,
+            "upstream": plan.targeting.target(plan.course.asked).url,
             "headers": headers,
             "format": inbound.format,
             "request": _without_secrets(turn.body),

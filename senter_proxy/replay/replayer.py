@@ -12,15 +12,15 @@ from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
 from senter_proxy.handoff.memory.depth import Depth, depth_of
 from senter_proxy.models.local_llm.llm import collect
-from senter_proxy.pipeline import finish
+from senter_proxy.pipeline import booking, finish
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
-from senter_proxy.policy.wiring.upstream import NO_OTHER
-from senter_proxy.replay.figures import Outcome, Spend
+from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
+from senter_proxy.replay.figures import Outcome, Spend, costs
 from senter_proxy.replay.readers import Request
 from senter_proxy.routing.gates import gating
 from senter_proxy.turn import Inbound, Json, Reply
@@ -67,7 +67,7 @@ class Replayer:
         (acting, _), started = pipeline.acts_on(inbound, settings), time.perf_counter()
         if not acting:
             inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
-        plan = await pipeline.plan(inbound, settings, dry=dry)
+        plan = await pipeline.plan(inbound, settings, dry=dry, acting=acting)
         ours = await _local_reply(plan)
         took_ms = round((time.perf_counter() - started) * 1000, 2)
         recorded = _recorded_reply(request)
@@ -83,11 +83,13 @@ class Replayer:
             handoff_bytes=result.handoff_bytes,
             gates=plan.gates() | (gating.after(recorded, request.failed) if escalates else {}),
             spend=Spend.of(result, self.services.models.tokens),
+            upstream=plan.upstream,
+            dispatch=plan.dispatch,
         )
         if not dry:
             # The next request's history holds the recorded reply, so the notebook gets that one.
             reply = counted and replace(counted, id=request.reply_id)
-            finish.conclude(self.services, replace(result, reply=reply))
+            self._keep(replace(result, reply=result.reply and reply), outcome.spend)
         return Step(
             request,
             outcome,
@@ -97,21 +99,25 @@ class Replayer:
             rewritten=plan.outgoing.rewritten(request.body) if is_rewritten else None,
         )
 
+    def _keep(self, result: finish.Result, spend: Spend | None) -> None:
+        finish.conclude(self.services, result)
+        booking.mark(self.services, result)
+        if spend and (upstream := result.plan.upstream) and self.settings.policy.budgets:
+            booking.charge(self.services, result.plan, {upstream: costs([spend])["proxy"]})
+
     async def _settings_for(self, request: Request) -> Settings:
         """A recording names its upstream, by which its prices are looked up."""
-        policy, wire, profiles = (
-            self.settings.policy,
-            FORMATS[request.format],
-            self.services.profiles,
-        )
-        if request.upstream:
+        policy, wire = self.settings.policy, FORMATS[request.format]
+        profiles, others = self.services.profiles, policy.upstreams
+        if request.upstream and all(each.url != request.upstream for each in others.values()):
             upstream = wire.upstream_in(policy.upstream)
             changes = {"url": request.upstream, "messages": NO_OTHER}
             policy = policy.model_copy(update={"upstream": upstream.model_copy(update=changes)})
-        target = Target.of(policy, wire, renames=True)
-        model = target.model or str(request.body.get("model") or "")
-        for each in (model, policy.gates.model_tier.cheaper_model.get(model, model)):
-            profiles.listing(target.url, each)
+        for name in (MAIN, *others):
+            target = Target.of(policy, wire, renames=True, name=name)
+            model = target.model or str(request.body.get("model") or "")
+            for each in (model, policy.gates.model_tier.cheaper_model.get(model, model)):
+                profiles.listing(target.url, each)
         await profiles.settled()
         return replace(self.settings, policy=policy)
 

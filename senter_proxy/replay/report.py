@@ -8,7 +8,7 @@ from itertools import accumulate
 from senter_proxy.language.text import excerpt
 from senter_proxy.policy.home import Home
 from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of
-from senter_proxy.replay.figures import Outcome, costs, summarise
+from senter_proxy.replay.figures import NOWHERE, Outcome, costs, summarise
 from senter_proxy.replay.replayer import Step
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import parse_object
@@ -52,7 +52,8 @@ def compared(report: Json, other: Json, name: str) -> Json:
 
     def way(turn: Json) -> str:
         handoff = f", handoff of {turn['handoff_bytes']:,} bytes" * bool(turn["handoff_bytes"])
-        return f"{turn['route']} ({turn['reason']}{handoff})"
+        moved = f" to {turn['upstream'] or NOWHERE} by {turn['dispatch']}" * bool(turn["dispatch"])
+        return f"{turn['route']} ({turn['reason']}{handoff}){moved}"
 
     changes = [
         {key: before[key] for key in ("session", "turn", "said")}
@@ -61,7 +62,7 @@ def compared(report: Json, other: Json, name: str) -> Json:
         for before, after in zip(report["turns"], other["turns"], strict=True)
         if way(before) != way(after)
     ]
-    figures = {key: other[key] for key in ("routes", "upstream_calls_avoided", "cost")}
+    figures = {key: other[key] for key in ("routes", "upstream_calls_avoided", "upstreams", "cost")}
     return {"policy": name, **figures, "changes": changes}
 
 

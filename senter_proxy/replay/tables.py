@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from senter_proxy.replay.figures import BILLINGS
 from senter_proxy.turn import Json
 
+AGAINST = ("no proxy", "proxy", "change")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -30,7 +32,6 @@ def change(compared: Json) -> str:
 
 
 def tables_of(report: Json) -> list[Table]:
-    against = ("no proxy", "proxy", "change")
     bill = [(label, *_money(report["cost"][name])) for name, label in BILLINGS.items()]
     if (memory := report["memory"])["tokens"]:
         label = f"of which memory from other conversations ({memory['tokens']:,} tokens)"
@@ -53,10 +54,11 @@ def tables_of(report: Json) -> list[Table]:
     ]
     tables = [
         Table("Routes", ("route", "requests", "median ms", "p95 ms"), routes),
-        Table("Tokens", ("", *against), tokens),
-        Table("Cost, output included", ("", *against), bill),
+        Table("Tokens", ("", *AGAINST), tokens),
+        Table("Cost, output included", ("", *AGAINST), bill),
+        _upstream_table("Upstreams", report["upstreams"]),
         Table("Gates", ("gate", "requests", "by rule", "acted on"), gates),
-        Table("Sessions", ("session", "requests", *against), sessions),
+        Table("Sessions", ("session", "requests", *AGAINST), sessions),
         _turn_table("Local answers", report.get("local_answers", []), "answer", "recorded"),
         _turn_table("Live answers", report.get("live", []), "original", "rewritten"),
     ]
@@ -64,12 +66,26 @@ def tables_of(report: Json) -> list[Table]:
         tables += [
             Table(
                 f"Cost with {other['policy']}, which changes {len(other['changes'])} turns",
-                ("", *against),
+                ("", *AGAINST),
                 [(label, *_money(other["cost"][name])) for name, label in BILLINGS.items()],
             ),
+            _upstream_table(f"Upstreams with {other['policy']}", other["upstreams"]),
             _turn_table("Changed turns", other["changes"], "before", "after"),
         ]
     return [table for table in tables if table.rows]
+
+
+def _upstream_table(title: str, ways: list[Json]) -> Table:
+    rows = [
+        (
+            way["upstream"] + f", by {way['dispatch']}" * bool(way["dispatch"]),
+            f"{way['requests']:,}",
+            *_money(way["cost"]),
+        )
+        for way in ways
+    ]
+    is_all_main = not any(way["dispatch"] for way in ways)
+    return Table(title, ("upstream", "requests", *AGAINST), [] if is_all_main else rows)
 
 
 def _turn_table(title: str, turns: list[Json], *sides: str) -> Table:

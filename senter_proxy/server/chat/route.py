@@ -10,7 +10,7 @@ import structlog
 from aiohttp import web
 
 from senter_proxy.failure import HttpError, describe
-from senter_proxy.pipeline.booking import book
+from senter_proxy.pipeline import booking
 from senter_proxy.pipeline.finish import Result, conclude, note_unplanned
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -20,7 +20,7 @@ from senter_proxy.server.chat import local_reply
 from senter_proxy.server.chat.delivery import Delivery
 from senter_proxy.server.chat.forwarding import forward
 from senter_proxy.server.chat.sender import Sender
-from senter_proxy.server.relay import error_response
+from senter_proxy.server.relay import error_response, plan_headers
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Inbound
 from senter_proxy.upstreams.client import UpstreamClient
@@ -73,7 +73,9 @@ class ChatRoute:
             return await self._carry_out(request, inbound, delivery)
         except HttpError as error:
             delivery.status = error.status
-            return error_response(error, delivery.plan.decision)
+            response = error_response(error, delivery.plan.decision)
+            response.headers.update(plan_headers(delivery.plan))
+            return response
         finally:
             delivery.end()
 
@@ -118,16 +120,19 @@ class ChatRoute:
         is_read: bool,
     ) -> None:
         """In shadow, what was `done` and what was decided `beside` it differ."""
+        services = self.pipeline.services
+        charged = booking.charges(done, services.models.tokens)
+        booking.charge(services, done.plan, charged)
+        booking.mark(services, done)
 
         @_logging_failure()
         def record(decided: Result) -> None:
-            self.log.chat(done, decided, took_s, is_read)
-            conclude(self.pipeline.services, decided)
+            self.log.chat(done, decided, charged, took_s, is_read)
+            conclude(services, decided)
             if decided is not done:
-                book(self.pipeline.services, decided)
+                booking.mark(services, decided)
 
-        book(self.pipeline.services, done)
-        note_unplanned(self.pipeline.services, inbound, done)
+        note_unplanned(services, inbound, done)
         if self.recorder and not done.plan.course.is_private:
             self.recorder.write(inbound, done.plan, done.status, done.reply, took_s)
         if beside is None:

@@ -1,5 +1,7 @@
 """What GET /health says: whether everything has loaded, and what is wrong."""
 
+import time
+
 from senter_proxy import __version__
 from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.schema import Policy
@@ -8,6 +10,9 @@ from senter_proxy.turn import Json
 
 async def health(services: Services, policy: Policy, own_problems: dict[str, str | None]) -> Json:
     models, plugins, notebook = services.models, services.plugins, services.notebook
+    dispatcher, now = services.dispatcher, time.time()
+    standings = await dispatcher.budgets.standings(policy.budgets, None, now)
+    resting = dispatcher.rests.causes(now) if policy.has_a_choice else {}
     problems = {
         **models.problems,
         **plugins.problems,
@@ -15,9 +20,13 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         "window": services.profiles.problem,
         "notebook": notebook.problem,
         "index": notebook.index and notebook.index.problem,
+        "dispatch": dispatcher.store.problem,
+        **{f"upstream {name}": f"resting after {cause}" for name, cause in resting.items()},
+        **{f"budget {each.budget.name}": each.warning for each in standings},
     }
     loaded = models.ready and plugins.ready and notebook.ready
-    return {
+    shares = {each.budget.name: round(each.share, 4) for each in standings}
+    return ({"budgets": shares} if shares else {}) | {
         "service": "ok",
         "version": __version__,
         "mode": policy.running_mode,

@@ -35,6 +35,12 @@ class Metrics:
         self._fallbacks = counter("fallbacks", "Originals sent in a rewrite's place.", "cause")
         self._tokens = counter("tokens", "Upstream tokens.", "side", "kind", "shadow")
         self._cost = counter("cost", "The upstream's bill, net of its cache.", "side", "shadow")
+        self._dispatched = counter(
+            "upstream_requests", "Requests, by where they went.", "upstream", "dispatch", "status"
+        )
+        self._failovers = counter("failovers", "Upstreams that gave way.", "upstream", "cause")
+        self._charged = counter("upstream_cost", "What budgets count.", "upstream")
+        self._budget = gauge("budget_used", "The share of a budget that is spent.", "budget")
         self._deciding = Histogram(
             "senter_decide_seconds",
             "Time that a request waited for its decision.",
@@ -67,6 +73,13 @@ class Metrics:
             self._fallbacks.labels(record["fallback"]).inc()
         for name, gate in (record.get("gates") or {}).items():
             self._gates.labels(name, gate.get("decision"), _flag(gate.get("acted"))).inc()
+        if "upstream" in record or "dispatch" in record:
+            went = (record.get("upstream", ""), record.get("dispatch", ""))
+            self._dispatched.labels(*went, record["status"]).inc()
+        for upstream, cause in record.get("failed", {}).items():
+            self._failovers.labels(upstream, cause).inc()
+        for upstream, amount in record.get("charged", {}).items():
+            self._charged.labels(upstream).inc(amount)
         if spend:
             cost = costs([spend])
             for side, used in (("no_proxy", spend.original), ("proxy", spend.proxied)):
@@ -80,6 +93,9 @@ class Metrics:
         self._backlog.set(health["backlog"])
         for mode in Mode:
             self._mode.labels(mode.value).set(mode == health["mode"])
+        self._budget.clear()
+        for name, share in health.get("budgets", {}).items():
+            self._budget.labels(name).set(share)
         self._problem.clear()
         for part in health["problems"]:
             self._problem.labels(part).set(1)

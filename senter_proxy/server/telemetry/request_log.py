@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import time
+from collections.abc import Mapping
 
 import structlog
 
@@ -38,11 +39,19 @@ class RequestLog:
         log.info("request", **record)
         self.metrics.count(record)
 
-    def chat(self, done: Result, decided: Result, took_s: float, was_read: bool) -> None:
+    def chat(
+        self,
+        done: Result,
+        decided: Result,
+        charged: Mapping[str, float],
+        took_s: float,
+        was_read: bool,
+    ) -> None:
         plan, policy = decided.plan, done.plan.settings.policy
         record: Json = {
             "id": plan.turn.inbound.id if plan.turn else secrets.token_hex(8),
             **done.plan.decision.as_dict(),
+            **done.plan.whereabouts(),
             "mode": policy.running_mode.value,
             "status": done.status,
             "decide_ms": round(done.plan.decide_ms, 2),
@@ -58,7 +67,11 @@ class RequestLog:
             failed = done.status >= 400 and done.status != CLIENT_LEFT
             record["gates"] = plan.gates() | gating.after(done.reply, failed)
         if plan.shadow:
-            record["shadow"] = plan.decision.as_dict()
+            record["shadow"] = plan.decision.as_dict() | plan.whereabouts()
+        detours = {"failed": dict(done.failed), "left_out": list(done.left_out)}
+        record |= {name: value for name, value in detours.items() if value}
+        if charged:
+            record["charged"] = {name: round(amount, 9) for name, amount in charged.items()}
         if fallbacks := [each.because for each in done.attempts if each.because]:
             record["fallback"] = fallbacks[-1]
         log.info("request", **record)
