@@ -1,0 +1,167 @@
+import json
+
+import psutil
+import pytest
+
+from senter_proxy.dispatch import privacy
+from senter_proxy.dispatch.dispatcher import Dispatcher
+from senter_proxy.pipeline import stages
+from tests.support.dispatch import TASK, TOOLS, Talk
+from tests.support.proxy import assistant, system, user
+from tests.support.upstream import refusal, tool_call
+
+HEALTH = {"name": "health", "match": r"\btherapist\b", "to": "local", "private": True}
+BY_MEANING = {
+    "name": "health",
+    "examples": ["my medical symptoms", "what my doctor diagnosed"],
+    "to": "local",
+    "private": True,
+}
+SECRET = "My therapist Quillfeather suggested a diary; draft its first page"
+
+
+def crash(*_, **__):
+    raise RuntimeError("a bug")
+
+
+@pytest.mark.parametrize("mode", ["active", "shadow", "off", "canary"])
+async def test_it_holds_in_every_mode_and_over_every_other_choice(
+    proxy, wire, upstream, spare, mode
+):
+    wire(mode=mode, dispatch=[{"name": "all", "model": "*", "to": "spare"}, HEALTH])
+    for options in ({}, {"model": "m@main"}, {"headers": {"X-Senter-Route": "pass"}}):
+        assert await Talk(proxy, **options).say(SECRET) == "local"
+    assert upstream.received == spare.received == []
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        [system("The user sees a therapist.")],
+        [user("Notes. " * 20_000 + "my THERAPIST " + "more. " * 20_000), assistant("Noted.")],
+        [
+            user("List my files"),
+            assistant(None, tool_calls=[tool_call("c1", "ls")]),
+            {"role": "tool", "tool_call_id": "c1", "content": json.dumps("a.txt\ntherapist.txt")},
+            assistant("Two files."),
+        ],
+    ],
+    ids=["system", "deep-in-a-paste", "tool-result"],
+)
+async def test_any_part_of_the_conversation_can_meet_it(proxy, wire, history):
+    wire(dispatch=[HEALTH])
+    assert await Talk(proxy, *history, tools=TOOLS).say() == "local"
+
+
+async def test_it_can_be_met_by_meaning(proxy, wire):
+    wire(dispatch=[BY_MEANING])
+    said = ("My doctor says the rash and the fever may be lupus, what now?", TASK)
+    assert [await Talk(proxy).say(each) for each in said] == ["local", "main"]
+
+
+async def test_it_outlasts_the_words_that_met_it_and_a_restart(
+    own_proxy, upstream, local, tmp_path
+):
+    own_proxy.configure(mode="off", upstreams={"local": {"url": local.url}}, dispatch=[HEALTH])
+    async with own_proxy.running():
+        talk = Talk(own_proxy)
+        for words in (SECRET, "Make it shorter"):
+            await talk.say(words)
+    del talk.messages[:2]  # as a client does that keeps only the last turns
+    async with own_proxy.running():
+        assert await talk.say("And more cheerful") == "local"
+        assert await Talk(own_proxy).say() == "main"
+
+
+async def test_nothing_takes_it_when_its_upstream_fails(
+    proxy, wire, upstream, local, spare, nobody
+):
+    local.answers(lambda _: refusal("busy", 503))
+    for url, status in ((local.url, 503), (nobody, 502)):
+        wire(dispatch=[HEALTH], upstreams={"local": {"url": url, "fallback": ["spare", "main"]}})
+        assert await Talk(proxy).say(SECRET) == status
+    assert upstream.received == spare.received == []
+
+
+async def test_a_used_up_budget_refuses_it_and_does_not_move_it(proxy, wire, spare):
+    wire(
+        dispatch=[HEALTH],
+        budgets=[{"name": "none", "limit": 0, "upstreams": ["local"], "then": "spare"}],
+    )
+    assert (await Talk(proxy).say(SECRET), spare.received) == (429, [])
+
+
+@pytest.mark.fails_locally
+@pytest.mark.parametrize(
+    ("where", "name"), [(stages, "planned"), (privacy, "_is_found"), (Dispatcher, "_by_model")]
+)
+async def test_a_fault_of_ours_closes(proxy, wire, monkeypatch, where, name):
+    wire(dispatch=[HEALTH])
+    monkeypatch.setattr(where, name, crash)
+    assert await Talk(proxy).say(SECRET) == "local"
+
+
+async def test_a_passed_deadline_and_a_stopped_encoder_close(proxy, wire, monkeypatch):
+    wire(dispatch=[BY_MEANING], senter={"timeout_ms": 20})
+    monkeypatch.setattr(privacy, "PATIENCE_S", 0.05)
+    encoder, talk = psutil.Process(proxy.services.models.encoder.pid), Talk(proxy)
+    encoder.suspend()
+    try:
+        assert (await talk.say("Name a harbour town"), talk.because) == ("local", "may-be-private")
+    finally:
+        encoder.resume()
+    monkeypatch.undo()
+    assert await talk.say("Name another") == "main"
+
+
+async def test_what_cannot_be_read_closes(proxy, wire, upstream):
+    wire(dispatch=[HEALTH], limits={"max_messages": 2})
+    for body in (b'{"messages": [therapist', {"model": "m", "messages": [user(SECRET)] * 3}):
+        async with proxy.post(body) as reply:
+            assert reply.headers["X-Senter-Upstream"] == "local"
+    wire(dispatch=[HEALTH, HEALTH | {"name": "other", "to": "spare"}])
+    async with proxy.post(b"{therapist") as reply:
+        assert (reply.status, (await reply.json())["error"]["code"]) == (503, "privacy_undecided")
+    assert not upstream.received
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/messages/count_tokens", {"messages": [user(SECRET)]}),
+        ("/v1/responses/compact", {"input": [user(SECRET)]}),
+        ("/v1/embeddings", {"input": [SECRET]}),
+        ("/v1/completions", {"prompt": SECRET}),
+    ],
+)
+async def test_a_clients_side_requests_do_not_leak_it(proxy, wire, upstream, local, path, body):
+    wire(dispatch=[HEALTH])
+    async with proxy.post({"model": "m"} | body, path) as reply:
+        assert (reply.headers["X-Senter-Upstream"], local.last.path) == ("local", path)
+    assert not upstream.received
+    harmless = json.dumps({"model": "m"} | body).replace("therapist", "friend").encode()
+    async with proxy.post(harmless, path):
+        assert upstream.last.raw == harmless
+
+
+async def test_it_is_neither_stored_nor_recorded(own_proxy, local, logs):
+    own_proxy.configure(upstreams={"local": {"url": local.url}}, dispatch=[HEALTH])
+    async with own_proxy.running(record=own_proxy.home.path / "recording.jsonl"):
+        talk = Talk(own_proxy)
+        for words in (SECRET, "Remember that my dose is Zorblatine"):
+            await talk.say(words)
+        await Talk(own_proxy).say("Draft a card for Marmaduke")
+        await own_proxy.services.notebook.caught_up(vectors=False)
+        assert "recording.jsonl" in own_proxy.files_holding("Marmaduke")
+        assert (
+            own_proxy.files_holding("Quillfeather") == own_proxy.files_holding("Zorblatine") == []
+        )
+    assert "Quillfeather" not in str(logs)
+
+
+@pytest.mark.parametrize(("is_private", "outcome"), [(False, "main"), (True, 502)])
+async def test_an_alias_can_be_kept_from_main_while_the_local_llm_is_down(
+    proxy, nobody, is_private, outcome
+):
+    proxy.configure(senter={"llm": nobody, "private": is_private, "summaries": False})
+    assert await Talk(proxy, model="senter").say() == outcome
