@@ -9,6 +9,7 @@ from aiohttp import web
 from senter_proxy.failure import HttpError, Unreachable
 from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
+from senter_proxy.upstreams.outbound.credentials import fit_to_show
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, end_to_end
 
@@ -36,12 +37,13 @@ class UpstreamClient:
             raise HttpError(508, "upstream_is_proxy", message)
 
     async def send(self, asked: Asked, target: Target) -> Arriving:
+        asked = fit_to_show(asked, target)
         upstream, headers, body = target.settings, asked.headers.copy(), asked.body
         headers.add("Via", self._via)
-        if target.key is not None:
+        if target.key:
             headers.update(target.speaks.swapped_key(target.key, [n.lower() for n in headers]))
         url = upstream_url(target.url, asked.path)
-        put_key_for_azure(url, headers, is_ours=target.key is not None)
+        put_key_for_azure(url, headers, is_ours=bool(target.key))
         timeout = aiohttp.ClientTimeout(
             connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
         )

@@ -1,0 +1,1 @@
+"""What `UpstreamClient` does to a request on its way out: credentials, proxy and connection."""
