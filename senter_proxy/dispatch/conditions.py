@@ -12,11 +12,14 @@ from senter_proxy.policy.wiring.rules import DispatchRule
 from senter_proxy.routing import guards
 from senter_proxy.routing.escalation import EDGE
 from senter_proxy.routing.gates import tier
+from senter_proxy.routing.gates.task import EDGE as TASK_EDGE
 from senter_proxy.routing.gates.task import Task
 from senter_proxy.turn import Inbound, Json, Turn
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.credentials import credential_in, owner_key
 from senter_proxy.wire.formats import read_body
+
+SURE = 0.9  # of the tier gate's estimate
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,13 @@ def _has_attachments(turn: Turn, wanted: bool | tuple[str, ...]) -> bool:
 
 
 def _tier_of(turn: Turn, settings: Settings) -> str | None:
-    """`fast` only by the gate's rules: an estimate must not hand a hard task to a weak model."""
+    """None where it is in doubt, since a hard task must not go to a weak model."""
     if not turn.words:
         return None
     verdict = tier.judge(Task.of(turn.words), settings.rules.gates, bool(turn.history))
-    if verdict.reason in tier.FAST:
-        return None if turn.latest.attachments else "fast"
-    return "strong" if verdict.decision == "strong" else None
+    if verdict.decision == "strong":
+        return "strong"
+    # The estimate reads these words alone, and "do it" may stand for anything.
+    is_whole_task = not (turn.history or turn.tools) and len(turn.words) <= TASK_EDGE
+    is_sure = verdict.reason in tier.FAST or (is_whole_task and verdict.confidence >= SURE)
+    return "fast" if is_sure and not turn.latest.attachments else None

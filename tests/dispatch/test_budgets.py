@@ -28,7 +28,7 @@ async def turns(proxy, count, **options):
 async def test_requests_are_admitted_while_the_sum_is_under_the_limit(proxy, upstream, mode):
     proxy.configure(mode=mode, **budget(2.5))
     assert await turns(proxy, 4) == ["main", "main", "main", 429]
-    with pytest.raises(openai.RateLimitError, match="`cap` is used up: 3 of 2.5") as refused:
+    with pytest.raises(openai.RateLimitError, match=r"`cap` is used up: 3 of 2\.5") as refused:
         await proxy.chat().say(TASK)
     assert (refused.value.code, len(upstream.received)) == ("budget_exceeded", 3)
 

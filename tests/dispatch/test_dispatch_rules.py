@@ -10,7 +10,8 @@ IMAGE = [
     {"type": "text", "text": "Describe this"},
     {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
 ]
-EASY = "Translate 'good morning' into French"
+EASY = "Translate into French: good morning"
+TRIVIA = "What is the capital of Peru?"
 CHORE = (
     "### Task:\nGenerate a concise, 3-5 word title with an emoji summarizing the chat history.\n"
     "### Chat History:\n<chat_history>\nUSER: hello\n</chat_history>"
@@ -30,6 +31,7 @@ POEMS = {"name": "poems", "match": "sonnet", "to": "local"}
             {"words": EASY},
             {"words": "Prove that there are infinitely many primes"},
         ),
+        ({"tier": "fast"}, {"words": TRIVIA}, {"words": TRIVIA, "tools": TOOLS}),
         ({"housekeeping": True}, {"words": CHORE}, {}),
         ({"owner": "guest-*"}, {"user": "guest-4"}, {"user": "staff-4"}),
         ({"attachments": True}, {"words": IMAGE}, {}),

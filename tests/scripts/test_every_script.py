@@ -163,6 +163,13 @@ def test_plugins(script, data):
     )
 
 
+@runs("benchmarks/dispatch.py")
+def test_dispatch(script):
+    assert_prints(
+        script(), "examples: moved #/#", "examples, private: moved #/#", "tier: fast: moved #/#"
+    )
+
+
 @runs("benchmarks/gates.py")
 def test_gates(script):
     assert_prints(

@@ -1,5 +1,6 @@
 """A conversation that tells which upstream took each turn."""
 
+import asyncio
 import json
 
 from tests.support.proxy import user
@@ -30,6 +31,7 @@ class Talk:
         async with self.proxy.post(body, headers=self.headers) as self.reply:
             self.raw = await self.reply.read()
         await self.proxy.server.chat.finish_shadowing()
+        await asyncio.sleep(0)  # for the callback that records it
         if self.reply.status != 200:
             self.error = json.loads(self.raw)["error"]
             return self.reply.status

@@ -75,6 +75,7 @@ class ChatRoute:
             delivery.status = error.status
             response = error_response(error, delivery.plan.decision)
             response.headers.update(plan_headers(delivery.plan))
+            response.headers.pop("X-Senter-Upstream", None)  # none gave this reply
             return response
         finally:
             delivery.end()
