@@ -80,7 +80,7 @@ class Inbound:
     received_at: float
     exposed: bool = False  # the proxy listens beyond loopback
     own_url: str = ""  # the proxy's address, as this client reached it
-    format: str = "chat"  # or responses, or messages
+    format: str = "chat"  # or responses, messages or ollama
     deployment: str = ""  # Azure names the model in the path
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 

@@ -36,11 +36,10 @@ async def both_answers(settings: Settings, request: Request, rewritten: Json) ->
 
 
 async def _ask(session: aiohttp.ClientSession, target: Target, body: Json) -> str:
-    plain = {key: value for key, value in body.items() if key not in ("stream", "stream_options")}
     wire = target.format
-    url = upstream_url(target.url, f"/v1{wire.path}")
+    url = upstream_url(target.url, wire.prefix + wire.path)
     try:
-        async with session.post(url, json=plain, allow_redirects=False) as response:
+        async with session.post(url, json=wire.unstreamed(body), allow_redirects=False) as response:
             if response.status != 200:
                 complaint = await response.text(errors="replace")
                 return f"[{url} answered {response.status}: {complaint[:200]}]"

@@ -26,7 +26,7 @@ from senter_proxy.server.admin.api import add_admin_api
 from senter_proxy.server.chat.route import ChatRoute
 from senter_proxy.server.dashboard.pages import add_dashboard
 from senter_proxy.server.intake import SETTINGS, Intake
-from senter_proxy.server.relay import error_response
+from senter_proxy.server.relay import error_response, errors_in_the_clients_format
 from senter_proxy.server.routes import own_responses, sidecar
 from senter_proxy.server.routes.explain import explain
 from senter_proxy.server.routes.health import health
@@ -67,7 +67,7 @@ class Proxy:
         self._is_warm = False
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._admitting])
+        app = web.Application(middlewares=[errors_in_the_clients_format, self._admitting])
         app.on_response_prepare.append(add_cors_headers)
         add_dashboard(app)
         add_admin_api(app, self._live, self.pipeline, self._health)
@@ -95,7 +95,8 @@ class Proxy:
         for base in _BASES:
             for end in ("", "/"):
                 for wire in FORMATS.values():
-                    yield web.post(base + wire.path + end, partial(self._chat, wire))
+                    if wire.prefix or not base:
+                        yield web.post(base + wire.path + end, partial(self._chat, wire))
                 for path in _WITH_INPUT:
                     yield web.post(base + path + end, other.handler(other.without_our_ids))
             ours = f"{base}/responses/{response_ids.RESPONSE}{{id:[^/]*}}"

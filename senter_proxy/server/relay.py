@@ -1,16 +1,21 @@
 """Passing an upstream's reply, or an error of our own, on to the client."""
 
 import contextlib
+import json
 from collections.abc import AsyncIterator, Mapping
 from urllib.parse import quote
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from senter_proxy.decision import Decision
 from senter_proxy.failure import HttpError
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import error_body
+from senter_proxy.wire.formats import format_beside
+
+_OWN_ERROR = web.ResponseKey("own_error", HttpError)
 
 
 def senter_headers(**named: str | None) -> dict[str, str]:
@@ -32,7 +37,21 @@ def plan_headers(plan: Plan) -> dict[str, str]:
 def error_response(error: HttpError, decision: Decision) -> web.Response:
     body = error_body(error.message, error.code)
     headers = decision_headers(decision) | dict(error.headers)
-    return web.json_response(body, status=error.status, headers=headers)
+    response = web.json_response(body, status=error.status, headers=headers)
+    response[_OWN_ERROR] = error
+    return response
+
+
+@web.middleware
+async def errors_in_the_clients_format(
+    request: web.Request, handler: Handler
+) -> web.StreamResponse:
+    """For every `error_response`, whichever route made it."""
+    response = await handler(request)
+    if isinstance(response, web.Response) and (error := response.get(_OWN_ERROR)):
+        wire = format_beside(request.path, request.headers)
+        response.text = json.dumps(wire.error_body(error.message, error.code))
+    return response
 
 
 async def pass_on(

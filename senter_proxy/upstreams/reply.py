@@ -6,9 +6,9 @@ from multidict import CIMultiDict
 
 from senter_proxy.turn import Reply
 from senter_proxy.upstreams.transport import Arriving
-from senter_proxy.wire import sse
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import Unreadable, decompress
+from senter_proxy.wire.framing import Frame
 
 MOST_HELD = 16 * 2**20  # of a reply that is read rather than only passed on
 
@@ -19,7 +19,7 @@ class UpstreamReply:
         self.status, self.reason = source.status, source.reason
         self.headers, self.left_out = source.headers, source.left_out
         kind = source.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-        self.is_stream = kind == "text/event-stream"
+        self.is_stream = kind == wire.framing.content_type
         self._source, self._wire, self._is_read = source, wire, is_read
         self._seen = bytearray()
         self._given = 0  # bytes of it that have been handed on
@@ -32,7 +32,7 @@ class UpstreamReply:
     @property
     def has_ended(self) -> bool:
         """A stream's last event has come, though the connection may still be open."""
-        return sse.ends_with(self._seen, self._wire.last_events)
+        return self._wire.has_ended(self._seen)
 
     def read(self) -> Reply | None:
         """What has come so far, if it is a reply."""
@@ -67,8 +67,8 @@ class UpstreamReply:
         self._given += size
         return bytes(self._seen[self._given - size : self._given])
 
-    async def frames(self) -> AsyncIterator[sse.Frame]:
-        reader = sse.EventReader()
+    async def frames(self) -> AsyncIterator[Frame]:
+        reader = self._wire.framing.reader()
         if self.is_encoded:  # though it was asked not to be
             for frame in reader.frames(await self.whole() or b""):
                 yield frame

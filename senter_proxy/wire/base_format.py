@@ -6,22 +6,27 @@ from typing import Any
 
 from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.turn import Inbound, Json, Reply, Turn
-from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable
+from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, error_body
 from senter_proxy.wire.contents import Contents, well_typed
 from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, key_headers
+from senter_proxy.wire.framing import Framing
 from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.retexting import Retexter
+from senter_proxy.wire.sse import ServerSentEvents
 from senter_proxy.wire.writer import ReplyWriter
 
 
 class Format(ABC):
     name: str
-    path: str  # after the base URL
+    prefix = "/v1"  # stands for the base URL; with none, the path lies beside that
+    path: str
     items_key: str
     effort_key: Sequence[str]  # the way to its reasoning effort
     last_events: Sequence[str]  # those that end a stream
     writer: type[ReplyWriter]
     retexter: type[Retexter]
+    framing: Framing = ServerSentEvents()
+    usage_mark = b'_tokens"'  # in every reply or event that gives the prompt's size
     text_part = "text"
     caches_at_marks = False
     key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
@@ -48,6 +53,18 @@ class Format(ABC):
             return well_typed(self._reply_in(body, streamed))
         except OTHER_SHAPE:
             raise Unreadable from None
+
+    def is_streamed(self, body: Json) -> bool:
+        return bool(body.get("stream"))
+
+    def unstreamed(self, body: Json) -> Json:
+        return {key: each for key, each in body.items() if key not in ("stream", "stream_options")}
+
+    def has_ended(self, stream: bytes | bytearray) -> bool:
+        return self.framing.ends_with(stream, self.last_events)
+
+    def error_body(self, message: str, code: str) -> Json:
+        return error_body(message, code)
 
     def is_preamble(self, event: Json) -> bool:
         """An event that says nothing yet, so that a refusal may still follow it."""
@@ -122,10 +139,14 @@ class Format(ABC):
         """A message of several parts, with `text` ahead of them."""
         return item | {"content": [{"type": self.text_part, "text": text}, *item["content"]]}
 
+    def sampling_in(self, body: Json) -> Json:
+        """The part of a request that holds its temperature."""
+        return body
+
     def for_local_llm(self, turn: Turn) -> Json:
         """As a chat-completions request, of the text alone."""
         messages = [{"role": m.role, "content": m.text} for m in turn.messages if m.text]
-        fields = {key: turn.body.get(key) for key in ("temperature", "top_p")}
+        fields = {key: self.sampling_in(turn.body).get(key) for key in ("temperature", "top_p")}
         fields |= {"max_tokens": turn.max_tokens, "stop": list(turn.stops) or None}
         return {"messages": messages} | {k: each for k, each in fields.items() if each is not None}
 

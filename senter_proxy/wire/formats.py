@@ -1,4 +1,4 @@
-"""The three wire formats, and reading a request in any of them."""
+"""The four wire formats, and reading a request in any of them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,12 +18,14 @@ from senter_proxy.wire.contents import (
 )
 from senter_proxy.wire.credentials import credential_in, owner_key
 from senter_proxy.wire.messages.messages_format import Messages
+from senter_proxy.wire.ollama import ollama_request
+from senter_proxy.wire.ollama.ollama_format import Ollama
 from senter_proxy.wire.rereading import Rereading
 from senter_proxy.wire.responses import response_ids
 from senter_proxy.wire.responses.responses_format import Responses
 
-CHAT, RESPONSES, MESSAGES = Chat(), Responses(), Messages()
-FORMATS: dict[str, Format] = {each.name: each for each in (CHAT, RESPONSES, MESSAGES)}
+CHAT, RESPONSES, MESSAGES, OLLAMA = Chat(), Responses(), Messages(), Ollama()
+FORMATS: dict[str, Format] = {each.name: each for each in (CHAT, RESPONSES, MESSAGES, OLLAMA)}
 AZURE_PREFIX, DEPLOYMENTS = "/openai/", "/openai/deployments/"
 _BY_PATH = {each.path: each for each in FORMATS.values()}
 
@@ -34,6 +36,8 @@ def format_at(path: str) -> Format | None:
 
 def format_beside(path: str, headers: Mapping[str, str]) -> Format:
     """Whose upstream a request belongs to that is no turn itself, such as a count of tokens."""
+    if path.startswith("/api/"):
+        return OLLAMA
     is_anthropic = "anthropic-version" in headers
     is_under_messages = f"{path.removeprefix('/v1')}/".startswith("/messages/")
     return format_at(path) or (MESSAGES if is_anthropic or is_under_messages else CHAT)
@@ -47,6 +51,8 @@ def format_by_shape(inbound: Inbound, settings: Settings) -> Format:
         return CHAT
     if "messages" not in body and "input" in body:
         return RESPONSES
+    if ollama_request.has_its_shape(body):
+        return OLLAMA
     return MESSAGES if "anthropic-version" in inbound.headers or "system" in body else CHAT
 
 
@@ -111,7 +117,7 @@ def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients:
         owner_key=owner_key(credential_in(headers), user),
         user=user,
         conversation_id=conversation_id and well_formed(conversation_id),
-        stream=bool(body.get("stream")),
+        stream=format_of(inbound).is_streamed(body),
         tools=tuple(contents.tools),
         tool_names=tuple(map(tool_name, contents.tools)),
         max_tokens=limit if isinstance(limit, int) and limit >= 0 else None,

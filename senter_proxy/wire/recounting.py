@@ -24,13 +24,14 @@ class Recounter:
         return self._line(held) if self._streamed else self._recounted(held)
 
     def _line(self, line: bytes) -> bytes:
-        data = line.removeprefix(b"data:").rstrip(b"\r")
-        return line.replace(data, self._recounted(data)) if line.startswith(b"data:") else line
+        prefix = self._wire.framing.data_prefix
+        data = line.removeprefix(prefix).rstrip(b"\r")
+        return line.replace(data, self._recounted(data)) if line.startswith(prefix) else line
 
     def _recounted(self, data: bytes) -> bytes:
-        if b'_tokens"' in data:
+        if self._wire.usage_mark in data:
             with contextlib.suppress(Unreadable, *OTHER_SHAPE):
                 value = parse_object(data)
                 self._wire.recount(value, self._prompt_tokens)
-                return b" " * self._streamed + serialise(value)
+                return b" " * data.startswith(b" ") + serialise(value)
         return data

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from senter_proxy.turn import Json
+from senter_proxy.wire.framing import Frame as Frame
+from senter_proxy.wire.framing import Framing
 
 DONE = b"data: [DONE]\n\n"
 KEEP_ALIVE = b": working\n\n"
@@ -33,11 +34,6 @@ def ends_with(stream: bytes | bytearray, kinds: Sequence[str]) -> bool:
     # A comment or an id may stand before the name.
     opening = _KIND.search(stream[max(0, start) : start + 200])
     return opening is not None and opening[1].decode() in kinds
-
-
-class Frame(NamedTuple):
-    raw: bytes
-    data: str | None  # None for a comment
 
 
 def frame(data: Json) -> Frame:
@@ -91,3 +87,17 @@ class EventReader:
         raw = b"".join(self._raw)
         self._raw, self._data = [], []
         return Frame(raw, data)
+
+
+class ServerSentEvents(Framing):
+    content_type, data_prefix = "text/event-stream", b"data:"
+    keep_alive = Frame(KEEP_ALIVE, None)
+
+    def reader(self) -> EventReader:
+        return EventReader()
+
+    def frame(self, data: Json) -> Frame:
+        return frame(data)
+
+    def ends_with(self, stream: bytes | bytearray, kinds: Sequence[str]) -> bool:
+        return ends_with(stream, kinds)

@@ -3,14 +3,17 @@
 from abc import ABC, abstractmethod
 
 from senter_proxy.turn import Json, Reply, Turn
+from senter_proxy.wire.sse import ServerSentEvents
 
 
 class ReplyWriter(ABC):
     """A reply of our own, in the client's form: `whole`, or the other four in turn."""
 
+    stream_type = ServerSentEvents.content_type
+
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self.content_type = "text/event-stream" if turn.stream else "application/json"
+        self.content_type = self.stream_type if turn.stream else "application/json"
 
     @abstractmethod
     def whole(self, reply: Reply) -> bytes: ...

@@ -12,6 +12,7 @@ BODIES = {
     "chat": {"choices": [{"message": {"content": "Hi."}}]},
     "responses": {"output": [{"role": "assistant", "content": TEXT}]},
     "messages": {"content": TEXT},
+    "ollama": {"message": {"content": "Hi."}, "done": True},
 }
 
 
@@ -20,6 +21,7 @@ BODIES = {
 def test_a_reply_keeps_its_text_and_loses_what_cannot_be_stored(name, count):
     used = {"prompt_tokens": count, "input_tokens": count, "output_tokens": 1}
     body = BODIES[name] | {"id": ["x"], "model": "\ud83c", "usage": used}
+    body |= {"prompt_eval_count": count}
     reply = FORMATS[name].read_reply(json.dumps(body).encode(), False)
     assert (reply.text, reply.id, reply.model, reply.usage) == ("Hi.", None, "\ufffd", None)
 

@@ -9,7 +9,6 @@ from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import text_of
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.reply import UpstreamReply
-from senter_proxy.wire import sse
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 
@@ -47,7 +46,7 @@ async def _in_body(reply: UpstreamReply) -> str | None:
 
 async def _in_stream(reply: UpstreamReply, wire: Format, outlet: Outlet) -> str | None:
     """Up to its first event that is no preamble. Comments go to the client as they come."""
-    reader, is_holding = sse.EventReader(), False
+    reader, is_holding = wire.framing.reader(), False
     while chunk := await _next_chunk(reply, outlet, is_holding):
         comments, is_overdue = 0, False
         for frame in reader.frames(chunk):

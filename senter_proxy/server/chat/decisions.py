@@ -9,12 +9,11 @@ from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.handoff.decision_stream import DecisionStream
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.turn import Json, Reply
-from senter_proxy.wire import sse
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object, serialise
+from senter_proxy.wire.framing import Frame
 from senter_proxy.wire.retexting import Retexter
 
-QUIET_S = 0.5  # while events are held back, the client hears a comment this often
-_KEEP_ALIVE = sse.Frame(sse.KEEP_ALIVE, None)
+QUIET_S = 0.5  # while events are held back, the client hears a keep-alive this often
 
 
 class Decisions:
@@ -28,30 +27,30 @@ class Decisions:
         shown = await self._shown(answer, may_replace=True)
         return self._wire.with_text(body, shown.text, self._turn) if shown else body
 
-    async def streamed(self, frames: AsyncIterator[sse.Frame]) -> AsyncIterator[sse.Frame]:
-        """Nothing but comments is given until there is text, so that it can still be replaced."""
+    async def streamed(self, frames: AsyncIterator[Frame]) -> AsyncIterator[Frame]:
+        """Only keep-alives are given until there is text, so that it can still be replaced."""
         retexter, text, heard = self._wire.retexter(self._turn), DecisionStream(), time.monotonic()
-        held: list[sse.Frame] = []
+        held: list[Frame] = []
         async for frame in frames:
             if frame.data is None or not frame.data.strip():
                 yield frame
                 continue
             held.append(frame)
             more = text.advance(piece) if (piece := self._text_in(frame, retexter)) else ""
-            given = list(map(sse.frame, retexter.saying(more))) if more else []
+            given = list(map(self._wire.framing.frame, retexter.saying(more))) if more else []
             if not given and time.monotonic() - heard >= QUIET_S:
-                given = [_KEEP_ALIVE]
+                given = [self._wire.framing.keep_alive]
             for each in given:
                 yield each
                 heard = time.monotonic()
-            if sse.ends_with(frame.raw, self._wire.last_events):
+            if self._wire.has_ended(frame.raw):
                 break
         for each in await self._ending(held, retexter, text):
             yield each
 
     async def _ending(
-        self, held: list[sse.Frame], retexter: Retexter, text: DecisionStream
-    ) -> list[sse.Frame]:
+        self, held: list[Frame], retexter: Retexter, text: DecisionStream
+    ) -> list[Frame]:
         try:
             answer = self._wire.read_reply(b"".join(each.raw for each in held), streamed=True)
         except Unreadable:  # it ends in an error, which the client must hear
@@ -65,10 +64,13 @@ class Decisions:
             )
             rest = text.rest(shown or Shown(answer.text if is_prose else text.shown))
         events = [*retexter.saying(rest), *retexter.ending(text.shown)]
-        return [*map(sse.frame, events), *(each for each in held if each.data == "[DONE]")]
+        return [
+            *map(self._wire.framing.frame, events),
+            *(each for each in held if each.data == "[DONE]"),
+        ]
 
     @staticmethod
-    def _text_in(frame: sse.Frame, retexter: Retexter) -> str:
+    def _text_in(frame: Frame, retexter: Retexter) -> str:
         try:
             return "" if frame.data == "[DONE]" else retexter.take(parse_object(frame.data or ""))
         except OTHER_SHAPE:

@@ -15,8 +15,9 @@ from senter_proxy.server.chat.delivery import CLOSING_S, Delivery
 from senter_proxy.server.relay import break_off, plan_headers, write_all
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.reply import UpstreamReply
-from senter_proxy.wire import sse
-from senter_proxy.wire.coding import Unreadable, error_body, parse_object, serialise
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.coding import Unreadable, parse_object, serialise
+from senter_proxy.wire.framing import Frame
 from senter_proxy.wire.recounting import Recounter
 
 
@@ -39,7 +40,9 @@ class Outlet:
         self._delivery.status, self._delivery.given = reply.status, None
         is_plain = reply.status == 200 and not reply.is_encoded
         if self._begun is not None and not (is_plain and reply.is_stream):
-            return await write_all(self._request, self._begun, _as_an_error_event(reply))
+            return await write_all(
+                self._request, self._begun, _as_an_error_event(reply, self._wire)
+            )
         recounter, response = self._recounter(reply.is_stream) if is_plain else None, self._begun
         if response is None:
             response = web.StreamResponse(
@@ -61,7 +64,7 @@ class Outlet:
         return web.Response(body=raw, content_type="application/json", headers=headers)
 
     async def stream(
-        self, source: UpstreamReply, frames: AsyncIterator[sse.Frame]
+        self, source: UpstreamReply, frames: AsyncIterator[Frame]
     ) -> web.StreamResponse:
         """A stream that is rebuilt. It begins with its first frame, so it can still be replaced."""
         delivery = self._delivery
@@ -71,9 +74,10 @@ class Outlet:
             async for frame in frames:
                 response = await self._stream_like(source)
                 given += frame.raw
-                if frame.data and sse.ends_with(given, self._wire.last_events):
+                if frame.data and self._wire.has_ended(given):
                     delivery.end(CLOSING_S)
-                recounter = self._recounter(streamed=True) if b"usage" in frame.raw else None
+                has_usage = self._wire.usage_mark in frame.raw
+                recounter = self._recounter(streamed=True) if has_usage else None
                 await response.write(recounter.feed(frame.raw) if recounter else frame.raw)
         except (HttpError, Unreadable, ConnectionError) as error:
             if self._begun is None:
@@ -121,12 +125,12 @@ class Outlet:
         return Recounter(self._wire, size, streamed)
 
 
-async def _as_an_error_event(reply: UpstreamReply) -> AsyncIterator[bytes]:
+async def _as_an_error_event(reply: UpstreamReply, wire: Format) -> AsyncIterator[bytes]:
     """Its status can no longer be given."""
     raw = await reply.whole() or b""
     try:
         error = parse_object(raw).get("error")
     except Unreadable:
         error = None
-    fallback = error_body(raw[:2000].decode(errors="replace"), f"upstream_{reply.status}")
-    yield sse.frame({"type": "error", "error": error} if error else fallback).raw
+    fallback = wire.error_body(raw[:2000].decode(errors="replace"), f"upstream_{reply.status}")
+    yield wire.framing.frame({"type": "error", "error": error} if error else fallback).raw
