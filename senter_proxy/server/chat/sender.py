@@ -18,6 +18,7 @@ from senter_proxy.upstreams.local import local_transport
 from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
+from senter_proxy.upstreams.translating import translating
 from senter_proxy.upstreams.transport import Asked, Transport
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_body
@@ -89,7 +90,7 @@ class Sender:
             asked.headers[hermes_session.HEADER] = outgoing.session
         if self.plan.is_rewritten or outgoing.body is not None:
             asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
-        arriving = await self._transport(target)(asked, target)
+        arriving = await translating(self._transport(target))(asked, target)
         self.open_replies.callback(arriving.close)
         call.reply = reply = UpstreamReply(
             call.watching(arriving), target.format, self.delivery.is_read

@@ -1,0 +1,1 @@
+"""Translation between the wire formats. Start with `bridge.py`."""
