@@ -99,6 +99,19 @@ async def test_with_no_upstream_reachable_the_error_is_ours(proxy, wire, nobody)
     assert "X-Senter-Upstream" not in talk.reply.headers
 
 
+async def test_a_fallback_with_the_clients_own_model_does_not_take_over(proxy, wire):
+    wire(upstream=TO_LOCAL)
+    assert [await Talk(proxy, model=name).say() for name in ("small", "small@local")] == [
+        "main",
+        "local",
+    ]
+
+
+async def test_a_local_fallback_of_a_hosted_main_is_reached_by_its_models_name(proxy, wire):
+    wire(upstream=TO_LOCAL | {"url": "https://llm.invalid/v1"})
+    assert (await proxy.explain("Write a poem", model="small"))["upstream"] == "local"
+
+
 async def test_a_fallbacks_own_fallbacks_are_tried(proxy, wire, nobody):
     wire(
         upstream=TO_LOCAL | {"url": nobody},

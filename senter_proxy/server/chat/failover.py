@@ -40,6 +40,7 @@ class Failover:
             return outcome
         if self._last_real is None or self._outlet.has_begun:
             raise outcome
+        sender.delivery.failed[sender.plan.upstreams[0]] = outcome.code.replace("_", "-")
         self._follow(self._last_real[0])
         return self._last_real[1]
 

@@ -67,6 +67,9 @@ class Chat(Format):
 
 def _without_reasoning(item: Json) -> Json:
     kept = {key: value for key, value in item.items() if key not in _REASONING}
+    if isinstance(parts := item.get("content"), list):  # Mistral reasons in these
+        said = [part for part in parts if part.get("type") != "thinking"]
+        kept["content"] = parts if said == parts else said or ""
     if calls := item.get("tool_calls"):
         kept["tool_calls"] = list(map(_without_reasoning, calls))
     return kept
