@@ -108,6 +108,9 @@ def _stays(rule: DispatchRule) -> bool:
 def _as_before(course: Course, turn: Turn, policy: Policy, acting: bool) -> Course:
     """With the upstream that the conversation is at, unless the person has changed the model."""
     last, names = course.trail.last, policy.upstream_names
+    if (turn.continues or turn.partial) and not course.trail.continued:
+        holder = last.upstream if last and last.upstream in names else course.asked
+        return course.confined(holder, HOLDS_HISTORY, is_private=False)
     if last is None or last.upstream not in names:
         return course
     is_same_model = last.model == digest(turn.model)

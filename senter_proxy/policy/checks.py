@@ -1,6 +1,7 @@
-"""Checking that the names by which settings refer to upstreams lead somewhere."""
+"""Checking that the names by which settings refer to upstreams and keys lead somewhere."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterator
 
@@ -32,6 +33,17 @@ def wiring_faults(policy: Policy) -> Iterator[Fault]:
     for at, budget in enumerate(policy.budgets):
         if budget.then in budget.upstreams:
             yield ("budgets", at, "then"), f"`{budget.then}` is itself under this budget"
+
+
+def unset_keys(policy: Policy) -> Iterator[Fault]:
+    variables: dict[KeyPath, str | None] = {}
+    variables["senter", "endpoint"] = policy.senter.endpoint.api_key_env
+    for name, upstream in ({MAIN: policy.upstream} | policy.upstreams).items():
+        variables[_path_of(name)] = upstream.api_key_env
+        variables[*_path_of(name), "messages"] = upstream.messages.api_key_env
+    for path, variable in variables.items():
+        if variable and not os.environ.get(variable):
+            yield (*path, "api_key_env"), f"{variable} is not set"
 
 
 def _references(policy: Policy) -> Iterator[tuple[KeyPath, str]]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from senter_proxy.policy.checks import wiring_faults
-from senter_proxy.policy.documents import Document, PolicyError, read_document
+from senter_proxy.policy.checks import unset_keys, wiring_faults
+from senter_proxy.policy.documents import Document, read_document
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.installed import installed
 from senter_proxy.policy.patterns import COMPILE_LATER
@@ -87,11 +87,8 @@ class Sources:
         given += [(flag, FLAGS[flag], value) for flag, value in self.flags.items()]
         layers += [Document(name, _nested(key, value)) for name, key, value in given if value]
         policy = over_defaults(*layers)
-        upstreams = (policy.upstream, *policy.upstreams.values())
-        variables = [key for up in upstreams for key in (up.api_key_env, up.messages.api_key_env)]
-        for variable in (*variables, policy.senter.endpoint.api_key_env):
-            if variable and not os.environ.get(variable):
-                raise PolicyError(f"{self.user_policy}: api_key_env: {variable} is not set")
+        if fault := next(unset_keys(policy), None):
+            raise layers[0].complaint(*fault)
         return policy
 
     def _load_rules(self, hurry: bool) -> Rulebook:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from multidict import CIMultiDict
 
 from senter_proxy.failure import HttpError, NotSent, Unavailable, Unreachable
+from senter_proxy.models.local_llm.endpoint import is_own_call
 from senter_proxy.models.local_llm.llm import LocalLLM, collect
 from senter_proxy.turn import Json, Turn
 from senter_proxy.upstreams.target import Target
@@ -23,6 +24,8 @@ def local_transport(llm: LocalLLM | None, turn: Turn | None) -> Transport:
         if llm is None or not llm.ready:
             cause = (llm and llm.problem) or "it has not loaded"
             raise Unreachable(502, "upstream_unreachable", f"The local LLM is down: {cause}.")
+        if turn and is_own_call(turn.inbound.headers):
+            raise NotSent(508, "upstream_is_proxy", "senter.llm is the proxy's own address.")
         if turn is None or not isinstance(asked.body, bytes) or not llm.can_take(turn):
             message = "The local LLM cannot take this request, or its tools or attachments."
             raise NotSent(400, "beyond_local_llm", message)

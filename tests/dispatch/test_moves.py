@@ -39,6 +39,23 @@ def signatures_given_to(provider):
     return set(found) - {"skip_thought_signature_validator"}
 
 
+@pytest.mark.parametrize("was_wired", [False, True])
+async def test_a_stored_conversation_stays_with_its_holder(behind, local, was_wired):
+    stage = await behind("openai-responses")
+    wiring = {
+        "upstream": {"fallback": "local"},
+        "upstreams": {"local": {"url": local.url}},
+        "dispatch": [{"name": "poems", "match": "sonnet", "to": "local"}],
+    }
+    stage.configure(**wiring if was_wired else {})
+    client = stage.client(chained=True)
+    await client.say("Draft a story")
+    stage.configure(**wiring)
+    assert (await client.say("Now as a sonnet")).headers["X-Senter-Dispatch"] == "holds-the-history"
+    stage.provider.script = Says(refuses=(503, "Overloaded"))
+    assert ((await client.say("Make it sadder")).status, local.received) == (503, [])
+
+
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(("first", "second"), PAIRS)
 async def test_no_turn_is_lost_and_no_reasoning_crosses(

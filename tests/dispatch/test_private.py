@@ -159,6 +159,29 @@ async def test_it_is_neither_stored_nor_recorded(own_proxy, local, logs):
     assert "Quillfeather" not in str(logs)
 
 
+async def test_a_private_local_llm_that_is_the_proxy_itself_does_not_loop(proxy, upstream):
+    proxy.configure(senter={"llm": f"{proxy.url}/v1", "private": True, "summaries": False})
+    assert (await Talk(proxy, model="senter").say(), upstream.received) == (502, [])
+
+
+async def test_the_local_llms_endpoint_is_not_shown_what_belongs_elsewhere(proxy, wire, spare):
+    wire(dispatch=[HEALTH], senter={"llm": spare.url, "direct": True, "confidence": 1.0})
+    for model in ("m", "senter"):
+        assert await Talk(proxy, model=model).say("What is a therapist?") == "local"
+    assert not spare.received
+
+
+async def test_notes_from_before_the_rule_are_kept_from_other_upstreams(proxy, wire, upstream):
+    question = "Draft a thank-you card to Dr Okafor"
+    await proxy.chat().say("Remember that my therapist is Dr Okafor")
+    await proxy.caught_up()
+    await Talk(proxy).say(question)
+    assert "therapist" in upstream.last.text
+    wire(dispatch=[HEALTH])
+    assert await Talk(proxy).say(f"{question}, briefly") == "main"
+    assert "therapist" not in upstream.last.text
+
+
 @pytest.mark.parametrize(("is_private", "outcome"), [(False, "main"), (True, 502)])
 async def test_an_alias_can_be_kept_from_main_while_the_local_llm_is_down(
     proxy, nobody, is_private, outcome

@@ -1,7 +1,8 @@
 """A local LLM behind any OpenAI-compatible endpoint."""
 
 import os
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 
 import aiohttp
 import structlog
@@ -17,7 +18,11 @@ from senter_proxy.wire.sse import EventReader
 log = structlog.get_logger()
 
 # Sent with every call, so that an endpoint which is really this proxy does not call itself again.
-OWN_CALL = {"X-Senter-Route": "pass"}
+OWN_CALL = {"X-Senter-Route": "pass", "X-Senter-Caller": secrets.token_hex(8)}
+
+
+def is_own_call(headers: Mapping[str, str]) -> bool:
+    return headers.get("x-senter-caller") == OWN_CALL["X-Senter-Caller"]
 
 
 class EndpointLLM(LocalLLM):

@@ -23,6 +23,10 @@ export const grounds = (decision, ...more) => pairs([
   ["Intent", decision.intent],
   ["Decided by", decision.source],
   ["Confidence", decision.source === "model" ? percent(decision.confidence) : "certain"],
+  ["Upstream", decision.upstream],
+  ["Chosen by", decision.dispatch],
+  ["Failed", Object.entries(decision.failed ?? {}).map((pair) => pair.join(": ")).join(", ")],
+  ["Not translated", decision.left_out?.join(", ")],
   ...more,
 ]);
 

@@ -56,6 +56,7 @@ export const REASONS = described({
   "not-accounted-for": "Part of the message would go unanswered",
   pattern: "A pattern matches the whole message",
   "pending-question": "It answers the upstream's question",
+  private: "A private conversation is not stored, and calls no service",
   "structured-output": "The client wants structured output",
   "tool-result": "A tool's result, on its way back",
   unreadable: "Not a request that the proxy can read",

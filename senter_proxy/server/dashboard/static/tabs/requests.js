@@ -88,6 +88,7 @@ function row(record) {
   const notes = [
     decision.intent === "other" ? decision.reason : `${decision.intent}: ${decision.reason}`,
     record.handoff_bytes > 0 && `${size(record.handoff_bytes)} handoff`,
+    decision.dispatch && `to ${decision.upstream ?? "no upstream"}`,
     record.shadow && "in shadow",
   ];
   return h("a.request", { href: `#/requests/${record.id}`, "data-id": record.id },

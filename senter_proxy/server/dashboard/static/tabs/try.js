@@ -66,7 +66,9 @@ function outcome(explained, messages, status) {
     verdict(decision, explained.shadow ? "If the proxy were acting:" : "Would be"),
     grounds(decision),
     gates(decision.gates ?? explained.gates),
-    isLocal(decision.route) ? answer(decision.answer) : sent(decision.upstream_request, messages),
+    isLocal(decision.route) ? answer(decision.answer)
+      : decision.refused ? h("p.notice.plain", decision.refused)
+      : sent(decision.upstream_request, messages),
     correction(messages.at(-1).content, decision, status.intents),
   ];
 }
