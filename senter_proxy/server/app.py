@@ -31,13 +31,15 @@ from senter_proxy.server.routes import own_responses, sidecar
 from senter_proxy.server.routes.explain import explain
 from senter_proxy.server.routes.health import health
 from senter_proxy.server.routes.media import serve_media
-from senter_proxy.server.routes.passthrough import Passthrough
+from senter_proxy.server.routes.models.ollama_api import answer_to_a_load
+from senter_proxy.server.routes.models.table import model_routes
+from senter_proxy.server.routes.passthrough import HEADERS, Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
-from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS
+from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
@@ -76,14 +78,7 @@ class Proxy:
         return app
 
     def _routes(self) -> Iterator[web.RouteDef]:
-        other = Passthrough(
-            self.pipeline,
-            self._client,
-            self.admission,
-            self._intake,
-            self.services.models,
-            self._log,
-        )
+        other = Passthrough(self.pipeline, self._client, self.admission, self._intake, self._log)
         yield web.get("/health", self._show_health)
         yield web.get("/senter/metrics", self._show_metrics)
         yield web.post("/senter/explain", self._explain)
@@ -102,8 +97,7 @@ class Proxy:
             ours = f"{base}/responses/{response_ids.RESPONSE}{{id:[^/]*}}"
             yield web.route("*", ours, own_responses.answer)
             yield web.route("*", f"{ours}/{{part:{_ANY}}}", own_responses.answer)
-        for path in ("/v1/models", f"/v1/models/{{model:{_ANY}}}"):
-            yield web.get(path, other.handler(other.with_aliases), allow_head=False)
+        yield from model_routes(other)
         yield web.route("*", f"/{{path:{_ANY}}}", other.handler(other.untouched))
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
@@ -186,6 +180,8 @@ class Proxy:
 
     async def _chat(self, wire: Format, request: web.Request) -> web.StreamResponse:
         async with self._intake.holding(request, wire) as inbound:
+            if wire is OLLAMA and (loaded := answer_to_a_load(inbound, request[SETTINGS])):
+                return web.json_response(loaded, headers=HEADERS)
             return await self.chat.handle(request, inbound, request[SETTINGS])
 
     async def _explain(self, request: web.Request) -> web.Response:

@@ -15,7 +15,7 @@ from senter_proxy.upstreams.profiles import LESSON_S
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.coding import TooMuch
 from senter_proxy.wire.credentials import caller_of
-from senter_proxy.wire.formats import without_our_ids
+from senter_proxy.wire.formats import OLLAMA, without_our_ids
 from senter_proxy.wire.responses import response_ids
 
 MOST_CALLERS = 1000
@@ -50,6 +50,9 @@ class _Known:
     wants_reasoning: LRUCache[tuple[str, ...], float] = field(
         default_factory=lambda: LRUCache(MOST_CALLERS)
     )
+    refuses_options: LRUCache[tuple[str, ...], float] = field(
+        default_factory=lambda: LRUCache(MOST_CALLERS)
+    )
     # By a signature's hash: whether it is still sent, for the upstream itself to drop.
     stale: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
 
@@ -69,9 +72,12 @@ class Repairs:
             target.format,
             None,
         )
+        if known.refuses_options.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
+            bare = _without_window_option(body, target)
+            body, repaired = bare or body, Repaired(bare) if bare else None
         if known.wants_reasoning.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
             filled = wire.with_reasoning_filled_in(body)
-            body, repaired = filled or body, Repaired(filled) if filled else None
+            body, repaired = filled or body, Repaired(filled) if filled else repaired
         marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
         if True in marks.values() and (lenient := wire.dropping_stale(body, inbound.headers)):
             return Repaired(*lenient)
@@ -84,6 +90,8 @@ class Repairs:
         wire = target.format
         if "reasoning_content" in complaint and (filled := wire.with_reasoning_filled_in(body)):
             return Repaired(filled, because="reasoning-wanted")
+        if "options" in complaint and (bare := _without_window_option(body, target)):
+            return Repaired(bare, because="options-refused")
         if _STALE not in complaint or not (signatures := wire.signatures_in(body)):
             return None
         # The docs ask for an open tool loop's thinking, so there the upstream does the dropping.
@@ -98,9 +106,19 @@ class Repairs:
         known = self._known.setdefault(caller_of(inbound.headers), _Known())
         if repair.because == "reasoning-wanted":
             known.wants_reasoning[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
+        elif repair.because == "options-refused":
+            known.refuses_options[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
         else:
             signatures = target.format.signatures_in(refused)
             known.stale.update({hash(each): not repair.removed for each in signatures})
+
+
+def _without_window_option(body: Json, target: Target) -> Json | None:
+    """Hermes Agent takes the proxy for Ollama, since it answers /api/tags, and so adds this."""
+    options = body.get("options")
+    if target.format is OLLAMA or not isinstance(options, dict) or options.keys() != {"num_ctx"}:
+        return None
+    return {key: value for key, value in body.items() if key != "options"}
 
 
 def _asker(inbound: Inbound, target: Target, body: Json) -> tuple[str, ...]:

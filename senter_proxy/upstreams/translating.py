@@ -42,9 +42,9 @@ def translating(inner: Transport) -> Transport:
             return await inner(asked, target)
         # In a thread whatever its size, since the first also imports the library.
         bridge, body = await asyncio.to_thread(_translated, asked, target)
-        headers = _headers(asked, target)
+        headers = translated_headers(asked, target)
         while True:
-            sent = Asked(asked.method, f"/v1{target.speaks.path}", headers, None)
+            sent = Asked(asked.method, target.speaks.prefix + target.speaks.path, headers, None)
             arriving = await inner(sent.with_body(await asyncio.to_thread(serialise, body)), target)
             try:
                 reply = UpstreamReply(arriving, target.speaks)
@@ -81,7 +81,7 @@ def _translated(asked: Asked, target: Target) -> tuple[Bridge, Json]:
     raise NotSent(400, "untranslatable", message)
 
 
-def _headers(asked: Asked, target: Target) -> CIMultiDict[str]:
+def translated_headers(asked: Asked, target: Target) -> CIMultiDict[str]:
     given = asked.headers
     headers = CIMultiDict(
         (k, v) for k, v in given.items() if not k.lower().startswith(_OF_ONE_FORMAT)
@@ -96,7 +96,7 @@ def _headers(asked: Asked, target: Target) -> CIMultiDict[str]:
 async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Target) -> Arriving:
     status, reason = reply.status, reply.reason
     if status != 200:
-        body = serialise({"type": "error", "error": refusal_in(whole)})
+        body = serialise(target.format.passed_error(refusal_in(whole)))
     else:
         status, body = await asyncio.to_thread(_translated_reply, whole, bridge, target)
         reason = reason if status == 200 else None
@@ -115,7 +115,7 @@ def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int
         raise HttpError(502, "untranslatable_reply", message) from None
     # OpenRouter has sent its 200 by the time that a provider fails, and puts the status in `code`.
     status = error["code"] if error["code"] in range(400, 600) else 502
-    return status, serialise({"type": "error", "error": error})
+    return status, serialise(target.format.passed_error(error))
 
 
 async def _streamed(
@@ -143,7 +143,7 @@ async def _streamed(
         return b""
 
     headers = reply.headers_for_another_body()
-    headers["Content-Type"] = "text/event-stream"
+    headers["Content-Type"] = target.format.framing.content_type
     return replace(arriving, headers=headers, read=read, left_out=tuple(bridge.left_out))
 
 

@@ -10,6 +10,7 @@ from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, error_body
 from senter_proxy.wire.contents import Contents, well_typed
 from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, key_headers
 from senter_proxy.wire.framing import Framing
+from senter_proxy.wire.hiding import CallFilter
 from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.retexting import Retexter
 from senter_proxy.wire.sse import ServerSentEvents
@@ -30,9 +31,14 @@ class Format(ABC):
     text_part = "text"
     caches_at_marks = False
     key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
-    serves_tools = False  # the proxy can run tools of its own in it
+    call_filter: type[CallFilter] | None = None
     has_sessions = False  # Hermes Agent keeps a session for it
     suits_local_llm = False  # the local LLM reads it as it is, tools and attachments included
+
+    @property
+    def serves_tools(self) -> bool:
+        """Whether the proxy can run tools of its own in it."""
+        return self.call_filter is not None
 
     @abstractmethod
     def read(self, body: Json, read_all: ReadAll) -> Contents: ...
@@ -65,6 +71,13 @@ class Format(ABC):
 
     def error_body(self, message: str, code: str) -> Json:
         return error_body(message, code)
+
+    def passed_error(self, error: Json) -> Json:
+        """One that an upstream gave in another format."""
+        return {"type": "error", "error": error}
+
+    def is_last(self, event: Json) -> bool:
+        return event.get("type") in self.last_events
 
     def is_preamble(self, event: Json) -> bool:
         """An event that says nothing yet, so that a refusal may still follow it."""

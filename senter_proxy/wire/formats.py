@@ -1,5 +1,6 @@
 """The four wire formats, and reading a request in any of them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,7 @@ from senter_proxy.wire.responses.responses_format import Responses
 CHAT, RESPONSES, MESSAGES, OLLAMA = Chat(), Responses(), Messages(), Ollama()
 FORMATS: dict[str, Format] = {each.name: each for each in (CHAT, RESPONSES, MESSAGES, OLLAMA)}
 AZURE_PREFIX, DEPLOYMENTS = "/openai/", "/openai/deployments/"
+_OLLAMAS = re.compile(r"/|/api/(?!v\d).*")  # LM Studio and OpenRouter have /api/v1
 _BY_PATH = {each.path: each for each in FORMATS.values()}
 
 
@@ -36,7 +38,7 @@ def format_at(path: str) -> Format | None:
 
 def format_beside(path: str, headers: Mapping[str, str]) -> Format:
     """Whose upstream a request belongs to that is no turn itself, such as a count of tokens."""
-    if path.startswith("/api/"):
+    if _OLLAMAS.fullmatch(path):
         return OLLAMA
     is_anthropic = "anthropic-version" in headers
     is_under_messages = f"{path.removeprefix('/v1')}/".startswith("/messages/")

@@ -12,11 +12,8 @@ from senter_proxy.turn import Json, ToolCall
 from senter_proxy.upstreams import windows
 from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.upstreams.reply import UpstreamReply
-from senter_proxy.wire import sse
-from senter_proxy.wire.chat.chat_editing import message_in
-from senter_proxy.wire.chat.chat_reply import assemble
-from senter_proxy.wire.chat.tool_filter import ToolFilter, one_completion
 from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.framing import Frame
 
 MOST_ROUNDS = 3
 
@@ -26,7 +23,9 @@ class ToolRounds:
         self._sender, self._acceptance, self._notebook = sender, acceptance, notebook
         self._sent, self._rounds = sender.last.outgoing, 0
         self._ours = self._sent.tool_names
-        assert self._sent.forecast
+        new_filter = self._sent.target.format.call_filter
+        assert self._sent.forecast and new_filter
+        self._filter = new_filter(self._ours)
         most = sender.plan.settings.policy.notebook.memory_tokens
         self._memory_left = (
             most * self._sent.target.settings.memory - self._sent.forecast.bill.memory
@@ -38,13 +37,13 @@ class ToolRounds:
         while reply := await self._next_round(rounds[-1:]):
             try:
                 rounds.append(parse_object(await reply.whole() or b""))
-                assemble(rounds[-1:], ended=True)
+                self._filter.calls_in(rounds[-1:])
             except Unreadable:
                 raise Replaced(reply) from None
-        return one_completion(rounds, self._ours) if self._rounds else first
+        return self._filter.one_reply(rounds) if self._rounds else first
 
-    async def streamed(self, reply: UpstreamReply) -> AsyncIterator[sse.Frame]:
-        shown = ToolFilter(self._ours)
+    async def streamed(self, reply: UpstreamReply) -> AsyncIterator[Frame]:
+        shown = self._filter
         while True:
             async for frame in reply.frames():
                 for each in shown.passing(frame):
@@ -63,18 +62,18 @@ class ToolRounds:
 
     async def _next_round(self, chunks: list[Json]) -> UpstreamReply | None:
         """Run our calls in the latest reply. None when the upstream need not be asked again."""
-        calls = assemble(chunks, ended=True).tool_calls
+        calls = self._filter.calls_in(chunks)
         ours = [call for call in calls if call.name in self._ours]
         if not ours or self._sender.last.outgoing is self._sender.plan.original:
             return None
         self._rounds += 1
         memory_before = self._memory_left
-        added = await self._run(ours, message_in(chunks))
+        added = await self._run(ours, self._filter.message_in(chunks))
         if len(ours) < len(calls):
             return None  # the client has calls to answer, and will send the next request itself
         if self._rounds > MOST_ROUNDS:
             return await self._original("too-many-tool-rounds")
-        fields = {"tool_choice": "none"} if self._rounds == MOST_ROUNDS else {}
+        fields = self._filter.no_more_calls if self._rounds == MOST_ROUNDS else {}
         self._sent = self._sent.followed_by(added, memory_before - self._memory_left, fields)
         reply = await self._sender.send(self._sent)
         complaint = await self._acceptance.complaint(reply)
@@ -105,5 +104,6 @@ class ToolRounds:
             self._sender.delivery.saved_facts += [result.fact] if result.fact else []
             results.append({"role": "tool", "tool_call_id": call.id, "content": clean(result.text)})
         said = hidden_rounds.with_our_calls(message, self._ours, clean)
-        self._sender.delivery.hidden += [hidden_rounds.storable(said, clean), *results]
-        return [said, *results]
+        stored = hidden_rounds.storable(said, clean)
+        self._sender.delivery.hidden += self._filter.as_items([stored, *results])
+        return self._filter.as_items([said, *results])

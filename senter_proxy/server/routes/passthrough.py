@@ -9,29 +9,29 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from senter_proxy.decision import Decision, Route
-from senter_proxy.models.roster import Models
+from senter_proxy.failure import HttpError
 from senter_proxy.pipeline.finish import CLIENT_LEFT
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.server.access import Admission
 from senter_proxy.server.intake import SETTINGS, Intake
 from senter_proxy.server.relay import decision_headers, pass_on, senter_headers
-from senter_proxy.server.routes.model_list import list_models
 from senter_proxy.server.routes.side_requests import SideRequest, is_worth_reading
 from senter_proxy.server.telemetry.request_log import RequestLog
+from senter_proxy.turn import Inbound
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
 from senter_proxy.wire.coding import serialise
-from senter_proxy.wire.formats import MESSAGES, RESPONSES, format_beside
+from senter_proxy.wire.formats import OLLAMA, RESPONSES, format_beside
 
 NOT_CHAT = Decision(Route.PASS, "not-chat")
-_HEADERS = decision_headers(NOT_CHAT)
+HEADERS = decision_headers(NOT_CHAT)
 
 
-def _headers_from(target: Target) -> dict[str, str]:
-    return _HEADERS | senter_headers(Upstream=target.name)
+def headers_from(target: Target) -> dict[str, str]:
+    return HEADERS | senter_headers(Upstream=target.name)
 
 
 @dataclass
@@ -40,12 +40,15 @@ class Passthrough:
     client: UpstreamClient
     admission: Admission
     intake: Intake
-    models: Models
     log: RequestLog
 
     def handler(
-        self, relay: Callable[[web.Request, Target], Awaitable[web.StreamResponse]]
+        self,
+        relay: Callable[[web.Request, Target], Awaitable[web.StreamResponse]],
+        dispatches: bool = False,
     ) -> Handler:
+        """`dispatches`: `relay` chooses the upstream itself."""
+
         async def handle(request: web.Request) -> web.StreamResponse:
             policy, started = request[SETTINGS].policy, time.perf_counter()
 
@@ -56,7 +59,8 @@ class Passthrough:
             # Admission lets a few paths in without a key. None of them may go upstream so.
             self.admission.check_key(request, policy.access)
             target = Target.of(policy, format_beside(request.path, request.headers))
-            chosen = self._dispatched if is_worth_reading(request, target) else relay
+            is_open = not dispatches and is_worth_reading(request, target)
+            chosen = self._dispatched if is_open else relay
             try:
                 response = await chosen(request, target)
             except asyncio.CancelledError:
@@ -68,9 +72,10 @@ class Passthrough:
         return handle
 
     async def untouched(self, request: web.Request, target: Target) -> web.StreamResponse:
+        _refuse_what_only_ollama_has(request, target)
         body = request.content if request.body_exists else None
-        reply = await self._send(Asked.of(request, body), target)
-        return await pass_on(request, reply, _headers_from(target))
+        reply = await self.send(Asked.of(request, body), target)
+        return await pass_on(request, reply, headers_from(target))
 
     async def without_our_ids(self, request: web.Request, target: Target) -> web.StreamResponse:
         """For routes that take a conversation as /responses does."""
@@ -78,24 +83,32 @@ class Passthrough:
             repaired = repaired_or_refused(inbound, request[SETTINGS])
             asked = Asked.of(request, inbound.raw)
             asked = asked.with_body(serialise(repaired)) if repaired else asked
-            reply = await self._send(asked, target)
-        return await pass_on(request, reply, _headers_from(target))
-
-    async def with_aliases(self, request: web.Request, target: Target) -> web.StreamResponse:
-        policy, listed = request[SETTINGS].policy, None
-        if self.models.llm and policy.running_mode.acts and target.format is not MESSAGES:
-            aliases = policy.senter.aliases
-            listed = await list_models(request, self.client, target, aliases, _HEADERS)
-        return await self.untouched(request, target) if listed is None else listed
+            reply = await self.send(asked, target)
+        return await pass_on(request, reply, headers_from(target))
 
     async def _dispatched(self, request: web.Request, main: Target) -> web.StreamResponse:
         wire = RESPONSES if f"{RESPONSES.path}/" in request.path else main.format
         async with self.intake.holding(request, wire) as inbound:
-            side = await SideRequest.of(request, inbound, self.pipeline)
-            if count := side.own_count():
-                return web.json_response(count, headers=_HEADERS)
-            reply = await self._send(side.asked(), side.target)
-        return await pass_on(request, reply, _headers_from(side.target))
+            return await self.beside_a_turn(request, inbound)
 
-    async def _send(self, asked: Asked, target: Target) -> UpstreamReply:
+    async def beside_a_turn(self, request: web.Request, inbound: Inbound) -> web.StreamResponse:
+        side = await SideRequest.of(request, inbound, self.pipeline)
+        if count := side.own_count():
+            return web.json_response(count, headers=HEADERS)
+        asked = side.asked()
+        _refuse_what_only_ollama_has(request, side.target)
+        return await pass_on(
+            request, await self.send(asked, side.target), headers_from(side.target)
+        )
+
+    async def send(self, asked: Asked, target: Target) -> UpstreamReply:
         return UpstreamReply(await self.client.send(asked, target), target.format)
+
+
+def _refuse_what_only_ollama_has(request: web.Request, target: Target) -> None:
+    if target.format is OLLAMA and target.is_translated and request.path != "/":
+        message = (
+            f"senter-proxy cannot translate {request.path} to the {target.speaks.name} format, "
+            f"which {target.setting} speaks. It translates /api/chat."
+        )
+        raise HttpError(400, "untranslatable", message)

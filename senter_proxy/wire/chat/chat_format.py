@@ -6,6 +6,7 @@ from typing import Any
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat import chat_editing, chat_reply, chat_request
+from senter_proxy.wire.chat.tool_filter import ToolFilter
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
 
@@ -17,7 +18,8 @@ class Chat(Format):
     name, path, items_key = "chat", "/chat/completions", "messages"
     effort_key = ("reasoning_effort",)
     last_events = ("[DONE]",)
-    serves_tools = has_sessions = suits_local_llm = True
+    call_filter = ToolFilter
+    has_sessions = suits_local_llm = True
     writer, retexter = chat_reply.Writer, chat_editing.ChatRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:

@@ -1,12 +1,14 @@
 """Making one chat-completions reply of several rounds, without the calls of some tools."""
 
 from collections.abc import Collection, Sequence
+from typing import ClassVar
 
-from senter_proxy.turn import Json
+from senter_proxy.turn import Json, ToolCall
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_editing import first_choice, joined, message_in, unknown_in
-from senter_proxy.wire.chat.chat_reply import CallInParts, add_fragment, summed
+from senter_proxy.wire.chat.chat_reply import CallInParts, add_fragment, assemble, summed
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
+from senter_proxy.wire.hiding import CallFilter
 
 
 def one_completion(rounds: Sequence[Json], hidden: Collection[str]) -> Json:
@@ -34,13 +36,11 @@ def _finish(choice: Json, has_calls: bool) -> str | None:
     return "stop" if reason == "tool_calls" and not has_calls else reason
 
 
-class ToolFilter:
-    """Events pass as they came until a hidden tool is called. From then on each round's ending is
-    held back, and only the last one's is given."""
+class ToolFilter(CallFilter):
+    no_more_calls: ClassVar[Json] = {"tool_choice": "none"}
 
     def __init__(self, hidden: Collection[str]) -> None:
-        self.altered = False
-        self._hidden = hidden
+        super().__init__(hidden)
         self._id: str | None = None
         self._used: list[Json] = []
         self.chunks: list[Json] = []
@@ -77,6 +77,15 @@ class ToolFilter:
             usage = {"usage": used} if chunk.get("usage") else {}
             frames.append(sse.frame(chunk | {"choices": choices} | usage))
         return [*frames, *[sse.Frame(sse.DONE, "[DONE]")] * self.ended]
+
+    def one_reply(self, rounds: Sequence[Json]) -> Json:
+        return one_completion(rounds, self._hidden)
+
+    def calls_in(self, chunks: Sequence[Json]) -> Sequence[ToolCall]:
+        return assemble(chunks, ended=True).tool_calls
+
+    def message_in(self, chunks: Sequence[Json]) -> Json:
+        return message_in(chunks)
 
     def _usage(self) -> list[Json]:
         return [each["usage"] for each in self.chunks if isinstance(each.get("usage"), dict)][-1:]

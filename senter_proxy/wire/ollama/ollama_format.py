@@ -1,10 +1,13 @@
 """Ollama's /api/chat, as a `Format`."""
 
+from collections.abc import Sequence
+
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.ollama import ollama_reply, ollama_request
 from senter_proxy.wire.ollama.json_lines import JsonLines
+from senter_proxy.wire.ollama.ollama_hiding import OllamaFilter
 from senter_proxy.wire.rereading import ReadAll
 
 
@@ -16,6 +19,7 @@ class Ollama(Format):
     usage_mark = ollama_reply.PROMPT.encode()
     key_variable = "OLLAMA_API_KEY"
     writer, retexter = ollama_reply.Writer, ollama_reply.OllamaRetexter
+    call_filter = OllamaFilter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
         return ollama_request.read(body, read_all)
@@ -37,6 +41,16 @@ class Ollama(Format):
 
     def error_body(self, message: str, code: str) -> Json:
         return {"error": message}
+
+    def passed_error(self, error: Json) -> Json:
+        """The other fields may hold the real reason, or the size of a window."""
+        return {"error": error["message"], "detail": error}
+
+    def is_last(self, event: Json) -> bool:
+        return bool(event.get("done"))
+
+    def for_another_upstream(self, items: Sequence[Json]) -> list[Json]:
+        return [{key: each for key, each in item.items() if key != "thinking"} for item in items]
 
     def is_preamble(self, event: Json) -> bool:
         said = (value for key, value in (event.get("message") or {}).items() if key != "role")

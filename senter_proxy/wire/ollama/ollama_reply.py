@@ -19,10 +19,10 @@ CACHED, WRITTEN = "prompt_eval_cached_count", "prompt_eval_cache_write_count"
 
 def read_reply(body: bytes, streamed: bool) -> Reply:
     lines = body.split(b"\n") if streamed else [body]
-    return _assembled(parse_object(each) for each in lines if each.strip() or not streamed)
+    return assembled(parse_object(each) for each in lines if each.strip() or not streamed)
 
 
-def _assembled(pieces: Iterable[Json]) -> Reply:
+def assembled(pieces: Iterable[Json]) -> Reply:
     text, thinking = [], []
     calls: list[ToolCall] = []
     last: Json = {}
@@ -89,6 +89,10 @@ class Pieces:
     def saying(self, message: Json) -> Json:
         self._first_word = self._first_word or time.time()
         return self._piece(message) | {"done": False}
+
+    def untimed(self) -> None:
+        """The words came all at once, so all of the time counts as writing."""
+        self._first_word = None
 
     def last(self, message: Json, finish: str | None, used: Json | None) -> Json:
         now, first_word = time.time(), self._first_word or self._began

@@ -9,7 +9,7 @@ import filetype
 
 from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Json, Message, ToolCall
-from senter_proxy.wire.coding import serialise
+from senter_proxy.wire.coding import parse_object, serialise
 from senter_proxy.wire.contents import Contents, checked_text, from_user, plain, tool_call
 from senter_proxy.wire.rereading import ReadAll
 
@@ -64,6 +64,29 @@ def calls_in(message: Json) -> tuple[ToolCall, ...]:
     """Without their ids: the Python SDK drops them, and its history must still match the reply."""
     calls = message.get("tool_calls") or ()
     return tuple(tool_call("", each["function"]["name"], arguments_of(each)) for each in calls)
+
+
+def from_chat_items(items: list[Json]) -> list[Json]:
+    """Of messages whose content is text. Templates tell a result by the name of its tool."""
+    written, awaited = [], []
+    for item in items:
+        message = {"thinking": item.get("reasoning_content"), "images": item.get("images")}
+        if calls := item.get("tool_calls"):
+            awaited = list(calls)
+            message["tool_calls"] = list(map(_from_chat_call, calls))
+        if item["role"] == "tool":
+            call_id = item.get("tool_call_id") or None
+            if call := next((each for each in awaited if each.get("id") == call_id), None):
+                awaited.remove(call)
+                message |= {"tool_name": call["function"]["name"], "tool_call_id": call_id}
+        given = {key: value for key, value in message.items() if value}
+        written.append({"role": item["role"], "content": item.get("content") or ""} | given)
+    return written
+
+
+def _from_chat_call(call: Json) -> Json:
+    function = call["function"] | {"arguments": parse_object(call["function"]["arguments"])}
+    return ({"id": call["id"]} if call.get("id") else {}) | {"function": function}
 
 
 def _demand(body: Json) -> str | None:

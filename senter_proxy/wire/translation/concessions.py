@@ -14,6 +14,7 @@ _DISPENSABLE = {
     "reasoning_effort": "reasoning.?effort|does not support thinking",
     "reasoning": r"reasoning\.(effort|summary)",
     "thinking": r"adaptive|thinking\.type",
+    "think": "think",
     "include": "encrypted content is not supported",
     "cache_control": r"(?<![\w.])cache_control",
     "prompt_cache_key": "prompt_cache_key",

@@ -1,10 +1,12 @@
-"""One request and its reply, between any two of chat completions, Responses and Messages."""
+"""One request and its reply, between any two formats."""
 
 from senter_proxy.turn import Json
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.translation.errors import error_in
 from senter_proxy.wire.translation.losses import LeftOut
+from senter_proxy.wire.translation.ollama.dialect import OllamaDialect
+from senter_proxy.wire.translation.ollama.replies import OllamaReader, OllamaWriter
 from senter_proxy.wire.translation.replies.chat import ChatReader, ChatWriter
 from senter_proxy.wire.translation.replies.messages import MessagesReader, MessagesWriter
 from senter_proxy.wire.translation.replies.pieces import Call, Piece, Reader, Writer
@@ -18,6 +20,7 @@ from senter_proxy.wire.translation.toolbox import Toolbox
 _SIDES: dict[str, tuple[type[Dialect], type[Reader], type[Writer]]] = {
     "chat": (ChatDialect, ChatReader, ChatWriter),
     "messages": (MessagesDialect, MessagesReader, MessagesWriter),
+    "ollama": (OllamaDialect, OllamaReader, OllamaWriter),
     "responses": (ResponsesDialect, ResponsesReader, ResponsesWriter),
 }
 

@@ -1,4 +1,4 @@
-"""An upstream's server-sent events through a bridge, as bytes in any chunking."""
+"""An upstream's events through a bridge, as bytes in any chunking."""
 
 import itertools
 
@@ -17,9 +17,9 @@ class TranslatedStream:
         self.has_ended = False  # the client has its last event, which may be an error
         self.is_broken = False  # it never will
         self._bridge, self._client, self._upstream = bridge, client, upstream
-        self._reader = sse.EventReader()
+        self._reader = upstream.framing.reader()
         self._has_finish_reason = False
-        self._alive = sse.KEEP_ALIVE
+        self._alive = client.framing.keep_alive.raw
         self._response: Json | None = None
         self._numbers = itertools.count()
 
@@ -49,7 +49,7 @@ class TranslatedStream:
             return (self._passed(_STOPPED) if is_implied else []) + self._ending()
         event = parse_object(data)
         sent = self._passed(event)
-        return sent + (self._ending() if event.get("type") in self._upstream.last_events else [])
+        return sent + (self._ending() if self._upstream.is_last(event) else [])
 
     def _passed(self, event: Json) -> list[bytes]:
         self._has_finish_reason |= any(c.get("finish_reason") for c in event.get("choices") or ())
@@ -71,4 +71,4 @@ class TranslatedStream:
             self._response = event["response"] | {"tools": [], "instructions": None}
         if "sequence_number" in event or self._response:  # keep-alives take numbers too
             event = event | {"sequence_number": next(self._numbers)}
-        return sse.frame(event).raw
+        return self._client.framing.frame(event).raw
