@@ -5,30 +5,21 @@ import logging
 import os
 import shutil
 from collections.abc import AsyncIterator
-from typing import Literal
-
-import aiohttp
-from multidict import CIMultiDict
 
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.answers.plugins.hosting.slot import Slot
-from senter_proxy.answers.plugins.service import Refused, fetch
 from senter_proxy.cli.running import ask_proxy
-from senter_proxy.failure import Quotable, Unavailable, describe
+from senter_proxy.cli.upstream_checks import PATIENCE_S, check_local_llm, check_upstreams
+from senter_proxy.failure import Quotable, describe
 from senter_proxy.logs import configure_logging
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.maintenance.checkup import Check, check_notebook
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
-from senter_proxy.policy.loading import Settings, Sources
+from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.schema import Policy
-from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
-from senter_proxy.upstreams.target import Target
-from senter_proxy.wire.base_format import Format
-from senter_proxy.wire.formats import CHAT, MESSAGES
 
-PATIENCE_S = 10
 LITTLE_ROOM = 200 * 2**20
 
 
@@ -48,10 +39,11 @@ async def examine(sources: Sources) -> list[Check]:
         return [
             _policy(sources, policy),
             _home(sources.home),
-            *[check async for check in _models(models, policy, plugins.http)],
+            *[check async for check in _models(models, policy)],
             *await asyncio.to_thread(check_notebook, Location.of(sources.home, policy.notebook)),
             *await _plugins(plugins, policy),
-            *await _upstreams(settings, sources.home, plugins.http),
+            *await check_upstreams(policy, sources.home),
+            *await asyncio.to_thread(_truncation, sources.home),
         ]
     finally:
         await plugins.close()
@@ -78,9 +70,7 @@ def _home(home: Home) -> Check:
     return Check("ok", "home", str(home.path))
 
 
-async def _models(
-    models: Models, policy: Policy, http: aiohttp.ClientSession
-) -> AsyncIterator[Check]:
+async def _models(models: Models, policy: Policy) -> AsyncIterator[Check]:
     problems, senter = models.problems, policy.senter
     if problems["encoder"]:
         mend = "let it reach Hugging Face once, or set senter.encoder to a folder with a copy"
@@ -93,8 +83,7 @@ async def _models(
     else:
         yield Check("ok", "tokens", policy.tokens.encoding)
     if senter.llm and "://" in senter.llm:
-        variable = senter.endpoint.api_key_env
-        yield await _server(http, "local LLM", senter.llm, variable, "senter.llm")
+        yield await check_local_llm(policy)
     elif problems["llm"]:
         yield Check("fail", "local LLM", problems["llm"], "correct senter.llm, or set it to null")
     else:
@@ -125,18 +114,6 @@ async def _plugins(plugins: Plugins, policy: Policy) -> list[Check]:
     return [*running, *broken]
 
 
-async def _upstreams(settings: Settings, home: Home, http: aiohttp.ClientSession) -> list[Check]:
-    main, other = (Target.of(settings.policy, wire).settings for wire in (CHAT, MESSAGES))
-    where = "--upstream, SENTER_UPSTREAM or upstream.url"
-    if (running := home.running_proxy()) and main.url.startswith(running + "/"):
-        return [Check("fail", "upstream", f"{main.url} is the proxy itself", f"correct {where}")]
-    checks = [await _server(http, "upstream", main.url, main.api_key_env, where)]
-    if main.messages.url:
-        part, where = "upstream for Messages", "upstream.messages.url"
-        checks.append(await _server(http, part, other.url, other.api_key_env, where, MESSAGES))
-    return checks + await asyncio.to_thread(_truncation, home)
-
-
 def _truncation(home: Home) -> list[Check]:
     """Only a running proxy can have seen it."""
     try:
@@ -145,31 +122,3 @@ def _truncation(home: Home) -> list[Check]:
         return []
     cause, _, mend = problems.get("window", "").rpartition("; ")
     return [Check("warn", "window", cause, mend)] if cause else []
-
-
-async def _server(
-    http: aiohttp.ClientSession,
-    part: str,
-    url: str,
-    key_variable: str | None,
-    setting: str,
-    wire: Format = CHAT,
-) -> Check:
-    """Asks for its list of models, which costs nothing."""
-    key = os.environ[key_variable] if key_variable else ""
-    listing, headers = upstream_url(url, "/v1/models"), CIMultiDict(wire.own_headers(key.strip()))
-    put_key_for_azure(listing, headers, is_ours=True)
-    try:
-        async with asyncio.timeout(PATIENCE_S):
-            await fetch(http, "GET", str(listing), headers=headers, allow_redirects=False)
-    except Refused as error:
-        if error.status not in (401, 403):
-            state: Literal["warn", "fail"] = "warn" if error.status == 404 else "fail"
-            mend = f"check that it is running, and that {setting} is its base URL, as in …/v1"
-            return Check(state, part, f"{listing} answered {error.status}", mend)
-        if key:
-            return Check("fail", part, f"{url} refuses the key", f"correct ${key_variable}")
-        return Check("ok", part, f"{url} answers, and wants a key")
-    except (Unavailable, TimeoutError):
-        return Check("fail", part, f"cannot reach {url}", f"start it, or correct {setting}")
-    return Check("ok", part, url)

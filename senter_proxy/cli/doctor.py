@@ -21,7 +21,7 @@ def doctor(
     policies: PoliciesOption = None,
     home: HomeOption = None,
 ) -> None:
-    """Check the policy, models, store, plugins and upstream. Status 1 if any of them fails."""
+    """Check the policy, models, store, plugins and upstreams. Status 1 if any of them fails."""
     import asyncio
 
     from senter_proxy.cli.checkup import examine

@@ -1,88 +1,106 @@
 """Carrying bytes to the upstream and back, unchanged."""
 
-import io
 import secrets
+from dataclasses import replace
 
 import aiohttp
 from aiohttp import web
+from cachetools import TTLCache
 
-from senter_proxy.failure import HttpError, Unreachable
-from senter_proxy.policy.wiring.upstream import Upstream
-from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
-from senter_proxy.upstreams.outbound.credentials import fit_to_show
+from senter_proxy.failure import HttpError
+from senter_proxy.upstreams.addresses import addressed
+from senter_proxy.upstreams.outbound.connections import LONGEST_HEADER, Connections, Failed
+from senter_proxy.upstreams.outbound.credentials import fit_to_show, with_key
+from senter_proxy.upstreams.outbound.faults import MAINS_URL, broken_off, not_connected
+from senter_proxy.upstreams.outbound.proxies import Proxies
+from senter_proxy.upstreams.profiles import LESSON_S, MOST_PROFILES
 from senter_proxy.upstreams.target import Target
-from senter_proxy.upstreams.transport import Arriving, Asked, end_to_end
+from senter_proxy.upstreams.transport import SESSION_HEADER, Arriving, Asked, end_to_end
 
-LONGEST_HEADER = 64 * 1024
-_WHICH_SETTING = "Set --upstream, SENTER_UPSTREAM, or upstream.url in policies.yaml."
+__all__ = ["LONGEST_HEADER", "UpstreamClient"]
+
+SMALL_BODY = 2**20  # is held, so that it can be sent again
+LONGEST_LAST_EVENT = 2**18  # in Responses, it repeats the instructions and tools
 
 
 class UpstreamClient:
-    def __init__(self) -> None:
+    def __init__(self, proxies: Proxies | None = None) -> None:
         self._via = f"1.1 senter-{secrets.token_hex(4)}"
-        self._session = aiohttp.ClientSession(
-            # A kept-alive socket can close just as a request is written, and nobody can then tell
-            # whether it was processed. A connection of its own needs neither failure nor retry.
-            connector=aiohttp.TCPConnector(limit=0, force_close=True),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-            max_line_size=LONGEST_HEADER,
-            max_field_size=LONGEST_HEADER,
-        )
+        self._connections, self.proxies = Connections(), proxies or Proxies()
+        self._named_a_session: TTLCache[str, bool] = TTLCache(MOST_PROFILES, LESSON_S)
 
     def check_for_loop(self, request: web.Request) -> None:
         if any(self._via in via for via in request.headers.getall("Via", ())):
-            message = f"senter-proxy's upstream is the proxy itself. {_WHICH_SETTING}"
+            where = f"{MAINS_URL}, or a url under `upstreams`"
+            message = f"senter-proxy's upstream is the proxy itself. Correct {where}."
             raise HttpError(508, "upstream_is_proxy", message)
 
     async def send(self, asked: Asked, target: Target) -> Arriving:
-        asked = fit_to_show(asked, target)
-        upstream, headers, body = target.settings, asked.headers.copy(), asked.body
-        headers.add("Via", self._via)
-        if target.key:
-            headers.update(target.speaks.swapped_key(target.key, [n.lower() for n in headers]))
-        url = upstream_url(target.url, asked.path)
-        put_key_for_azure(url, headers, is_ours=bool(target.key))
-        timeout = aiohttp.ClientTimeout(
-            connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
-        )
+        url, asked = addressed(fit_to_show(await _held_if_small(asked), target), target)
+        asked, proxy = with_key(asked, url, target), self.proxies.to(url)
+        asked.headers.add("Via", self._via)
         try:
-            response = await self._session.request(
-                asked.method,
+            response = await self._connections.request(
+                asked,
                 url,
-                # aiohttp writes bytes in one go, and asks for a file where they are many.
-                data=io.BytesIO(body) if isinstance(body, bytes) and len(body) > 2**20 else body,
-                headers=headers,
-                timeout=timeout,
-                allow_redirects=False,
+                proxy.url if proxy else None,
+                target.settings,
+                self._may_run_tools(asked, target),
             )
-        except aiohttp.ClientError as error:
-            raise _explained(error, upstream) from None
-
-        async def read() -> bytes:
-            try:
-                return await response.content.readany()
-            except aiohttp.ClientError as error:
-                raise _explained(error, upstream) from None
-
-        given = end_to_end(response.headers)
-        return Arriving(response.status, response.reason, given, read, response.close)
+        except Failed as failed:
+            if failed.was_connected:
+                raise broken_off(failed.error, target) from None
+            raise not_connected(failed.error, target, proxy, was_sent=failed.was_retry) from None
+        if SESSION_HEADER in response.headers:
+            self._named_a_session[target.url] = True
+        body = _Body(response, target, self._connections)
+        headers = end_to_end(response.headers)
+        return Arriving(response.status, response.reason, headers, body.read, body.close)
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._connections.close()
+
+    def _may_run_tools(self, asked: Asked, target: Target) -> bool:
+        """The target alone cannot tell where the request was not read, as in `off`."""
+        if target.is_hermes_agent or target.url in self._named_a_session:
+            return True
+        unread = asked.body if isinstance(asked.body, bytes) and not target.model else b""
+        may_be_one = SESSION_HEADER in asked.headers or b'"hermes-agent"' in unread
+        return may_be_one and target.settings.kind == "auto"
 
 
-def _explained(error: aiohttp.ClientError, upstream: Upstream) -> HttpError:
-    if isinstance(error, aiohttp.SocketTimeoutError):
-        message = (
-            f"The upstream sent nothing for {upstream.idle_timeout_s:g} s. "
-            "Raise upstream.idle_timeout_s in policies.yaml if it needs longer."
-        )
-        return HttpError(504, "upstream_timeout", message)
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        cause = error.strerror or "timed out"
-        message = f"senter-proxy cannot reach {upstream.url} ({cause}). {_WHICH_SETTING}"
-        return Unreachable(502, "upstream_unreachable", message)
-    message = f"The upstream at {upstream.url} broke off its reply ({type(error).__name__})."
-    return HttpError(502, "upstream_broke_off", message)
+class _Body:
+    """Clients hang up at a stream's last event, which may come before the body's end."""
+
+    def __init__(
+        self, response: aiohttp.ClientResponse, target: Target, connections: Connections
+    ) -> None:
+        self._response, self._target, self._connections = response, target, connections
+        self._is_stream = response.content_type == target.speaks.framing.content_type
+        self._tail, self._is_closed = bytearray(), False
+
+    async def read(self) -> bytes:
+        try:
+            chunk = await self._response.content.readany()
+        except aiohttp.ClientError as error:
+            raise broken_off(error, self._target) from None
+        if self._is_stream:
+            self._tail += chunk
+            del self._tail[:-LONGEST_LAST_EVENT]
+        return chunk
+
+    def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if not self._response.closed and self._target.speaks.has_ended(self._tail):
+            self._connections.keep(self._response)
+        else:
+            self._response.close()  # in mid-reply, this is what stops the upstream's work
+
+
+async def _held_if_small(asked: Asked) -> Asked:
+    size = asked.headers.get("Content-Length", "")
+    if isinstance(asked.body, aiohttp.StreamReader) and size.isdigit() and int(size) <= SMALL_BODY:
+        return replace(asked, body=await asked.body.read())
+    return asked

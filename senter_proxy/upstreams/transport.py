@@ -10,6 +10,7 @@ from multidict import CIMultiDict, MultiMapping
 
 from senter_proxy.upstreams.target import Target
 
+SESSION_HEADER = "X-Hermes-Session-Id"
 _HOP_BY_HOP = frozenset(
     {
         "connection",

@@ -207,30 +207,6 @@ async def test_a_silent_upstream_is_given_up_on(proxy, upstream, begins):
             assert "idle_timeout_s" in (await reply.json())["error"]["message"]
 
 
-async def test_an_upstream_that_closes_reused_sockets_causes_no_failure(proxy, upstream):
-    used = set()
-
-    async def once_per_socket(request, received):
-        if request.transport in used:
-            request.transport.close()
-        used.add(request.transport)
-        return completion(received, "Fine.")
-
-    upstream.script = once_per_socket
-    assert [(await proxy.send(QUESTION["messages"])).status for _ in range(3)] == [200] * 3
-    assert len(upstream.received) == 3
-
-
-async def test_a_request_that_may_have_been_processed_is_not_sent_again(proxy, upstream):
-    async def die(request, _):
-        request.transport.close()
-        return web.Response()
-
-    upstream.script = die
-    assert (await proxy.send(QUESTION["messages"])).status == 502
-    assert len(upstream.received) == 1
-
-
 @pytest.mark.parametrize(
     ("body", "first_bytes"), [(STREAMED, None), (STREAMED, b": x\n\n"), (QUESTION, None)]
 )

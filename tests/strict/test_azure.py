@@ -46,3 +46,27 @@ async def test_the_policys_key_is_sent_as_api_key(behind, monkeypatch, name, bas
     await stage.play(client_at(stage, base), "Write a poem about rain")
     assert stage.provider.last.headers.get("api-key") == "the-resources-key"
     assert stage.proxy.key not in str(stage.provider.last.headers)
+
+
+@pytest.mark.parametrize("upstream_path", [V1, VERSIONED, "?api-version=2024-10-21"])
+async def test_a_plain_client_falls_back_to_azure(
+    behind, monkeypatch, unused_tcp_port, upstream_path
+):
+    monkeypatch.setenv("AZURE_TEST_KEY", "the-resources-key")
+    stage = await behind("azure-deployment")
+    azure = {"url": stage.provider.origin + upstream_path, "api_key_env": "AZURE_TEST_KEY"}
+    stage.configure(
+        upstream={"url": f"http://127.0.0.1:{unused_tcp_port}/v1", "fallback": "azure"},
+        upstreams={"azure": azure | {"model": stage.provider.deployment}},
+    )
+    await stage.play(client_at(stage, "/v1"), "Write a poem about rain")
+    assert stage.provider.last.key == "the-resources-key"
+
+
+async def test_an_azure_client_is_served_by_openai(behind):
+    stage = await behind("openai-chat")
+    stage.configure(upstream={"format": "chat"})
+    client = client_at(stage, DEPLOYMENT, stream=True)
+    client.headers = {"api-key": stage.proxy.key}
+    await stage.play(client, "Write a poem about rain")
+    assert stage.provider.last.key == stage.proxy.key
