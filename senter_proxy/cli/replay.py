@@ -41,7 +41,7 @@ def replay(
     ] = None,
     live: Annotated[
         bool,
-        typer.Option("--live", help="Send both forms of each rewrite upstream. This is billed."),
+        typer.Option("--live", help="Send each changed request both ways. This is billed."),
     ] = False,
     upstream: Annotated[
         str | None, typer.Option(metavar="URL", help="For --live and prices.")
@@ -113,15 +113,17 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
     from senter_proxy.replay.live import both_answers
     from senter_proxy.replay.replayer import Step, replaying
     from senter_proxy.replay.report import of_replay
+    from senter_proxy.wire.formats import FORMATS
 
     steps: list[Step] = []
     answers = {}
     async with replaying(settings) as replayer:
         for request in track(reading.requests, "replaying", console=Console(stderr=True)):
             step = await replayer.step(request)
-            if live and step.rewritten:
-                answers[len(steps)] = await both_answers(settings, request, step.rewritten)
-            steps.append(replace(step, rewritten=None))
+            if live and step.versions:
+                wire = FORMATS[request.format]
+                answers[len(steps)] = await both_answers(settings.policy, wire, *step.versions)
+            steps.append(replace(step, rewritten=None, versions=None))
     result = of_replay(steps, reading.problems)
     if live:
         result["live"] = [result["turns"][index] | both for index, both in answers.items()]

@@ -1,48 +1,55 @@
-"""`replay --live`: what an upstream answers to a request as it came, and as it was rewritten."""
+"""`replay --live`: what is answered to a request as it came, and as the proxy would send it."""
 
+import contextlib
 import os
+from typing import NamedTuple
 
-import aiohttp
 from multidict import CIMultiDict
-from yarl import URL
 
+from senter_proxy.failure import HttpError
 from senter_proxy.handoff.decision_reply import readable
-from senter_proxy.handoff.outgoing import Outgoing
-from senter_proxy.policy.loading import Settings
-from senter_proxy.replay.readers import Request
+from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json
-from senter_proxy.upstreams.addresses import put_key_for_azure, upstream_url
+from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
-from senter_proxy.wire.coding import Unreadable
-from senter_proxy.wire.formats import FORMATS
+from senter_proxy.upstreams.translating import translating
+from senter_proxy.upstreams.transport import Asked
+from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.coding import Unreadable, serialise
 
 
-async def both_answers(settings: Settings, request: Request, rewritten: Json) -> Json:
-    target = Target.of(settings.policy, FORMATS[request.format], renames=True)
-    upstream, wire = target.settings, target.format
-    key = target.key or os.environ.get(wire.key_variable, "").strip()
-    headers = CIMultiDict(wire.own_headers(key))
-    put_key_for_azure(URL(target.url), headers, is_ours=True)
-    async with aiohttp.ClientSession(
-        headers=headers,
-        timeout=aiohttp.ClientTimeout(
-            connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
-        ),
-    ) as session:
-        original = Outgoing(target).rewritten(request.body) or request.body
-        before, after = [await _ask(session, target, body) for body in (original, rewritten)]
+class Version(NamedTuple):
+    upstream: str  # by name, so that no key goes to an address that a recording gives
+    body: Json
+
+
+async def both_answers(policy: Policy, wire: Format, original: Version, ours: Version) -> Json:
+    client = UpstreamClient()
+    try:
+        before, after = [await _ask(client, policy, wire, each) for each in (original, ours)]
+    finally:
+        await client.close()
     shown = readable(after)
     return {"original": before, "rewritten": shown.text if shown else after}
 
 
-async def _ask(session: aiohttp.ClientSession, target: Target, body: Json) -> str:
-    wire = target.format
-    url = upstream_url(target.url, wire.prefix + wire.path)
+async def _ask(client: UpstreamClient, policy: Policy, wire: Format, version: Version) -> str:
+    target = Target.of(policy, wire, name=version.upstream)
+    if "://" not in target.url:
+        return "[the local LLM is a file, which a replay does not ask]"
+    key = os.environ.get(wire.key_variable, "").strip()
+    headers = CIMultiDict(wire.own_headers(key) | {"Content-Type": "application/json"})
+    body = serialise(wire.unstreamed(version.body))
+    asked = Asked("POST", wire.prefix + wire.path, headers, body)
     try:
-        async with session.post(url, json=wire.unstreamed(body), allow_redirects=False) as response:
-            if response.status != 200:
-                complaint = await response.text(errors="replace")
-                return f"[{url} answered {response.status}: {complaint[:200]}]"
-            return wire.read_reply(await response.read(), streamed=False).as_message().as_record
-    except (aiohttp.ClientError, Unreadable) as error:
-        return f"[{url} failed: {type(error).__name__}]"
+        arriving = await translating(client.send)(asked, target)
+        with contextlib.closing(reply := UpstreamReply(arriving, wire)):
+            whole = await reply.whole() or b""
+        if reply.status == 200:
+            return wire.read_reply(whole, streamed=False).as_message().as_record
+    except HttpError as error:
+        return f"[{error.message}]"
+    except Unreadable:
+        return f"[{target.name} gave a reply that cannot be read]"
+    return f"[{target.name} answered {reply.status}: {whole[:200].decode(errors='replace')}]"

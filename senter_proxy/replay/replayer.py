@@ -21,6 +21,7 @@ from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
 from senter_proxy.replay.figures import Outcome, Spend, costs
+from senter_proxy.replay.live import Version
 from senter_proxy.replay.readers import Request
 from senter_proxy.routing.gates import gating
 from senter_proxy.turn import Inbound, Json, Reply
@@ -40,6 +41,7 @@ class Step:
     answer: str | None  # ours
     recorded: str | None
     rewritten: Json | None
+    versions: tuple[Version, Version] | None  # as it came and as it is sent, where they differ
 
 
 class Replayer:
@@ -97,6 +99,7 @@ class Replayer:
             answer=ours.text if ours else None,
             recorded=recorded.as_message().as_record if recorded else None,
             rewritten=plan.outgoing.rewritten(request.body) if is_rewritten else None,
+            versions=_versions(plan, request.body),
         )
 
     def _keep(self, result: finish.Result, spend: Spend | None) -> None:
@@ -132,6 +135,21 @@ async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
             yield replayer
         finally:
             await replayer.services.close()
+
+
+def _versions(plan: Plan, body: Json) -> tuple[Version, Version] | None:
+    is_moved = plan.upstream != plan.course.asked
+    if plan.decision.route.is_local or not plan.upstream or not (plan.is_rewritten or is_moved):
+        return None
+    # A private conversation goes to its own upstream even for a comparison.
+    original = plan.targeting.as_it_came(
+        plan.upstream if plan.course.is_private else plan.course.asked
+    )
+    before, after = (
+        Version(each.target.name, each.rewritten(body) or body)
+        for each in (original, plan.outgoing)
+    )
+    return None if before == after else (before, after)
 
 
 def _asks_something(inbound: Inbound, settings: Settings) -> bool:

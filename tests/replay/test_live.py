@@ -2,8 +2,8 @@ import pytest
 from aiohttp import web
 
 from senter_proxy.policy.loading import Sources
-from senter_proxy.replay.live import both_answers
-from senter_proxy.replay.readers import Request
+from senter_proxy.replay.live import Version, both_answers
+from senter_proxy.wire.formats import CHAT
 from tests.support.proxy import user
 
 BODY = {"model": "m", "messages": [user("Name a bird")]}
@@ -13,7 +13,8 @@ BODY = {"model": "m", "messages": [user("Name a bird")]}
 def ask(own_proxy, monkeypatch):
     async def ask(key):
         monkeypatch.setenv("OPENAI_API_KEY", key)
-        return await both_answers(Sources(own_proxy.home).load(), Request("", "", 0, BODY), BODY)
+        policy, version = Sources(own_proxy.home).load_policy(), Version("main", BODY)
+        return await both_answers(policy, CHAT, version, version)
 
     return ask
 
