@@ -5,12 +5,13 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import cast
 from urllib.parse import unquote
 
 from multidict import CIMultiDict
 
 from senter_proxy.failure import HttpError, NotSent, describe
-from senter_proxy.turn import Json
+from senter_proxy.upstreams.adapting import Adapted, Precedents
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
@@ -22,32 +23,37 @@ from senter_proxy.wire.coding import (
     parse_request,
     serialise,
 )
-from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, credential_in
+from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, caller_of, credential_in
 from senter_proxy.wire.formats import DEPLOYMENTS
+from senter_proxy.wire.translation import signatures
 from senter_proxy.wire.translation.bridge import Bridge, bridge_between
-from senter_proxy.wire.translation.concessions import conceded
-from senter_proxy.wire.translation.errors import error_in, refusal_in
+from senter_proxy.wire.translation.errors import as_told_to, error_in, refusal_in
 from senter_proxy.wire.translation.losses import Untranslatable
 from senter_proxy.wire.translation.stream import TranslatedStream
 
 MOST_INFLATED = 128 * 2**20
+LONGEST_REFUSAL = 20_000  # bytes that are looked at
 QUIET_S = 1.0  # before an upstream's sign of life is passed on
 _OF_ONE_FORMAT = ("anthropic-", "openai-beta", "x-openai-", "x-codex-", *CREDENTIAL_HEADERS)
 _MISSHAPEN = (Unreadable, ValueError, IndexError, *OTHER_SHAPE)
+_PRECEDENTS = Precedents()
 
 
 def translating(inner: Transport) -> Transport:
     async def send(asked: Asked, target: Target) -> Arriving:
         if not target.is_translated:
-            return await inner(asked, target)
+            return await inner(await _without_traces(asked, target), target)
         # In a thread whatever its size, since the first also imports the library.
-        bridge, body = await asyncio.to_thread(_translated, asked, target)
-        headers = _headers(asked, target)
+        bridge, adapted = await asyncio.to_thread(_translated, asked, target)
         while True:
+            body, headers = adapted.body, _headers(asked, target)
+            headers.update(adapted.headers)
             sent = Asked(asked.method, f"/v1{target.speaks.path}", headers, None)
             arriving = await inner(sent.with_body(await asyncio.to_thread(serialise, body)), target)
             try:
                 reply = UpstreamReply(arriving, target.speaks)
+                if reply.status == 200:
+                    adapted.accepted()
                 if reply.status == 200 and reply.is_stream:
                     return await _streamed(arriving, reply, bridge, target)
                 whole = await reply.whole() or b""
@@ -55,24 +61,44 @@ def translating(inner: Transport) -> Transport:
                 arriving.close()
                 raise
             arriving.close()
-            is_refused = reply.status in (400, 422)
-            if not (less := is_refused and conceded(body, whole.decode(errors="replace"))):
+            refusal = whole[:LONGEST_REFUSAL].decode(errors="replace")
+            if reply.status not in (400, 422) or not adapted.concedes(refusal):
                 return await _plain(reply, whole, bridge, target)
-            body, names = less
-            bridge.left_out += names
 
     return send
 
 
-def _translated(asked: Asked, target: Target) -> tuple[Bridge, Json]:
+async def _without_traces(asked: Asked, target: Target) -> Asked:
+    """A conversation may have been translated before the policy changed."""
+    raw = asked.body if isinstance(asked.body, bytes) else b""
+    if signatures.MARK in raw or "Content-Encoding" in asked.headers:
+        with contextlib.suppress(*_MISSHAPEN):
+            return await asyncio.to_thread(_repaired, asked, target)
+    return asked
+
+
+def _repaired(asked: Asked, target: Target) -> Asked:
+    raw = _inflated(asked)
+    body = signatures.MARK in raw and signatures.without_translated(
+        parse_request(raw), target.format
+    )
+    return asked.with_body(serialise(body)) if body else asked
+
+
+def _inflated(asked: Asked) -> bytes:
+    raw = asked.body if isinstance(asked.body, bytes) else b""
+    return decompress(raw, asked.headers.get("Content-Encoding"), MOST_INFLATED)
+
+
+def _translated(asked: Asked, target: Target) -> tuple[Bridge, Adapted]:
     bridge = bridge_between(target.format, target.speaks)
     formats = f"from the {target.format.name} format to {target.speaks.name}"
     try:
-        raw = asked.body if isinstance(asked.body, bytes) else b""
-        body = parse_request(decompress(raw, asked.headers.get("Content-Encoding"), MOST_INFLATED))
+        body = parse_request(_inflated(asked))
         if asked.path.startswith(DEPLOYMENTS) and not body.get("model"):
             body["model"] = unquote(asked.path.removeprefix(DEPLOYMENTS).partition("/")[0])
-        return bridge, bridge.request(body)
+        caller = caller_of(asked.headers)
+        return bridge, Adapted(bridge.request(body), bridge.left_out, target, caller, _PRECEDENTS)
     except Untranslatable as error:
         what = str(error)
     except _MISSHAPEN as error:
@@ -96,7 +122,9 @@ def _headers(asked: Asked, target: Target) -> CIMultiDict[str]:
 async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Target) -> Arriving:
     status, reason = reply.status, reply.reason
     if status != 200:
-        body = serialise({"type": "error", "error": refusal_in(whole)})
+        body = serialise(
+            {"type": "error", "error": as_told_to(target.format, refusal_in(whole), status)}
+        )
     else:
         status, body = await asyncio.to_thread(_translated_reply, whole, bridge, target)
         reason = reason if status == 200 else None
@@ -115,7 +143,7 @@ def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int
         raise HttpError(502, "untranslatable_reply", message) from None
     # OpenRouter has sent its 200 by the time that a provider fails, and puts the status in `code`.
     status = error["code"] if error["code"] in range(400, 600) else 502
-    return status, serialise({"type": "error", "error": error})
+    return status, serialise({"type": "error", "error": as_told_to(target.format, error, status)})
 
 
 async def _streamed(
@@ -144,7 +172,8 @@ async def _streamed(
 
     headers = reply.headers_for_another_body()
     headers["Content-Type"] = "text/event-stream"
-    return replace(arriving, headers=headers, read=read, left_out=tuple(bridge.left_out))
+    left_out = cast(tuple[str, ...], bridge.left_out)  # no copy, since the reply may add to it
+    return replace(arriving, headers=headers, read=read, left_out=left_out)
 
 
 def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:

@@ -1,12 +1,41 @@
 """An upstream's error, whichever way its provider words one."""
 
 import json
+import re
 from typing import Any
 
 from senter_proxy.turn import Json
+from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import error_body, serialise
 
 _LONGEST = 2000  # of a body that is not JSON, such as a gateway's page
+_TOO_LONG = re.compile(
+    r"context_length_exceeded|exceed_context_size|prompt is too long|input token count"
+    r"|maximum (context|prompt) length",
+    re.I,
+)
+_TYPES_IN_MESSAGES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    503: "overloaded_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+
+
+def as_told_to(client: Format, error: Json, status: int = 500) -> Json:
+    """With what that format's clients act on. Agents compact a history that is too long."""
+    is_too_long = bool(_TOO_LONG.search(f"{error['code']} {error['type']} {error['message']}"))
+    if client.name != "messages":
+        return error | {"code": "context_length_exceeded" if is_too_long else str(error["code"])}
+    usual = "invalid_request_error" if status < 500 or is_too_long else "api_error"
+    opening = "prompt is too long: " * is_too_long
+    message = opening + error["message"].removeprefix(opening)
+    return error | {"type": _TYPES_IN_MESSAGES.get(status, usual), "message": message}
 
 
 def error_in(body: Json) -> Json | None:

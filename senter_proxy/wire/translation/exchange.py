@@ -3,7 +3,7 @@
 from senter_proxy.turn import Json
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import Unreadable
-from senter_proxy.wire.translation.errors import error_in
+from senter_proxy.wire.translation.errors import as_told_to, error_in
 from senter_proxy.wire.translation.losses import LeftOut
 from senter_proxy.wire.translation.replies.chat import ChatReader, ChatWriter
 from senter_proxy.wire.translation.replies.messages import MessagesReader, MessagesWriter
@@ -29,7 +29,7 @@ class Exchange:
         clients, _, self._new_writer = _SIDES[client.name]
         upstreams, reader, _ = _SIDES[upstream.name]
         self._clients, self._upstreams = clients(left_out), upstreams(left_out)
-        self._reader, self._upstream = reader(left_out), upstream
+        self._reader, self._client, self._upstream = reader(left_out), client, upstream
         self._has_begun = self._has_failed = False
 
     def request(self, body: Json) -> Json:
@@ -49,7 +49,7 @@ class Exchange:
             return []
         if error := error_in(event):
             self._has_failed = True
-            return self._writer.failure(error)
+            return self._writer.failure(as_told_to(self._client, error))
         pieces = list(self._reader.streamed(event))
         # While nothing has been said, a refusal can still be the first thing that the client sees.
         return [] if self._upstream.is_preamble(event) and not pieces else self._written(pieces)

@@ -1,16 +1,13 @@
 """A request's tools as plain functions, which every upstream takes, and their calls turned back."""
 
-import hashlib
-import re
 from dataclasses import dataclass, replace
 
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_object
 from senter_proxy.wire.translation.losses import Untranslatable
+from senter_proxy.wire.translation.names import flat_name
 from senter_proxy.wire.translation.replies.pieces import Call
 
-LONGEST_NAME = 64
-_USUAL_NAMESPACE = "functions"
 _TEXT_INPUT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
@@ -42,21 +39,6 @@ class Tool:
         function: Json = {"name": flat_name(self.name, self.namespace), schema_key: schema}
         optional = {"description": self.description, "strict": self.strict}
         return function | {key: value for key, value in optional.items() if value}
-
-
-def fitted(name: str, longest: int) -> str:
-    """In the letters and length that providers allow. Different names stay different."""
-    plain = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
-    if plain == name and 0 < len(name) <= longest:
-        return name
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return f"{plain[: longest - 9]}_{digest}"
-
-
-def flat_name(name: str, namespace: str | None = None) -> str:
-    """It depends on no other tool, so that a history's calls keep their names."""
-    is_plain = not namespace or namespace == _USUAL_NAMESPACE
-    return fitted(name if is_plain else f"{namespace}__{name}", LONGEST_NAME)
 
 
 class Toolbox:

@@ -47,7 +47,9 @@ class ChatReader(Reader):
         delta = delta_of(choice)
         self._left_out.all_but(_READ, delta, "reply.")
         self._details = joined(self._details, {key: delta.get(key) for key in SIGNED})
-        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+        parts = delta["content"] if isinstance(delta.get("content"), list) else ()  # Mistral's
+        in_parts = "".join(text_in(part.get("thinking")) for part in parts)
+        if thought := delta.get("reasoning_content") or delta.get("reasoning") or in_parts:
             yield Thought(thought)
         if text := text_in(delta.get("content")) or delta.get("refusal"):
             yield from () if self._has_text else self._signature()
@@ -78,8 +80,9 @@ class ChatReader(Reader):
             outcome.finish = _FINISHES.get(choice["finish_reason"], "stop")
         if used := event.get("usage"):
             thought = (used.get("completion_tokens_details") or {}).get("reasoning_tokens")
-            counts = used.get("prompt_tokens") or 0, used.get("completion_tokens") or 0
-            outcome.usage = Usage(*counts, *cache_use(used), thought or 0)
+            prompt, output = used.get("prompt_tokens") or 0, used.get("completion_tokens") or 0
+            output = max(output, (used.get("total_tokens") or 0) - prompt)  # Gemini's thoughts
+            outcome.usage = Usage(prompt, output, *cache_use(used), thought or 0)
 
 
 class ChatWriter(Writer):

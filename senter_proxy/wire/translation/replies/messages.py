@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable, parse_object, serialise
 from senter_proxy.wire.translation.losses import LeftOut, named
+from senter_proxy.wire.translation.names import LONGEST_CALL_ID, fitted
 from senter_proxy.wire.translation.replies.pieces import (
     Call,
     Outcome,
@@ -16,7 +17,7 @@ from senter_proxy.wire.translation.replies.pieces import (
     Usage,
     Writer,
 )
-from senter_proxy.wire.translation.signatures import packed
+from senter_proxy.wire.translation.signatures import UNSIGNED, packed
 
 _READ, _WRITTEN = "cache_read_input_tokens", "cache_creation_input_tokens"
 _STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal", "tool_calls": "tool_use"}
@@ -113,19 +114,21 @@ class MessagesWriter(Writer):
             case Signature(signature):
                 return self._grown(thinking, "signature", signature) + self._closed()
             case Call():
-                empty = {"type": "tool_use", "id": piece.id, "name": piece.name, "input": {}}
+                call_id = fitted(piece.id, LONGEST_CALL_ID)  # its next upstream may be Anthropic
+                empty = {"type": "tool_use", "id": call_id, "name": piece.name, "input": {}}
                 events = self._opened(empty)
                 given = self._blocks[-1]["input"] = self._input_of(piece)
                 delta = {"type": "input_json_delta", "partial_json": serialise(given).decode()}
                 return [*events, self._of_block("delta", delta=delta), *self._closed()]
 
     def ending(self) -> list[Json]:
-        message = self.whole()
+        events, message = self._closed(), self.whole()
         stop = {key: message[key] for key in ("stop_reason", "stop_sequence")}
         last = {"type": "message_delta", "delta": stop, "usage": message["usage"]}
-        return [*self._closed(), last, {"type": "message_stop"}]
+        return [*events, last, {"type": "message_stop"}]
 
     def whole(self) -> Json:
+        self._closed()
         outcome, used = self._outcome, self._outcome.usage or Usage()
         fresh = max(0, used.prompt - (used.cached or 0) - used.written)
         cache = {_READ: used.cached, _WRITTEN: used.written} if used.cached is not None else {}
@@ -161,8 +164,11 @@ class MessagesWriter(Writer):
         return [*events, self._of_block("start", content_block=empty)]
 
     def _closed(self) -> list[Json]:
+        events = []
+        if self._open == "thinking" and not self._blocks[-1]["signature"]:
+            events = self._grown(self._blocks[-1], "signature", UNSIGNED)
         was_open, self._open = self._open, None
-        return [self._of_block("stop")] if was_open else []
+        return [*events, self._of_block("stop")] if was_open else []
 
     def _of_block(self, kind: str, **fields: Json) -> Json:
         return {"type": f"content_block_{kind}", "index": len(self._blocks) - 1} | fields

@@ -18,7 +18,7 @@ from senter_proxy.wire.translation.replies.pieces import (
     Usage,
     Writer,
 )
-from senter_proxy.wire.translation.signatures import packed
+from senter_proxy.wire.translation.signatures import UNSIGNED, packed
 
 _CUT_BY = {"length": "max_output_tokens", "content_filter": "content_filter"}
 _KEPT_OF_REASONING = ("type", "id", "summary", "encrypted_content")
@@ -126,7 +126,7 @@ class ResponsesWriter(Writer):
 
     def failure(self, error: Json) -> list[Json]:
         """The SDK raises at the first of these events, and Codex reads the second."""
-        code = "server_error" if error["code"] == "upstream_error" else str(error["code"])
+        code = "server_error" if error["code"] == "upstream_error" else error["code"]
         reason = {"code": code, "message": error["message"]}
         first = self._event("error", error=error, param=None, **reason) | {"type": "error"}
         return [first, self._event("failed", response=self._response("failed") | {"error": reason})]
@@ -169,6 +169,8 @@ class ResponsesWriter(Writer):
             events.append(self._of_item(f"{of_text}.done", text=part["text"]))
             events.append(self._of_item(f"{of_part}.done", part=part))
         if item:
+            if item["type"] == "reasoning":
+                item.setdefault("encrypted_content", UNSIGNED)
             item |= {"status": "completed"} if "status" in item else {}
             events.append(self._of_item("output_item.done", item=item))
         return events

@@ -15,6 +15,7 @@ from senter_proxy.wire.translation.requests.dialect import (
     with_arguments_as_text,
 )
 from senter_proxy.wire.translation.requests.history import as_reminder, joined_text, text_part
+from senter_proxy.wire.translation.signatures import UNSIGNED
 from senter_proxy.wire.translation.toolbox import Tool
 
 _MARK = "cache_control"
@@ -84,6 +85,9 @@ class ChatDialect(Dialect):
             wanted = {"type": "json_schema", "json_schema": schema}
         return {
             "messages": messages,
+            # Ollama and DeepSeek ignore the newer name, whereas OpenAI asks for it.
+            "max_tokens": so_far.get("max_completion_tokens"),
+            "max_completion_tokens": None,
             "tools": tools or None,
             "parallel_tool_calls": request.is_parallel if tools else None,
             "response_format": wanted,
@@ -99,7 +103,7 @@ class ChatDialect(Dialect):
         [message] = self._items_for({"role": "assistant", "content": said})
         del message["refusal"]
         for part in (part for part in parts if part["type"] == "reasoning"):
-            if not part.get("signature"):  # DeepSeek and others want their reasoning back
+            if (part.get("signature") or UNSIGNED) == UNSIGNED:  # DeepSeek and others want it back
                 thought = message.get("reasoning_content", "") + part.get("reasoning", "")
                 message |= {"reasoning_content": thought} if thought else {}
             elif signed := self._signed(part):

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.translation.losses import LeftOut, Untranslatable, named
+from senter_proxy.wire.translation.names import flat_name
 from senter_proxy.wire.translation.requests.history import parted
 from senter_proxy.wire.translation.signatures import unpacked
-from senter_proxy.wire.translation.toolbox import Tool, flat_name
+from senter_proxy.wire.translation.toolbox import Tool
 
 _IMAGES = ("image", "image_url", "input_image")
 _NO_EFFECT = {"frequency_penalty": 0, "presence_penalty": 0, "n": 1, "logprobs": False}

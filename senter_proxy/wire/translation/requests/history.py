@@ -7,9 +7,7 @@ from collections import Counter
 
 from senter_proxy.turn import Json
 from senter_proxy.wire.translation.losses import Untranslatable
-from senter_proxy.wire.translation.toolbox import fitted, flat_name
-
-LONGEST_CALL_ID = 40
+from senter_proxy.wire.translation.names import LONGEST_CALL_ID, fitted, flat_name
 
 
 def text_part(text: str) -> Json:
@@ -76,6 +74,8 @@ class _History:
         unique, results = self._calls[result["tool_call_id"]]
         given = result["result"]
         parts = _said(given) if isinstance(given, list) else [text_part(given or "")]
+        if result.get("is_error"):  # only Messages has a flag for it
+            parts = [text_part("The tool call failed."), *parts]
         is_text = all(part["type"] == "text" for part in parts)
         content = joined_text(parts, "\n") if is_text else parts
         results.append(_with_mark(result) | {"tool_call_id": unique, "result": content})

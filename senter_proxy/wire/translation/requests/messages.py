@@ -45,8 +45,6 @@ class MessagesDialect(Dialect):
             parts = self._checked(message["content"], message["role"])
             for result in (part for part in parts if part["type"] == "tool_result"):
                 self._checked(result.get("content"), "tool")
-                if result.get("is_error"):
-                    self._left_out.add("is_error")
             yield from self._converted({"role": message["role"], "content": parts})
 
     def _tools_in(self, body: Json) -> list[Tool]:
@@ -89,9 +87,6 @@ class MessagesDialect(Dialect):
             "tools": [tool.as_function("input_schema") for tool in request.tools] or None,
             "cache_control": request.last_mark,
         }
-        # The client counts on a cache that needs no marks. A lone question would only pay for it.
-        if not (request.marks or request.last_mark) and (request.tools or len(messages) > 2):
-            body["cache_control"] = {"type": "ephemeral"}
         choice = so_far.get("tool_choice", {"type": "auto"})
         if request.tools and request.is_parallel is False and choice["type"] != "none":
             body["tool_choice"] = choice | {"disable_parallel_tool_use": True}

@@ -9,6 +9,7 @@ from llm_rosetta.converters.openai_responses import OpenAIResponsesConverter
 from senter_proxy.turn import Json
 from senter_proxy.wire.responses.response_ids import items_of
 from senter_proxy.wire.translation.losses import Untranslatable, named
+from senter_proxy.wire.translation.names import flat_name
 from senter_proxy.wire.translation.requests.dialect import (
     Dialect,
     Request,
@@ -16,7 +17,7 @@ from senter_proxy.wire.translation.requests.dialect import (
     with_arguments_as_text,
 )
 from senter_proxy.wire.translation.requests.history import joined_text, text_part
-from senter_proxy.wire.translation.toolbox import Tool, flat_name
+from senter_proxy.wire.translation.toolbox import Tool
 
 _FEWEST_OUTPUT_TOKENS = 16
 _ENCRYPTED = "reasoning.encrypted_content"
