@@ -26,18 +26,20 @@ from senter_proxy.server.admin.api import add_admin_api
 from senter_proxy.server.chat.route import ChatRoute
 from senter_proxy.server.dashboard.pages import add_dashboard
 from senter_proxy.server.intake import SETTINGS, Intake
-from senter_proxy.server.relay import error_response
+from senter_proxy.server.relay import error_response, errors_in_the_clients_format
 from senter_proxy.server.routes import own_responses, sidecar
 from senter_proxy.server.routes.explain import explain
 from senter_proxy.server.routes.health import health
 from senter_proxy.server.routes.media import serve_media
-from senter_proxy.server.routes.passthrough import Passthrough
+from senter_proxy.server.routes.models.ollama_api import answer_to_a_load
+from senter_proxy.server.routes.models.table import model_routes
+from senter_proxy.server.routes.passthrough import HEADERS, Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
-from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS
+from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
@@ -67,7 +69,7 @@ class Proxy:
         self._is_warm = False
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._admitting])
+        app = web.Application(middlewares=[errors_in_the_clients_format, self._admitting])
         app.on_response_prepare.append(add_cors_headers)
         add_dashboard(app)
         add_admin_api(app, self._live, self.pipeline, self._health)
@@ -76,14 +78,7 @@ class Proxy:
         return app
 
     def _routes(self) -> Iterator[web.RouteDef]:
-        other = Passthrough(
-            self.pipeline,
-            self._client,
-            self.admission,
-            self._intake,
-            self.services.models,
-            self._log,
-        )
+        other = Passthrough(self.pipeline, self._client, self.admission, self._intake, self._log)
         yield web.get("/health", self._show_health)
         yield web.get("/senter/metrics", self._show_metrics)
         yield web.post("/senter/explain", self._explain)
@@ -95,14 +90,14 @@ class Proxy:
         for base in _BASES:
             for end in ("", "/"):
                 for wire in FORMATS.values():
-                    yield web.post(base + wire.path + end, partial(self._chat, wire))
+                    if wire.prefix or not base:
+                        yield web.post(base + wire.path + end, partial(self._chat, wire))
                 for path in _WITH_INPUT:
                     yield web.post(base + path + end, other.handler(other.without_our_ids))
             ours = f"{base}/responses/{response_ids.RESPONSE}{{id:[^/]*}}"
             yield web.route("*", ours, own_responses.answer)
             yield web.route("*", f"{ours}/{{part:{_ANY}}}", own_responses.answer)
-        for path in ("/v1/models", f"/v1/models/{{model:{_ANY}}}"):
-            yield web.get(path, other.handler(other.with_aliases), allow_head=False)
+        yield from model_routes(other)
         yield web.route("*", f"/{{path:{_ANY}}}", other.handler(other.untouched))
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
@@ -185,6 +180,8 @@ class Proxy:
 
     async def _chat(self, wire: Format, request: web.Request) -> web.StreamResponse:
         async with self._intake.holding(request, wire) as inbound:
+            if wire is OLLAMA and (loaded := answer_to_a_load(inbound, request[SETTINGS])):
+                return web.json_response(loaded, headers=HEADERS)
             return await self.chat.handle(request, inbound, request[SETTINGS])
 
     async def _explain(self, request: web.Request) -> web.Response:

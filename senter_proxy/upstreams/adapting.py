@@ -39,13 +39,13 @@ class Adapted:
     ) -> None:
         self._precedents, self._scope = precedents, (caller, target.url, body.get("model"))
         self._prompt: bytes | None = None
-        # Any other client counts on a cache that needs no marks.
-        if target.speaks.caches_at_marks and not _has_marks(body) and self._is_continued(body):
-            body = body | {_MARK: {"type": "ephemeral"}}
         # By the values too, since a model may refuse only some of them, or only some together.
         settings = {key: value for key, value in body.items() if key not in _PROMPT}
         self._settings = hashlib.sha256(serialise([self._scope, settings])).digest()
-        self.body = body
+        # Any other client counts on a cache that needs no marks.
+        if target.speaks.caches_at_marks and not _has_marks(body) and self._is_continued(body):
+            body = body | {_MARK: {"type": "ephemeral"}}
+        self.body, self._upstream = body, target.speaks
         self.headers: dict[str, str] = {}
         self._left_out = left_out
         self._made: list[Concession] = []
@@ -57,7 +57,9 @@ class Adapted:
 
     def concedes(self, refusal: str) -> bool:
         """Whether the request has changed, and is worth sending again."""
-        concessions = called_for(refusal, self.body) if len(self._made) < MOST_CONCESSIONS else []
+        if len(self._made) >= MOST_CONCESSIONS:
+            return False
+        concessions = called_for(refusal, self.body, self._upstream)
         for concession in concessions:
             self._make(concession)
         return bool(concessions)

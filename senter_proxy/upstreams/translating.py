@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from multidict import CIMultiDict
 
 from senter_proxy.failure import HttpError, NotSent, describe
+from senter_proxy.turn import Json
 from senter_proxy.upstreams.adapting import Adapted, Precedents
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
@@ -46,9 +47,9 @@ def translating(inner: Transport) -> Transport:
         # In a thread whatever its size, since the first also imports the library.
         bridge, adapted = await asyncio.to_thread(_translated, asked, target)
         while True:
-            body, headers = adapted.body, _headers(asked, target)
+            body, headers = adapted.body, translated_headers(asked, target)
             headers.update(adapted.headers)
-            sent = Asked(asked.method, f"/v1{target.speaks.path}", headers, None)
+            sent = Asked(asked.method, target.speaks.prefix + target.speaks.path, headers, None)
             arriving = await inner(sent.with_body(await asyncio.to_thread(serialise, body)), target)
             try:
                 reply = UpstreamReply(arriving, target.speaks)
@@ -107,7 +108,7 @@ def _translated(asked: Asked, target: Target) -> tuple[Bridge, Adapted]:
     raise NotSent(400, "untranslatable", message)
 
 
-def _headers(asked: Asked, target: Target) -> CIMultiDict[str]:
+def translated_headers(asked: Asked, target: Target) -> CIMultiDict[str]:
     given = asked.headers
     headers = CIMultiDict(
         (k, v) for k, v in given.items() if not k.lower().startswith(_OF_ONE_FORMAT)
@@ -122,9 +123,7 @@ def _headers(asked: Asked, target: Target) -> CIMultiDict[str]:
 async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Target) -> Arriving:
     status, reason = reply.status, reply.reason
     if status != 200:
-        body = serialise(
-            {"type": "error", "error": as_told_to(target.format, refusal_in(whole), status)}
-        )
+        body = _error_body(refusal_in(whole), status, target)
     else:
         status, body = await asyncio.to_thread(_translated_reply, whole, bridge, target)
         reason = reason if status == 200 else None
@@ -143,7 +142,11 @@ def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int
         raise HttpError(502, "untranslatable_reply", message) from None
     # OpenRouter has sent its 200 by the time that a provider fails, and puts the status in `code`.
     status = error["code"] if error["code"] in range(400, 600) else 502
-    return status, serialise({"type": "error", "error": as_told_to(target.format, error, status)})
+    return status, _error_body(error, status, target)
+
+
+def _error_body(error: Json, status: int, target: Target) -> bytes:
+    return serialise(target.format.passed_error(as_told_to(target.format, error, status)))
 
 
 async def _streamed(
@@ -171,7 +174,7 @@ async def _streamed(
         return b""
 
     headers = reply.headers_for_another_body()
-    headers["Content-Type"] = "text/event-stream"
+    headers["Content-Type"] = target.format.framing.content_type
     left_out = cast(tuple[str, ...], bridge.left_out)  # no copy, since the reply may add to it
     return replace(arriving, headers=headers, read=read, left_out=left_out)
 

@@ -6,6 +6,7 @@ from typing import Any
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat import chat_editing, chat_reply, chat_request
+from senter_proxy.wire.chat.tool_filter import ToolFilter
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
 
@@ -17,7 +18,8 @@ class Chat(Format):
     name, path, items_key = "chat", "/chat/completions", "messages"
     effort_key = ("reasoning_effort",)
     last_events = ("[DONE]",)
-    serves_tools = has_sessions = suits_local_llm = True
+    call_filter = ToolFilter
+    has_sessions = suits_local_llm = True
     writer, retexter = chat_reply.Writer, chat_editing.ChatRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
@@ -67,6 +69,9 @@ class Chat(Format):
 
 def _without_reasoning(item: Json) -> Json:
     kept = {key: value for key, value in item.items() if key not in _REASONING}
+    if isinstance(parts := item.get("content"), list):  # Mistral reasons in these
+        said = [part for part in parts if part.get("type") != "thinking"]
+        kept["content"] = parts if said == parts else said or ""
     if calls := item.get("tool_calls"):
         kept["tool_calls"] = list(map(_without_reasoning, calls))
     return kept

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from senter_proxy.turn import Json
+from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat.chat_request import with_reasoning_repaired
 from senter_proxy.wire.messages import thinking
 
@@ -22,6 +23,7 @@ _DISPENSABLE = {
     "reasoning_effort": "reasoning.?effort|does not support thinking",
     "reasoning": r"reasoning\.(effort|summary)",
     "thinking": r"adaptive|thinking\.type",
+    "think": "think",
     "include": "encrypted content is not supported",
     "cache_control": r"(?<![\w.])cache_control",
     "prompt_cache_key": "prompt_cache_key",
@@ -43,11 +45,11 @@ class Concession:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def called_for(refusal: str, body: Json) -> list[Concession]:
-    return [each for each in _named_in(refusal, body) if each.change(body) != body]
+def called_for(refusal: str, body: Json, upstream: Format) -> list[Concession]:
+    return [each for each in _named_in(refusal, upstream) if each.change(body) != body]
 
 
-def _named_in(refusal: str, body: Json) -> Iterator[Concession]:
+def _named_in(refusal: str, upstream: Format) -> Iterator[Concession]:
     for name, said in _DISPENSABLE.items():
         if re.search(said, refusal, re.I):
             yield Concession(partial(_without, name), name)
@@ -59,8 +61,8 @@ def _named_in(refusal: str, body: Json) -> Iterator[Concession]:
         yield Concession(partial(_within, int(most[most.lastindex or 0])), "max_tokens.above_limit")
     if "bound to a different conversation" in refusal:
         headers = {"anthropic-beta": thinking.BINDING_BETA}
-        yield Concession(_dropping_stale, "reasoning.stale", headers)
-    if "messages" in body:
+        yield Concession(partial(_dropping_stale, upstream), "reasoning.stale", headers)
+    if upstream.name == "chat":
         yield from _about_messages(refusal)
 
 
@@ -93,8 +95,8 @@ def _within(most: int, body: Json) -> Json:
     return body | {key: min(most, body[key]) for key in _LIMITS if key in body}
 
 
-def _dropping_stale(body: Json) -> Json:
-    lenient = thinking.dropping_stale(body, {})
+def _dropping_stale(upstream: Format, body: Json) -> Json:
+    lenient = upstream.dropping_stale(body, {})
     return lenient[0] if lenient else body
 
 

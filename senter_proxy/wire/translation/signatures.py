@@ -5,6 +5,7 @@ upstream refuses reasoning that has changed. Nothing is signed here.
 """
 
 import base64
+import re
 from typing import Any
 
 from senter_proxy.turn import Json
@@ -14,6 +15,7 @@ from senter_proxy.wire.coding import Unreadable, parse_object, serialise
 _OURS = "senter.reasoning."
 MARK = _OURS.encode()
 UNSIGNED = f"{_OURS}unsigned"  # so that it too is known for a translation's
+_OF_A_REPLY = re.compile(rf"({re.escape(_OURS)}[^@]+)@([0-9a-f]+)")
 
 
 def packed(format_name: str, reasoning: Json) -> str:
@@ -29,6 +31,16 @@ def unpacked(format_name: str, signature: Any) -> Json | None:
         return parse_object(base64.b64decode(signature.removeprefix(opening)))
     except (ValueError, Unreadable):
         return None
+
+
+def of_reply(signature: str, reply_id: str) -> str:
+    return f"{signature}@{reply_id}"
+
+
+def of_the_last_reply(given: str) -> list[str]:
+    """A chat client is also streamed those of our hidden rounds, and may join them end to end."""
+    found = _OF_A_REPLY.findall(given)
+    return [signature for signature, reply_id in found if reply_id == found[-1][1]]
 
 
 def without_translated(body: Json, wire: Format) -> Json | None:
