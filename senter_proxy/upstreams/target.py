@@ -92,7 +92,9 @@ class Target:
             self.settings.cache_seconds,
         )
         writes = known.writes
-        if self.settings.kind == "anthropic":
+        if self.speaks.caches_at_marks and self.is_translated:
+            writes = Writes.AT_THE_END  # where translation puts a mark
+        elif self.settings.kind == "anthropic":
             writes = Writes.AT_MARKS
         elif self.speaks.caches_at_marks or writes is Writes.AT_MARKS:
             writes = Writes.EVERYWHERE if profile.caches_unmarked else Writes.AT_MARKS

@@ -19,7 +19,7 @@ from senter_proxy.wire.translation.replies.pieces import (
     Usage,
     Writer,
 )
-from senter_proxy.wire.translation.signatures import packed
+from senter_proxy.wire.translation.signatures import of_reply, packed
 from senter_proxy.wire.writer import cache_use, usage
 
 SIGNED = ("reasoning_details", "thinking_blocks")
@@ -47,7 +47,9 @@ class ChatReader(Reader):
         delta = delta_of(choice)
         self._left_out.all_but(_READ, delta, "reply.")
         self._details = joined(self._details, {key: delta.get(key) for key in SIGNED})
-        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+        parts = delta["content"] if isinstance(delta.get("content"), list) else ()  # Mistral's
+        in_parts = "".join(text_in(part.get("thinking")) for part in parts)
+        if thought := delta.get("reasoning_content") or delta.get("reasoning") or in_parts:
             yield Thought(thought)
         if text := text_in(delta.get("content")) or delta.get("refusal"):
             yield from () if self._has_text else self._signature()
@@ -78,8 +80,9 @@ class ChatReader(Reader):
             outcome.finish = _FINISHES.get(choice["finish_reason"], "stop")
         if used := event.get("usage"):
             thought = (used.get("completion_tokens_details") or {}).get("reasoning_tokens")
-            counts = used.get("prompt_tokens") or 0, used.get("completion_tokens") or 0
-            outcome.usage = Usage(*counts, *cache_use(used), thought or 0)
+            prompt, output = used.get("prompt_tokens") or 0, used.get("completion_tokens") or 0
+            output = max(output, (used.get("total_tokens") or 0) - prompt)  # Gemini's thoughts
+            outcome.usage = Usage(prompt, output, *cache_use(used), thought or 0)
 
 
 class ChatWriter(Writer):
@@ -98,7 +101,8 @@ class ChatWriter(Writer):
         if isinstance(piece, Call):
             key, entry = "tool_calls", _call(piece)
         else:
-            key, entry = "reasoning_details", {"type": "reasoning.encrypted", "data": piece.packed}
+            data = of_reply(piece.packed, self._outcome.id)
+            key, entry = "reasoning_details", {"type": "reasoning.encrypted", "data": data}
         entries = self._message.setdefault(key, [])
         entries.append(entry)
         return [self._chunk({key: [entry | {"index": len(entries) - 1}]})]

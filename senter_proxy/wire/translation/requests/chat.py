@@ -15,6 +15,7 @@ from senter_proxy.wire.translation.requests.dialect import (
     with_arguments_as_text,
 )
 from senter_proxy.wire.translation.requests.history import as_reminder, joined_text, text_part
+from senter_proxy.wire.translation.signatures import UNSIGNED, of_the_last_reply
 from senter_proxy.wire.translation.toolbox import Tool
 
 _MARK = "cache_control"
@@ -48,7 +49,10 @@ class ChatDialect(Dialect):
             [read] = self._converted(plain | {"content": parts})
             if marks := [each[_MARK] for each in (*parts, message) if each.get(_MARK)]:
                 read["content"][-1]["cache_hint"] = marks[-1]
-            signed = [{"type": "reasoning", "signature": block.get("data")} for block in blocks]
+            ours = of_the_last_reply("".join(block.get("data") or "" for block in blocks))
+            if blocks and not ours:
+                self._left_out.add("reasoning")
+            signed = [{"type": "reasoning", "signature": each} for each in ours]
             yield read | {"content": signed * (role == "assistant") + read["content"]}
 
     def _tools_in(self, body: Json) -> list[Tool]:
@@ -84,6 +88,9 @@ class ChatDialect(Dialect):
             wanted = {"type": "json_schema", "json_schema": schema}
         return {
             "messages": messages,
+            # Ollama and DeepSeek ignore the newer name, whereas OpenAI asks for it.
+            "max_tokens": so_far.get("max_completion_tokens"),
+            "max_completion_tokens": None,
             "tools": tools or None,
             "parallel_tool_calls": request.is_parallel if tools else None,
             "response_format": wanted,
@@ -99,7 +106,7 @@ class ChatDialect(Dialect):
         [message] = self._items_for({"role": "assistant", "content": said})
         del message["refusal"]
         for part in (part for part in parts if part["type"] == "reasoning"):
-            if not part.get("signature"):  # DeepSeek and others want their reasoning back
+            if (part.get("signature") or UNSIGNED) == UNSIGNED:  # DeepSeek and others want it back
                 thought = message.get("reasoning_content", "") + part.get("reasoning", "")
                 message |= {"reasoning_content": thought} if thought else {}
             elif signed := self._signed(part):
