@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import structlog
 from aiohttp import web
 
-from senter_proxy.dispatch.model_names import Named, listed_as, named_by
+from senter_proxy.dispatch.model_names import Named, is_among, named_by
 from senter_proxy.failure import HttpError
 from senter_proxy.policy.schema import Policy
+from senter_proxy.policy.wiring.rules import DispatchRule
 from senter_proxy.policy.wiring.upstream import MAIN, SENTER
 from senter_proxy.server.intake import SETTINGS
 from senter_proxy.upstreams.catalogue import Catalogue, Model, asking_for_models, catalogue_in
@@ -50,8 +51,13 @@ def leads_to(name: str, policy: Policy) -> Named:
         return Named(SENTER, name)
     if (named := named_by(name, policy)) and named.model != name:
         return named
-    owners = (each for each in policy.upstreams if listed_as(name, each, policy) == name)
-    return Named(next(owners, MAIN), name)
+    rules = (each for each in policy.dispatch if is_among(name, each.model) and _is_bare(each))
+    return Named(next((each.to for each in rules), named.upstream if named else MAIN), name)
+
+
+def _is_bare(rule: DispatchRule) -> bool:
+    """The model's name is its only condition."""
+    return rule.model_fields_set <= {"name", "to", "private", "model"}
 
 
 @dataclass
