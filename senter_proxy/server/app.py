@@ -31,9 +31,9 @@ from senter_proxy.server.routes import own_responses, sidecar
 from senter_proxy.server.routes.explain import explain
 from senter_proxy.server.routes.health import health
 from senter_proxy.server.routes.media import serve_media
-from senter_proxy.server.routes.models.ollama_api import answer_to_a_load
+from senter_proxy.server.routes.models.ollama_api import OllamaApi, is_a_load
 from senter_proxy.server.routes.models.table import model_routes
-from senter_proxy.server.routes.passthrough import HEADERS, Passthrough
+from senter_proxy.server.routes.passthrough import Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
@@ -66,6 +66,7 @@ class Proxy:
         self._client = UpstreamClient()
         self._log = RequestLog(live.sources.home, self.services.models)
         self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder)
+        self._other = Passthrough(self.pipeline, self._client, admission, self._intake, self._log)
         self._is_warm = False
 
     def application(self) -> web.Application:
@@ -78,7 +79,7 @@ class Proxy:
         return app
 
     def _routes(self) -> Iterator[web.RouteDef]:
-        other = Passthrough(self.pipeline, self._client, self.admission, self._intake, self._log)
+        other = self._other
         yield web.get("/health", self._show_health)
         yield web.get("/senter/metrics", self._show_metrics)
         yield web.post("/senter/explain", self._explain)
@@ -180,8 +181,9 @@ class Proxy:
 
     async def _chat(self, wire: Format, request: web.Request) -> web.StreamResponse:
         async with self._intake.holding(request, wire) as inbound:
-            if wire is OLLAMA and (loaded := answer_to_a_load(inbound, request[SETTINGS])):
-                return web.json_response(loaded, headers=HEADERS)
+            if wire is OLLAMA and is_a_load(request, inbound):
+                load = partial(OllamaApi(self._other).load, inbound)
+                return await self._other.handler(load, dispatches=True)(request)
             return await self.chat.handle(request, inbound, request[SETTINGS])
 
     async def _explain(self, request: web.Request) -> web.Response:

@@ -77,7 +77,7 @@ async def test_the_apps_settings_are_carried_or_named(proxy, app, upstream, logs
     assert (said.content, said.thinking, app.last.done_reason) == ("{}", "Hm.", "length")
     assert (app.last.prompt_eval_count, app.last.eval_count) == (10, 5)
     sent = upstream.last.body
-    assert (sent["temperature"], sent["max_completion_tokens"]) == (0, 7)
+    assert (sent["temperature"], sent["max_tokens"]) == (0, 7)
     assert sent["stop"] in ("x", ["x"]) and sent["reasoning_effort"] == "medium"
     assert sent["response_format"]["json_schema"]["schema"] == PARAMETERS
     image = sent["messages"][0]["content"][1]["image_url"]["url"]
@@ -163,6 +163,21 @@ async def test_loading_and_unloading_need_no_upstream(proxy, app, upstream):
     replies += [each async for each in await app.sdk.generate("m", stream=True)]
     assert [each.done_reason for each in replies] == ["load", "unload", "load"]
     assert upstream.received == []
+
+
+async def test_a_load_does_not_fail_while_a_fallback_could_answer(proxy, app, nobody, local):
+    others = {"local": {"url": local.url, "format": "chat"}}
+    proxy.configure(upstream={"url": nobody, "fallback": "local"}, upstreams=others)
+    assert (await app.sdk.chat("m")).done_reason == "load"
+
+
+async def test_a_load_goes_to_the_ollama_that_the_name_leads_to(proxy, app, upstream, local):
+    health = {"name": "health", "match": "diagnosis", "to": "spare", "private": True}
+    others = {"local": {"url": local.url}, "spare": {"url": upstream.url, "format": "chat"}}
+    proxy.configure(upstream={"format": "chat"}, upstreams=others, dispatch=[health])
+    local.answers(lambda _: web.json_response(piece() | {"done": True, "done_reason": "load"}))
+    assert (await app.sdk.chat("small@local")).done_reason == "load"
+    assert (local.last.body["model"], upstream.received) == ("small", [])
 
 
 @STREAMS

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from senter_proxy.failure import HttpError
-from senter_proxy.policy.loading import Settings
+from senter_proxy.failure import HttpError, Unreachable
 from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.server.intake import SETTINGS
 from senter_proxy.server.relay import pass_on
@@ -24,6 +23,7 @@ from senter_proxy.wire.ollama.ollama_reply import loaded
 
 VERSION = "0.24.0"  # of the API that is spoken. Apps refuse one that is old, or no number.
 LONGEST_LOAD = 4096  # bytes
+_SAID = ("messages", "prompt", "system", "images", "suffix")
 # What an app asks to see whether Ollama is there.
 SIGNS_OF_LIFE: dict[str, str | Json] = {
     "/": "Ollama is running",
@@ -32,18 +32,39 @@ SIGNS_OF_LIFE: dict[str, str | Json] = {
 }
 
 
-def answer_to_a_load(inbound: Inbound, settings: Settings) -> Json | None:
-    """A chat with no messages, or no prompt, loads or unloads a model. Only Ollama needs that."""
-    if len(inbound.raw) > LONGEST_LOAD:
-        return None
+@dataclass(frozen=True)
+class _About:
+    """A request that names a model and holds no conversation, so only that name directs it."""
+
+    name: str
+    target: Target
+    asked: Asked
+
+    @classmethod
+    def of(cls, request: web.Request, inbound: Inbound, body: Json) -> "_About":
+        policy = request[SETTINGS].policy
+        key = "model" if body.get("model") else "name"  # the older field
+        name = given if isinstance(given := body.get(key), str) else ""
+        upstream, model_id = leads_to(name, policy)
+        target = Target.of(policy, OLLAMA, policy.running_mode.acts, upstream)
+        if name and name == model_id and target.renames:
+            model_id = target.model
+        asked = Asked.of(request, inbound.raw)
+        renamed = asked.with_body(serialise(body | {key: model_id}))
+        return cls(name, target, asked if model_id == name else renamed)
+
+
+def is_a_load(request: web.Request, inbound: Inbound) -> bool:
+    """A chat or a generation with nothing to go on loads a model, or unloads it."""
+    body = _body_of(request, inbound) if len(inbound.raw) <= LONGEST_LOAD else {}
+    return bool(body.get("model")) and not any(map(body.get, _SAID))
+
+
+def _body_of(request: web.Request, inbound: Inbound) -> Json:
     try:
-        body = read_body(inbound, settings)
+        return read_body(inbound, request[SETTINGS])
     except Unreadable:
-        return None
-    if any(map(body.get, ("messages", "prompt"))) or not isinstance(body.get("model"), str):
-        return None
-    upstream = leads_to(body["model"], settings.policy).upstream
-    return loaded(body) if Target.of(settings.policy, OLLAMA, name=upstream).is_translated else None
+        return {}
 
 
 @dataclass(frozen=True)
@@ -64,42 +85,42 @@ class OllamaApi:
 
     async def show(self, request: web.Request, main: Target) -> web.StreamResponse:
         async with self.other.intake.holding(request, OLLAMA) as inbound:
-            with Offers(request, OLLAMA, self.other.client) as offers:
-                return await self._shown(request, inbound, offers)
+            about = _About.of(request, inbound, _body_of(request, inbound))
+            if not about.target.is_translated:
+                return await self._relayed(request, about)
+        if not about.name:
+            raise HttpError(400, "unreadable", "The request names no model.")
+        with Offers(request, OLLAMA, self.other.client) as offers:
+            offer = await offers.named(about.name)
+        return web.json_response(entries.shown(offer, await self._window(offer)), headers=HEADERS)
 
     async def generate(self, request: web.Request, main: Target) -> web.StreamResponse:
-        settings = request[SETTINGS]
-        if not (main.is_translated or settings.policy.has_a_choice or settings.policy.senter.llm):
+        policy = request[SETTINGS].policy
+        if not (main.is_translated or policy.has_a_choice or policy.senter.llm):
             return await self.other.untouched(request, main)
         async with self.other.intake.holding(request, OLLAMA) as inbound:
-            if answer := answer_to_a_load(inbound, settings):
-                del answer["message"]
-                return web.json_response(answer | {"response": ""}, headers=HEADERS)
+            if is_a_load(request, inbound):
+                return await self.load(inbound, request, main)
             return await self.other.beside_a_turn(request, inbound)
 
-    async def _shown(
-        self, request: web.Request, inbound: Inbound, offers: Offers
-    ) -> web.StreamResponse:
+    async def load(self, inbound: Inbound, request: web.Request, _: Target) -> web.StreamResponse:
+        """Only Ollama has anything to load. While it is down, a fallback will take the chat."""
+        body = _body_of(request, inbound)
+        about = _About.of(request, inbound, body)
         try:
-            body = read_body(inbound, request[SETTINGS])
-        except Unreadable:
-            body = {}
-        key = "model" if body.get("model") else "name"  # the older field
-        name = given if isinstance(given := body.get(key), str) else ""
-        upstream, model_id = leads_to(name, offers.policy)
-        target = offers.target(upstream)
-        if not target.is_translated:
-            model_id = target.model if name == model_id and name and target.renames else model_id
-            asked = Asked.of(request, inbound.raw)
-            if model_id != name:
-                asked = asked.with_body(serialise(body | {key: model_id}))
-            return await pass_on(
-                request, await self.other.send(asked, target), headers_from(target)
-            )
-        if not name:
-            raise HttpError(400, "unreadable", "The request names no model.")
-        offer = await offers.named(name)
-        return web.json_response(entries.shown(offer, await self._window(offer)), headers=HEADERS)
+            if not about.target.is_translated:
+                return await self._relayed(request, about)
+        except Unreachable:
+            if not about.target.settings.fallback:
+                raise
+        answer = loaded(body)
+        if request.path == "/api/generate":
+            answer["response"] = answer.pop("message")["content"]
+        return web.json_response(answer, headers=HEADERS)
+
+    async def _relayed(self, request: web.Request, about: _About) -> web.StreamResponse:
+        reply = await self.other.send(about.asked, about.target)
+        return await pass_on(request, reply, headers_from(about.target))
 
     async def _window(self, offer: Offer) -> int | None:
         target, profiles = offer.target, self.other.pipeline.services.profiles

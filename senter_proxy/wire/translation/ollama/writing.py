@@ -13,7 +13,7 @@ def from_chat(chat: Json, left_out: LeftOut) -> Json:
     options = {key: chat[key] for key in SAMPLING if key in chat}
     if isinstance(options.get("stop"), str):
         options["stop"] = [options["stop"]]
-    if limit := chat.get("max_completion_tokens") or chat.get("max_tokens"):
+    if limit := chat.get("max_tokens"):
         options["num_predict"] = limit
     if chat.get("parallel_tool_calls") is False:
         left_out.add("parallel_tool_calls")
