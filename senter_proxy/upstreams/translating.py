@@ -123,7 +123,7 @@ def translated_headers(asked: Asked, target: Target) -> CIMultiDict[str]:
 async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Target) -> Arriving:
     status, reason = reply.status, reply.reason
     if status != 200:
-        body = _told(refusal_in(whole), status, target)
+        body = _error_body(refusal_in(whole), status, target)
     else:
         status, body = await asyncio.to_thread(_translated_reply, whole, bridge, target)
         reason = reason if status == 200 else None
@@ -142,10 +142,10 @@ def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int
         raise HttpError(502, "untranslatable_reply", message) from None
     # OpenRouter has sent its 200 by the time that a provider fails, and puts the status in `code`.
     status = error["code"] if error["code"] in range(400, 600) else 502
-    return status, _told(error, status, target)
+    return status, _error_body(error, status, target)
 
 
-def _told(error: Json, status: int, target: Target) -> bytes:
+def _error_body(error: Json, status: int, target: Target) -> bytes:
     return serialise(target.format.passed_error(as_told_to(target.format, error, status)))
 
 

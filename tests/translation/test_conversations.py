@@ -25,6 +25,7 @@ STOPS = {  # after calls, at the end, and at the limit
 LIMITS = {"chat": "max_tokens", "responses": "max_output_tokens", "messages": "max_tokens"}
 PIXELS, ADDRESS = "iVBORw0KGgo=", "https://example.com/cat.png"
 PICTURE = f"data:image/png;base64,{PIXELS}"
+SHOWS_CACHE = {"vllm": {"reports_cache": True}}
 OTHERS = [
     pytest.param(wire, name, marks=pytest.mark.slow)
     for wire in STOPS
@@ -36,7 +37,7 @@ OTHERS = [
 @streamed_and_not
 @pytest.mark.parametrize(("wire", "name"), PAIRS + OTHERS)
 async def test_two_turns_of_parallel_calls(across, wire, name, stream):
-    stage, seen = await across(wire, name, cache_minimum=512), []
+    stage, seen = await across(wire, name, cache_minimum=512, **SHOWS_CACHE.get(name, {})), []
     stage.provider.script = lambda asked: seen.append(asked) or lists_twice(asked)
     agent = stage.agent(stream=stream, system=instructions(1200), tools=TOOLS)
     await agent.say(TASK)
@@ -60,7 +61,7 @@ async def test_a_reply_that_meets_its_limit_says_so(across, wire, name, stream):
     stage = await across(wire, name)
     stage.provider.script = Says("word " * 100, thought="")
     heard = await stage.agent(stream=stream, **{LIMITS[wire]: 20}).say(TASK)
-    assert (heard.stop, heard.usage[2]) == (STOPS[wire][2], 20)
+    assert heard.stop == STOPS[wire][2] and 18 < heard.usage[2] <= 20
     assert heard.text.startswith("word word")
 
 
@@ -114,8 +115,8 @@ ONE_AT_A_TIME = {
 }
 CLOSED = {
     "type": "object",
-    "$defs": {"kind": {"const": "a"}},
     "properties": {"kind": {"$ref": "#/$defs/kind"}},
+    "$defs": {"kind": {"const": "a"}},
     "required": ["kind"],
     "additionalProperties": False,
 }

@@ -93,7 +93,7 @@ async def test_a_stream_that_stops_short_does_not_look_finished(across, upstream
         async with stage.proxy.post(client.request(), f"/v1{client.provider.path}") as reply:
             async for piece in reply.content.iter_any():
                 arrived += piece
-    assert b"It began" in arrived and not any(each in arrived for each in ENDINGS)
+    assert b"well" in arrived and not any(each in arrived for each in ENDINGS)
     assert not (await stage.logged())["complete"]
 
 

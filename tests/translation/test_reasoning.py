@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.crossing import (
+    CALLS,
     MORE,
     TASK,
     TOOLS,
@@ -24,7 +25,6 @@ SIGNERS = [
     ("responses", "gemini"),
     ("messages", "openai-responses"),
     ("messages", "gemini"),
-    ("messages", "openrouter"),
 ]
 
 
@@ -70,6 +70,15 @@ async def test_a_fallback_is_sent_none_of_it(across, started, wire, first, secon
     reply = await client.say(MORE)
     assert (reply.error, reply.headers["X-Senter-Upstream"]) == ("", "spare")
     assert [signatures_in(each.body) for each in other.received] == [[]]
+
+
+async def test_reasoning_details_go_back_to_a_chat_upstream_as_they_came(across):
+    stage = await across("messages", "openrouter")
+    details = [{"type": "reasoning.encrypted", "data": "sealed", "index": 0}]
+    said = Says(calls=CALLS, thought="", extra_message_fields={"reasoning_details": details})
+    stage.provider.script = lambda asked: "Done." if asked.after_tool else said
+    await stage.agent(stream=True, tools=TOOLS).say(TASK)
+    assert stage.accepted[1]["messages"][1]["reasoning_details"] == details
 
 
 @pytest.mark.parametrize("mode", ["active", "off"])

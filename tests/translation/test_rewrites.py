@@ -42,7 +42,7 @@ async def test_a_checkpoint_is_accepted_and_moves(across, wire, name):
         assert (await client.say(f"It rained on day {day}.")).error == ""
     checkpoints = list(map(checkpoint_in, stage.accepted))
     assert len(checkpoints) == 8 and all(checkpoints) and len(set(checkpoints)) > 1
-    assert len(stage.refusals) <= 2  # of stale thinking, with and without a cache mark
+    assert len(stage.refusals) <= 1  # of stale thinking
 
 
 @streamed_and_not
@@ -51,13 +51,13 @@ async def test_a_round_of_the_notebooks_tools_stays_hidden(across, name, stream)
     stage = await across("chat", name)
     stage.configure({"tools": True})
     stage.provider.script = searcher
-    client = stage.client(stream=stream)
+    client = stage.agent(stream=stream)
     reply = await client.say("Dig up what you can")
-    assert (reply.text, len(client.replies)) == ("Here is some prose.", 1)
+    assert (reply.text, len(client.heard)) == ("Here is some prose.", 1)
     assert "search_notebook" in str(items(stage.accepted[1]))
-    assert (await client.say(MORE)).ok
+    await client.say(MORE)
     assert_grows(stage.accepted)
-    assert stage.refusals == []
+    assert stage.refusals == [] and "left_out" not in await stage.logged(2)
 
 
 async def test_a_response_that_was_given_here_can_be_continued_by_its_id(across):

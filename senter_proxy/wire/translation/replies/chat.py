@@ -19,7 +19,7 @@ from senter_proxy.wire.translation.replies.pieces import (
     Usage,
     Writer,
 )
-from senter_proxy.wire.translation.signatures import packed
+from senter_proxy.wire.translation.signatures import of_reply, packed
 from senter_proxy.wire.writer import cache_use, usage
 
 SIGNED = ("reasoning_details", "thinking_blocks")
@@ -101,7 +101,8 @@ class ChatWriter(Writer):
         if isinstance(piece, Call):
             key, entry = "tool_calls", _call(piece)
         else:
-            key, entry = "reasoning_details", {"type": "reasoning.encrypted", "data": piece.packed}
+            data = of_reply(piece.packed, self._outcome.id)
+            key, entry = "reasoning_details", {"type": "reasoning.encrypted", "data": data}
         entries = self._message.setdefault(key, [])
         entries.append(entry)
         return [self._chunk({key: [entry | {"index": len(entries) - 1}]})]

@@ -15,7 +15,7 @@ from senter_proxy.wire.translation.requests.dialect import (
     with_arguments_as_text,
 )
 from senter_proxy.wire.translation.requests.history import as_reminder, joined_text, text_part
-from senter_proxy.wire.translation.signatures import UNSIGNED
+from senter_proxy.wire.translation.signatures import UNSIGNED, of_the_last_reply
 from senter_proxy.wire.translation.toolbox import Tool
 
 _MARK = "cache_control"
@@ -49,7 +49,10 @@ class ChatDialect(Dialect):
             [read] = self._converted(plain | {"content": parts})
             if marks := [each[_MARK] for each in (*parts, message) if each.get(_MARK)]:
                 read["content"][-1]["cache_hint"] = marks[-1]
-            signed = [{"type": "reasoning", "signature": block.get("data")} for block in blocks]
+            ours = of_the_last_reply("".join(block.get("data") or "" for block in blocks))
+            if blocks and not ours:
+                self._left_out.add("reasoning")
+            signed = [{"type": "reasoning", "signature": each} for each in ours]
             yield read | {"content": signed * (role == "assistant") + read["content"]}
 
     def _tools_in(self, body: Json) -> list[Tool]:

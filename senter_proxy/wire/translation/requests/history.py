@@ -8,6 +8,7 @@ from collections import Counter
 from senter_proxy.turn import Json
 from senter_proxy.wire.translation.losses import Untranslatable
 from senter_proxy.wire.translation.names import LONGEST_CALL_ID, fitted, flat_name
+from senter_proxy.wire.translation.signatures import UNSIGNED
 
 
 def text_part(text: str) -> Json:
@@ -34,6 +35,7 @@ class _History:
     def __init__(self) -> None:
         self.system: list[Json] = []
         self.messages: list[Json] = []  # a message for results follows each of the assistant's
+        self._signatures: set[str] = set()
         self._uses: Counter[str] = Counter()
         self._calls: dict[str, tuple[str, list[Json]]] = {}  # its new id, and where its result goes
 
@@ -48,11 +50,19 @@ class _History:
             if not messages or messages[-1] != {"role": "tool", "content": []}:
                 messages += [{"role": role, "content": []}, {"role": "tool", "content": []}]
             messages[-2]["content"] += [
-                self._call(part) if part["type"] == "tool_call" else part for part in parts
+                self._call(part) if part["type"] == "tool_call" else part
+                for part in filter(self._is_new, parts)
             ]
         else:
             blank = [text_part("…")] if role == "user" else []
             messages.append({"role": role, "content": parts or blank})
+
+    def _is_new(self, part: Json) -> bool:
+        """A hidden round's signature comes back twice, and an upstream takes it once."""
+        signature = part.get("signature") or UNSIGNED
+        is_new = signature == UNSIGNED or signature not in self._signatures
+        self._signatures.add(signature)
+        return is_new
 
     def _call(self, call: Json) -> Json:
         """Some servers number each reply's calls from zero, and others want ids that are unique."""
