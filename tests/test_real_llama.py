@@ -1,21 +1,17 @@
 """The main job against llama.cpp and a real, very small model. .ci/run provides both."""
 
-import asyncio
 import importlib.util
-import os
 import shutil
-import socket
 
-import aiohttp
 import openai
 import pytest
 
 from senter_proxy.notebook.store.tables import sessions
 from senter_proxy.routing import labels
 from tests.support import command
+from tests.support.model_servers import GGUF, running_llama_server
 from tests.support.proxy import Chat, eventually
 
-GGUF = os.environ.get("SENTER_TEST_GGUF")
 needs_server = pytest.mark.skipif(
     not (GGUF and shutil.which("llama-server")), reason="needs llama-server and SENTER_TEST_GGUF"
 )
@@ -28,26 +24,8 @@ BRIEF = {"max_tokens": 64, "temperature": 0}
 
 @pytest.fixture(scope="module")
 async def llama_server():
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    arguments = ("-m", GGUF, "--port", str(port), "-c", "4096", "-t", "1", "--log-disable")
-    process = await asyncio.create_subprocess_exec("llama-server", *arguments)
-
-    async def healthy():
-        assert process.returncode is None
-        try:
-            async with aiohttp.request("GET", f"http://127.0.0.1:{port}/health") as reply:
-                return reply.ok
-        except aiohttp.ClientError:
-            return False
-
-    try:
-        await eventually(healthy)
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        process.kill()
-        await process.wait()
+    async with running_llama_server() as (url, _):
+        yield url
 
 
 @needs_server

@@ -1,13 +1,12 @@
 """The proxy in front of Ollama, which drops what does not fit and says nothing.
 
-.ci/run provides it and a very small model, and runs this where only loopback exists.
+.ci/run provides it, llama-server and a very small model, and runs this where only loopback exists.
 """
 
 import asyncio
 import json
 import os
 import shutil
-import socket
 
 import aiohttp
 import anthropic
@@ -16,37 +15,26 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.support import command
-from tests.support.proxy import RunningProxy, assistant, dialogue, eventually, user
+from tests.support.model_servers import GGUF, free_port, running_llama_server, serving
+from tests.support.ollama_app import App
+from tests.support.proxy import RunningProxy, assistant, dialogue, user
 
-GGUF = os.environ.get("SENTER_TEST_GGUF")
 pytestmark = pytest.mark.skipif(
     not (GGUF and shutil.which("ollama")), reason="needs ollama and SENTER_TEST_GGUF"
 )
 MODEL, WINDOW = "smol-narrow", 1024
 WIDE_MODEL = "smol-wide"  # the same weights, to count a prompt that nothing was dropped from
 BRIEF = 16  # tokens of reply
+OPTIONS = {"num_predict": BRIEF, "temperature": 0}
 
 
 @pytest.fixture(scope="module")
 async def ollama(tmp_path_factory):
     home = tmp_path_factory.mktemp("ollama")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{free.getsockname()[1]}"
+    url = f"http://127.0.0.1:{free_port()}"
     own = {"HOME": str(home), "OLLAMA_MODELS": str(home / "models"), "OLLAMA_HOST": url}
     env = os.environ | own | {"OLLAMA_NO_CLOUD": "1"}
-    server = await asyncio.create_subprocess_exec("ollama", "serve", env=env)
-
-    async def listening():
-        assert server.returncode is None
-        try:
-            async with aiohttp.request("GET", f"{url}/api/version") as reply:
-                return reply.ok
-        except aiohttp.ClientError:
-            return False
-
-    try:
-        await eventually(listening)
+    async with serving(("ollama", "serve"), f"{url}/api/version", env):
         for name, window in ((MODEL, WINDOW), (WIDE_MODEL, 8 * WINDOW)):
             (home / "Modelfile").write_text(
                 f"FROM {os.path.realpath(GGUF)}\nPARAMETER num_ctx {window}\n"
@@ -57,9 +45,6 @@ async def ollama(tmp_path_factory):
             )
             assert await making.wait() == 0
         yield url
-    finally:
-        server.terminate()  # if killed, it would leave its runners behind
-        await server.wait()
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +91,13 @@ async def in_messages(proxy, messages, stream):
     return reply.content[0].text, reply.usage.input_tokens
 
 
-in_every_format = pytest.mark.parametrize("ask", [in_chat, in_responses, in_messages])
+async def in_ollama(proxy, messages, stream):
+    async with (app := App(proxy, MODEL, options=OPTIONS)).sdk:
+        app.messages = list(messages)
+        return (await app.go_on(stream=stream)).content, app.last.prompt_eval_count
+
+
+in_every_format = pytest.mark.parametrize("ask", [in_chat, in_responses, in_messages, in_ollama])
 
 
 def diary(day):
@@ -124,6 +115,84 @@ async def test_a_turn_is_answered_by_the_model(proxy, ask, stream):
     text, size = await ask(proxy, [user("What is the capital of France?")], stream)
     assert "Paris" in text
     assert 7 < size < 50
+
+
+@pytest.mark.parametrize("ask", [in_chat, in_responses, in_messages])
+@pytest.mark.parametrize("stream", [False, True])
+async def test_a_turn_is_translated_into_ollamas_own_format(proxy, tapped, ask, stream):
+    proxy.reset()
+    proxy.configure(upstream={"url": str(tapped.make_url("/v1")), "format": "ollama"})
+    text, size = await ask(proxy, [user("What is the capital of France?")], stream)
+    ((sent, read),) = tapped.answered
+    assert ("Paris" in text, size, sent["options"]) == (True, read, OPTIONS)
+    assert f"{MODEL}:latest" in [each.id async for each in proxy.sdk().models.list()]
+
+
+async def test_the_ollama_sdk_lists_shows_loads_and_unloads(proxy):
+    proxy.reset()
+    async with App(proxy).sdk as sdk:
+        assert f"{MODEL}:latest" in [each.model for each in (await sdk.list()).models]
+        assert (await sdk.show(MODEL)).details.family == "llama"
+        assert (await sdk.chat(MODEL)).done_reason == "load"
+        assert f"{MODEL}:latest" in [each.model for each in (await sdk.ps()).models]
+        assert (await sdk.chat(MODEL, keep_alive=0)).done_reason == "unload"
+
+
+async def test_the_ollama_sdk_talks_to_llama_server(proxy):
+    async with running_llama_server() as (url, _):
+        proxy.reset()
+        proxy.configure(upstream={"url": url, "format": "chat"})
+        async with (app := App(proxy, options=OPTIONS)).sdk as sdk:
+            (listed,) = (await sdk.list()).models
+            shown = await sdk.show(listed.model)
+            assert "completion" in shown.capabilities
+            assert shown.modelinfo["senter.context_length"] == 4096
+            for country, capital, stream in (("France", "Paris", False), ("Italy", "Rome", True)):
+                words = f"What is the capital of {country}?"
+                said = await app.say(words, model=listed.model, stream=stream)
+                assert (capital in said.content, app.headers["x-senter-upstream"]) == (True, "main")
+                assert app.last.prompt_eval_count > 7 and 0 < app.last.eval_count <= BRIEF
+
+
+async def by_the_openai_sdk(proxy, messages, stream):
+    create = proxy.sdk().chat.completions.with_raw_response.create
+    raw = await create(model="any", messages=messages, stream=stream, max_tokens=BRIEF)
+    if stream:
+        text = "".join([c.choices[0].delta.content or "" async for c in raw.parse() if c.choices])
+    else:
+        text = raw.parse().choices[0].message.content
+    return text, raw.headers["x-senter-upstream"]
+
+
+async def by_the_ollama_sdk(proxy, messages, stream):
+    async with (app := App(proxy, "any", options=OPTIONS)).sdk:
+        app.messages = list(messages)
+        return (await app.go_on(stream=stream)).content, app.headers["x-senter-upstream"]
+
+
+@pytest.mark.parametrize("ask", [by_the_openai_sdk, by_the_ollama_sdk])
+async def test_killing_llama_server_in_mid_conversation_loses_no_turn(proxy, tapped, ask):
+    async with running_llama_server() as (url, llama_server):
+        proxy.reset()
+        proxy.configure(
+            upstream={"url": url, "format": "chat", "fallback": ["local"]},
+            upstreams={
+                "local": {"url": str(tapped.make_url("/v1")), "format": "ollama", "model": MODEL}
+            },
+        )
+        messages, answered_by = [], []
+        for day in range(4):
+            if day == 2:
+                llama_server.kill()
+                await llama_server.wait()
+            messages.append(user(diary(day)))
+            text, upstream = await ask(proxy, messages, stream=day in (1, 2))
+            assert text.strip()
+            answered_by.append(upstream)
+            messages.append(assistant(text))
+    assert answered_by == ["main", "main", "local", "local"]
+    assert [sent["messages"] for sent, _ in tapped.answered] == [messages[:5], messages[:7]]
+    assert tapped.answered[0][1] > 3 * len(diary(0).split())
 
 
 @in_every_format
@@ -158,6 +227,9 @@ async def tapped(ollama):
             body = await reply.read()
         if reply.ok and request.path == "/v1/chat/completions":
             tap.answered.append((json.loads(sent), json.loads(body)["usage"]["prompt_tokens"]))
+        elif reply.ok and request.path == "/api/chat":
+            size = json.loads(body.splitlines()[-1])["prompt_eval_count"]
+            tap.answered.append((json.loads(sent), size))
         return web.Response(status=reply.status, body=body, content_type=reply.content_type)
 
     app = web.Application()
