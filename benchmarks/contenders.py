@@ -1,6 +1,7 @@
 """The servers that the overhead benchmark starts: an instant upstream, relays, and our proxy.
 
-Run as a script, it is the upstream (`upstream PORT`) or the bare relay (`relay PORT UPSTREAM`).
+Run as a script, it is the upstream (`upstream PORT`), the bare relay (`relay PORT UPSTREAM`), or an
+upstream that is also served over HTTPS behind a slow link (`distant PORT LINK_PORT FOLDER`).
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import json
 import os
 import secrets
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -20,6 +22,8 @@ import psutil
 from aiohttp import web
 
 KEY = f"sk-{secrets.token_hex(32)}"
+LITELLM_ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": KEY}
+ROUND_TRIP_S = 0.040
 TEXT = "That is done, and the result is above."
 USAGE = {"prompt_tokens": 20, "completion_tokens": 9, "total_tokens": 29}
 _ENVELOPE = {"id": "chatcmpl-1", "created": 1, "model": "m"}
@@ -84,6 +88,62 @@ def relay(target):
     return app
 
 
+def certificate(folder: Path):
+    """For `distant`. Returns the file for its clients to trust."""
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=link"
+    files = "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(f"{command} {files}".split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem"
+
+
+async def _delayed(reader, writer, not_before=0.0):
+    """One direction of the link. Each piece is late by the same time, and holds up no other."""
+    under_way = asyncio.Queue()
+
+    async def deliver():
+        with contextlib.closing(writer):
+            while piece := await under_way.get():
+                await asyncio.sleep(piece[0] - time.monotonic())
+                writer.write(piece[1])
+
+    delivering = asyncio.create_task(deliver())
+    with contextlib.suppress(ConnectionError):
+        while data := await reader.read(2**20):
+            under_way.put_nowait((max(time.monotonic(), not_before) + ROUND_TRIP_S / 2, data))
+    under_way.put_nowait(None)
+    await delivering
+
+
+def distant(link_port, folder):
+    async def link(_):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(Path(folder, "cert.pem"), Path(folder, "key.pem"))
+        await (runner := web.AppRunner(upstream(), access_log=None)).setup()
+        await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=tls).start()
+
+        async def carry(reader, writer):
+            # Loopback connects at once. On a real link, nothing leaves for one round trip.
+            connected = time.monotonic() + ROUND_TRIP_S
+            far_reader, far_writer = await asyncio.open_connection(*runner.addresses[0])
+            await asyncio.gather(
+                _delayed(reader, far_writer, connected), _delayed(far_reader, writer)
+            )
+
+        with contextlib.closing(await asyncio.start_server(carry, "127.0.0.1", int(link_port))):
+            yield
+        await runner.cleanup()
+
+    app = upstream()
+    app.cleanup_ctx.append(link)
+    return app
+
+
+def free_port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
 @dataclass
 class Server:
     url: str
@@ -102,9 +162,7 @@ class Server:
 @contextlib.asynccontextmanager
 async def running(http, command, env=None):
     """`command` is a function of a free port."""
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     url, began, quiet = f"http://127.0.0.1:{port}", time.perf_counter(), subprocess.DEVNULL
     probe = {"model": "m", "messages": [{"role": "user", "content": "Name a probe."}]}
     with subprocess.Popen(
@@ -141,5 +199,5 @@ def litellm(program, folder: Path, upstream_url):
 
 
 if __name__ == "__main__":
-    app = upstream() if sys.argv[1] == "upstream" else relay(sys.argv[3])
+    app = {"upstream": upstream, "relay": relay, "distant": distant}[sys.argv[1]](*sys.argv[3:])
     web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), backlog=2048, access_log=None)

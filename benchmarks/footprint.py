@@ -14,8 +14,9 @@ from pathlib import Path
 from statistics import median
 
 import contenders
+from driving import configure, fill_notebook, health, session, timed, until_idle
 from harness import OFFLINE_TOKENS, arguments, percentile, rows, scaled
-from overhead import CLIENTS, configure, fill_notebook, health, session, timed, until_idle
+from overhead import CLIENTS
 from workloads import encoded
 
 STREAMS = 1000

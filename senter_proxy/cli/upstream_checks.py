@@ -61,10 +61,9 @@ async def check_local_llm(policy: Policy) -> Check:
     key = os.environ[variable].strip() if variable else ""
     target = replace(Target.of(policy, CHAT, name=SENTER), key=key, model="", renames=False)
     client = UpstreamClient(Proxies({}))  # it is always reached directly
+    server = _Server("local LLM", target, "senter.endpoint", "senter.llm", variable)
     try:
-        return await _ask(
-            client, _Server("local LLM", target, "senter.endpoint", "senter.llm", variable)
-        )
+        return await _ask(client, server)
     finally:
         await client.close()
 
@@ -100,9 +99,7 @@ async def _ask(client: UpstreamClient, server: _Server) -> Check:
         return _refused(server, place)
     if reply.status != 200:
         detail = f"{place} answered {reply.status} when asked for its models"
-        mend = (
-            f"check that it is running, and that {server.url_setting} is its base URL, as in …/v1"
-        )
+        mend = f"check that it runs, and that {server.url_setting} is its base URL, as in …/v1"
         return Check("warn" if reply.status == 404 else "fail", part, detail, mend)
     return _listed(server, place, body)
 

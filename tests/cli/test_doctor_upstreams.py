@@ -99,5 +99,5 @@ async def test_a_budget_at_assumed_prices_is_pointed_out(
         prices={"priced": {"input": 1, "cached_input": 1, "output": 2}},
         budgets=[{"name": "cap", "limit": 5, "upstreams": covered}],
     )
-    mends = [check.mend for check in checks.values() if check.state != "ok"]
+    mends = [check.mend for check in checks.values() if check.part == "budget cap"]
     assert mends == ["set upstreams.other.prices"] * warns

@@ -193,7 +193,7 @@ def test_memory(script, data):
 
 @runs("benchmarks/overhead.py")
 def test_overhead_makes_its_own_agent_request(script, data):
-    printed = script(data, "--scale", 0.02)
+    printed = script(data, "--scale", 0.02, "--parts", "loopback")
     assert_prints(printed, "agent request: # KB; the project's own")
     for name in ("no proxy", "bare relay", "off", "shadow", "active", "taught", "no-memory"):
         assert re.search(rf"{name}( +{NUMBER}){{4}}( +[1-9]\d*){{2}} *\n", printed), printed
@@ -204,8 +204,23 @@ def test_overhead_prefers_a_recorded_agent_request(script, data, tmp_path):
     body = {"messages": [{"role": "system", "content": "Be brief. " * 9000}], "tools": []}
     folder = shutil.copytree(data, tmp_path / "data")
     (folder / "client-requests.jsonl").write_text(json.dumps({"client": "hermes", "body": body}))
-    printed = script(folder, "--scale", 0.02, "--modes")
+    printed = script(folder, "--scale", 0.02, "--parts", "loopback", "--modes")
     assert_prints(printed, "agent request: 9# KB; Hermes Agent's, recorded")
+
+
+@runs("benchmarks/overhead.py")
+def test_overhead_over_a_link_and_in_failover(script, data):
+    printed = script(data, "--scale", 0.05, "--parts", "link", "failover")
+    assert_prints(
+        printed,
+        "chat, 2 rounds direct # # 1.00 direct, new connection # # # ours, active # # #",
+        "agent, 2 rounds direct # # 1.00",
+        "chat, 2 refused: adds # ms",
+        "agent, 2 refused: adds # ms",
+    )
+    # No machine is fast enough to beat the link: TCP, TLS and the request take a round trip each.
+    warm, cold = re.search(r"direct +(\S+).*\n.*connection +(\S+)", printed).groups()
+    assert float(warm) >= 40 and float(cold) >= 120
 
 
 @runs("benchmarks/footprint.py")

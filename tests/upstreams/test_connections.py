@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import socket
+import struct
 
 import pytest
 from aiohttp import web
@@ -32,7 +34,9 @@ def closing_reused(far, after=b"", reset=False):
     async def script(request, received):
         if far.is_reused:
             request.transport.write(after)
-            (request.transport.abort if reset else request.transport.close)()
+            linger = (socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
+            request.transport.get_extra_info("socket").setsockopt(*linger)
+            request.transport.close()
         return completion(received, "Fine.") if request.method == "POST" else web.Response()
 
     far.script = script
