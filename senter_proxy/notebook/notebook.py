@@ -14,8 +14,8 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.search.finding import find
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.notebook.search.search import scan_vectors, search
 from senter_proxy.notebook.search.vector_index import VectorIndex
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location
@@ -142,11 +142,11 @@ class Notebook:
     def saw_erasure(self, erasure: int) -> None:
         self.upkeep.saw_erasure(erasure)
 
-    async def written(self) -> bool:
-        """Wait briefly for what was said before now. A correction may be among it."""
+    async def written(self, owner_key: str | None = None) -> bool:
+        """Wait briefly for what that owner said before now. A correction may be among it."""
         try:
             async with asyncio.timeout(WRITE_WAIT_S):
-                return await self.upkeep.queue.drained()
+                return await self.upkeep.queue.drained(owner_key)
         except TimeoutError:
             return False
 
@@ -171,14 +171,7 @@ class Notebook:
             return Query(text, now)
 
     async def search(self, place: Place, query: Query) -> list[Passage]:
-        if place.owner_id is None:
-            return []
-        similar: dict[int, float] = {}
-        if query.vector is not None and self.index and self.index.searches and not place.apart:
-            similar = await self.index.nearest(place.owner_id, query)
-        elif query.vector is not None:
-            similar = await self.store.read(scan_vectors, place, query)
-        return await self.store.read(search, place, query, similar)
+        return [] if place.owner_id is None else await find(self.store, self.index, place, query)
 
     async def close(self) -> None:
         with contextlib.suppress(TimeoutError):

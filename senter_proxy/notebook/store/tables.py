@@ -127,6 +127,7 @@ decisions = _table(
     _required("what", Text),
     _required("result", Text),
     Index("decisions_by_owner", "owner_id"),
+    Index("decisions_by_moment", "moment_id"),
 )
 
 escalations = _table(
@@ -140,6 +141,7 @@ escalations = _table(
     _required("notebook_at_handoff_kb", Float),
     _required("response_summary", Text),
     Index("escalations_by_owner", "owner_id"),
+    Index("escalations_by_moment", "moment_id"),
 )
 
 facts = _table(
@@ -154,11 +156,27 @@ facts = _table(
     _reference("replaced_by", "facts", nullable=True),
     Column("vector", LargeBinary, info={"derived": True}),
     Index("facts_by_owner", "owner_id"),
+    Index("facts_by_moment", "moment_id"),
 )
 
 # What was forgotten, as hashes of its words, to know it when a client sends it again.
 forgotten = _table(
     "forgotten", _owner(), _required("word_hashes", JSON), Index("forgotten_by_owner", "owner_id")
+)
+
+# What a fact or a moment was made from, beyond the fact's own `moment_id`: a message that states
+# the fact again, what a local answer quotes, or what a note told the upstream with a message.
+sources = _table(
+    "sources",
+    _owner(),
+    _reference("fact_id", "facts", nullable=True),
+    _reference("moment_id", "moments", nullable=True),
+    _reference("from_fact", "facts", nullable=True),
+    _reference("from_moment", "moments", nullable=True),
+    *(
+        Index(f"sources_by_{name}", name)
+        for name in ("fact_id", "moment_id", "from_fact", "from_moment")
+    ),
 )
 
 # The rest is derived or can be rebuilt, and is not exported.

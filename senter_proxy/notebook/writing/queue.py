@@ -95,7 +95,7 @@ class WriteQueue:
             self._urgent.set()
             await wait_at_most(self._moved, STUCK_S)
 
-    async def drained(self) -> bool:
+    async def drained(self, owner_key: str | None = None) -> bool:
         """Wait for all that was added before now. False if the store fails first."""
         added, failures = self.added, self._failures
         while self.added - len(self) < added:

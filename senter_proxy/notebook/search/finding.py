@@ -1,0 +1,20 @@
+"""One search, by words and by meaning."""
+
+from senter_proxy.notebook.content.items import Passage
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.search.search import scan_vectors, search
+from senter_proxy.notebook.search.vector_index import VectorIndex
+from senter_proxy.notebook.store.database import Database
+
+
+async def find(
+    store: Database, index: VectorIndex | None, place: Place, query: Query
+) -> list[Passage]:
+    assert place.owner_id is not None
+    similar: dict[int, float] = {}
+    if query.vector is not None and index and index.searches and not place.apart:
+        similar = await index.nearest(place.owner_id, query)
+    elif query.vector is not None:
+        similar = await store.read(scan_vectors, place, query)
+    return await store.read(search, place, query, similar)
