@@ -188,6 +188,22 @@ duties = _table("duties", _required("name", Text), _required("holder", Text), _t
 
 erasures = _table("erasures", _owner(), Index("erasures_by_owner", "owner_id"))
 
+# Moments from which something was forgotten, to know them in a history that is sent again.
+cuts = _table(
+    "cuts",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _reference("session_id", "sessions", nullable=True),
+    _required("content_hash", Text),
+    _reference("erasure", "erasures"),
+    Index("cuts_by_moment", "moment_id"),
+    Index("cuts_by_session", "session_id"),
+    Index("cuts_by_content", "owner_id", "content_hash"),
+)
+
+# "Remember" and "forget", from when they are accepted until they have been carried out.
+orders = _table("orders", _required("owner_key", Text), _time("time"), _required("details", Text))
+
 passages = _table(
     "passages",
     _owner(),
