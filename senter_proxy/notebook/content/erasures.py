@@ -1,15 +1,16 @@
-"""A numbered mark for each time that something was erased.
+"""A number for each time that something was erased.
 
-Work that began before the owner's latest mark may still hold what was erased: a ledger in some
+Work that began before the owner's latest may still hold what was erased: a ledger in some
 replica's memory, or an exchange that waits to be written.
 """
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
+from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.store import locks
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared
-from senter_proxy.notebook.store.tables import erasures, handoff_documents, ledgers, owner_keys
+from senter_proxy.notebook.store.tables import erasures, owner_keys
 
 _LATEST = Prepared(select(func.max(erasures.c.id)))
 _LATEST_OF_OWNER = Prepared(
@@ -19,12 +20,10 @@ _LATEST_OF_OWNER = Prepared(
 )
 
 
-def note_erasure(db: Connection, owner_id: int) -> None:
-    """Also removes the owner's ledgers and handoffs, any of which may quote what was erased."""
+def note_erasure(db: Connection, owner_id: int) -> int:
     locks.hold_off_ledgers(db)
-    for table in (erasures, ledgers, handoff_documents):
-        db.execute(delete(table).where(table.c.owner_id == owner_id))
-    db.execute(insert(erasures).values(owner_id=owner_id))
+    db.execute(delete(erasures).where(erasures.c.owner_id == owner_id))
+    return inserted_id(db, insert(erasures).values(owner_id=owner_id))
 
 
 @brief

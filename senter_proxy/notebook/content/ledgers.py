@@ -1,6 +1,7 @@
 """Each conversation's checkpoint and account, stored so that any process sends the same bytes."""
 
 import json
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select
@@ -8,6 +9,10 @@ from sqlalchemy import Connection, bindparam, delete, select
 from senter_proxy.notebook.content.erasures import latest_erasure
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
+from senter_proxy.notebook.content.cuts import any_cut
+from senter_proxy.notebook.content.sessions import locate
+from senter_proxy.notebook.content.sources import UNKNOWN, Source, any_forgotten
+from senter_proxy.turn import Json
 from senter_proxy.notebook.store import locks
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared, among
@@ -54,6 +59,17 @@ def load_ledger(db: Connection, history: History, least_depth: int = 1) -> Store
     return Stored(erasure, deepest, tuple(_READ.scalar(db, id=each) for each in alike))
 
 
+def sources_in(ledger: Json) -> list[Source]:
+    """An earlier release did not record them."""
+    has_told = ledger.get("notes") or ledger.get("rounds")
+    return list(ledger.get("sources", [UNKNOWN] if has_told else []))
+
+
+def is_overtaken(db: Connection, history: History, told: Collection[Source], since: int) -> bool:
+    """Whether something of this conversation, or of what it was told, has been forgotten since."""
+    return any_forgotten(db, told, since) or any_cut(db, locate(db, history), since)
+
+
 def save_ledger(db: Connection, history: History, ledger: str) -> None:
     owner_id = find_owner(db, history.owner_key)
     if owner_id is None:
@@ -61,8 +77,9 @@ def save_ledger(db: Connection, history: History, ledger: str) -> None:
         owner_id = ensure_owner(db, history.owner_key, history.user, history.time)
     locks.hold_off_erasures(db)
     erasure = latest_erasure(db, history.owner_key)
-    if erasure and json.loads(ledger).get("erasure", 0) < erasure:
-        return
+    if erasure and (began := (read := json.loads(ledger)).get("erasure", 0)) < erasure:
+        if is_overtaken(db, history, sources_in(read), began):
+            return
     end = len(history.messages)
     if outdated := _along(db, history, end - NEAR, end)[KEPT - 1 :]:
         _REMOVE.run(db, ids=[ledger_id for _, ledger_id in outdated])

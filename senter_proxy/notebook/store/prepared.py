@@ -6,6 +6,7 @@ run it. The rest of the notebook uses SQLAlchemy in the usual way.
 
 import json
 from collections import namedtuple
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +48,11 @@ def _compile_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
     """IN, for a prepared statement: a list of any length is one parameter."""
     return _Among(column, bindparam(name, type_=_List())).as_comparison(1, 2)
+
+
+def listed(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
+    """IN, for more ids than a statement may have parameters."""
+    return column.in_(bindparam(None, list(ids), expanding=True, literal_execute=True, type_=column.type))
 
 
 @dataclass(frozen=True)
