@@ -1,5 +1,6 @@
 """Adding the messages that are new to their session, or to a branch of it."""
 
+import time
 from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -61,10 +62,12 @@ class Appender:
         self.owner_id = place.owner_id
         self.session_id: int = place.session.id if place.session else 0
         self.last_moment = place.anchor
+        self.depth = place.known  # how many of the history's messages are stored
         self.new_moments: dict[int, Message] = {}
         self.scrub: Scrubber = forgotten_by(db, place.owner_id)
 
-    def append(self) -> None:
+    def append(self, until: float) -> None:
+        """Stops once `until` has passed, but never parts the latest message from its reply."""
         place, history = self.place, self.history
         if place.compacted:
             self._link(history.digests[place.known])
@@ -72,6 +75,9 @@ class Appender:
             self._open_session()
         for index in range(place.known, len(history.messages)):
             self._append(index)
+            self.depth = index + 1
+            if self.depth < len(self.exchange.history.messages) and time.monotonic() > until:
+                break
         self._update_session()
 
     def _continues_session(self) -> bool:
@@ -180,8 +186,8 @@ class Appender:
             session=self.session_id,
             last_touched=history.time,
             head_id=self.last_moment,
-            head_depth=len(history.messages),
-            head_pair=history.pair_at(len(history.messages) - 1),
+            head_depth=self.depth,
+            head_pair=history.pair_at(self.depth - 1),
             task=old.task
             or gist.task_of(
                 [

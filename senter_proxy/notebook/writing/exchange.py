@@ -34,3 +34,4 @@ class Exchange:
 class Recorded:
     session_id: int
     new_moments: dict[int, Message]
+    stopped_at: int = 0  # if more remains, how many of the history's messages are stored

@@ -1,5 +1,8 @@
 """Writing one request and its reply into the notebook. Each message is stored once."""
 
+import math
+from dataclasses import replace
+
 from sqlalchemy import Connection, bindparam, func, select
 
 from senter_proxy.language import gist
@@ -45,12 +48,21 @@ def _length(exchange: Exchange, new: tuple[Message, ...]) -> int:
     return sum(min(len(message.as_record), longest_stored(message)) for message in said)
 
 
-def record(db: Connection, exchange: Exchange, overtaken: bool = False) -> Recorded:
-    """`overtaken`: the owner has had something forgotten since this was said."""
+def record(
+    db: Connection,
+    exchange: Exchange,
+    overtaken: bool = False,
+    until: float = math.inf,
+    stopped_at: int = 0,
+) -> Recorded:
+    """`overtaken`: the owner has had something forgotten since this was said.
+
+    It stops at `until`, by the monotonic clock. Give `stopped_at` back to it to go on.
+    """
     asked = exchange.history
     ensure_owner(db, asked.owner_key, asked.user, asked.time)
     history = asked.followed_by(exchange.reply) if exchange.reply else asked
-    place = locate(db, history, opens_anew=False)
+    place = _resumed(db, history, stopped_at) or locate(db, history, opens_anew=False)
     if place.compacted and place.known > len(asked.messages):
         # The same question and answer as elsewhere prove nothing.
         place = locate(db, asked, opens_anew=False)
@@ -58,7 +70,9 @@ def record(db: Connection, exchange: Exchange, overtaken: bool = False) -> Recor
         place = Place(place.owner_id, place.apart)
     appender = Appender(db, exchange, history, place, overtaken)
     if place.known < len(history.messages):
-        appender.append()
+        appender.append(until)
+        if appender.depth < len(history.messages):
+            return Recorded(appender.session_id, appender.new_moments, appender.depth)
         if exchange.escalation and exchange.reply:
             _note_escalation(appender, exchange.escalation, exchange.reply)
     for statement, origin in exchange.facts:
@@ -69,6 +83,17 @@ def record(db: Connection, exchange: Exchange, overtaken: bool = False) -> Recor
         if exchange.handoff and not overtaken:
             keep_handoff(db, appender.place, row_id, exchange.handoff, appender.scrub)
     return Recorded(appender.session_id, appender.new_moments)
+
+
+def _resumed(db: Connection, history: History, depth: int) -> Place | None:
+    """Saves searching a long history from its end, unless another replica has gone on with it."""
+    if not depth:
+        return None
+    stored = replace(
+        history, messages=history.messages[:depth], digests=history.digests[: depth + 1]
+    )
+    place = locate(db, stored, opens_anew=False)
+    return place if place.session and place.session.head_id == place.anchor else None
 
 
 def _is_said_again(db: Connection, asked: History, place: Place) -> bool:
