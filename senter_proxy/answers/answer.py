@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from tzlocal import get_localzone
 
 from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.sources import Source
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.plugin import Job
 from senter_proxy.policy.loading import Settings
@@ -34,5 +35,8 @@ class Question:
 class Answer:
     text: str
     # What must have happened before the text is true. `explain` and shadow never run it.
-    effect: Callable[[], Awaitable[object]] | None = None
+    # It returns the answer that is true in the end, or None to leave the turn to the upstream.
+    effect: Callable[[], Awaitable["Answer | None"]] | None = None
     job: Job | None = None  # makes the text, where that needs a service or takes long
+    sources: tuple[Source, ...] = ()  # what it quotes from the notebook
+    is_withdrawal: bool = False  # the turn names something to forget, and must not be stored

@@ -42,6 +42,7 @@ class Preparer:
         may_rewrite: bool,
         wants_decision: bool,
         is_ordinary_chat: Callable[[], Awaitable[bool]],
+        wants_memory: bool = True,
     ) -> Outgoing:
         turn, policy, target = escalation.turn, escalation.policy, escalation.target
         # What the upstream holds, or what we cannot read, cannot be rearranged.
@@ -55,9 +56,11 @@ class Preparer:
             return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
-        note = await self._memory(escalation, place, wants_decision) if may_add else Note()
+        is_due = may_add and wants_memory
+        note = await self._memory(escalation, place, wants_decision) if is_due else Note()
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
+        escalation = escalation.with_ledger(sources=ledger.having_told(note.sources).sources)
         if target.is_hermes_agent:
             return await self._in_session(escalation, note, wants_decision)
         if ledger.has_sent and len(turn.spoken) == ledger.depth and turn.latest.role == "user":

@@ -40,6 +40,7 @@ class ToolResult:
     text: str
     memory_tokens: int = 0
     fact: statements.Statement | None = None  # to store when the request has ended
+    sources: tuple[str, ...] = ()
 
 
 class _BadArgument(Exception):
@@ -77,7 +78,8 @@ async def _search(context: ToolContext, arguments: Json) -> ToolResult:
     new = unseen(note.memory, layout.shown_notes.values())
     if not (fields := document.merged(new, own)):
         return ToolResult("Nothing found.")
-    return ToolResult(document.render(fields, history.messages), note.memory_tokens if new else 0)
+    found = document.render(fields, history.messages)
+    return ToolResult(found, note.memory_tokens if new else 0, sources=note.sources)
 
 
 async def _remember(context: ToolContext, arguments: Json) -> ToolResult:
@@ -128,9 +130,9 @@ async def cleaner(context: ToolContext) -> Callable[[str], str]:
     """For the text of a hidden round, which is stored with the ledger as it is sent."""
     place = await context.notebook.locate(context.history)
     try:
-        return await context.notebook.store.read(storable, place)
+        return await context.notebook.store.read(storable, place, context.history)
     except Unavailable:
-        return storable(None, place)
+        return storable(None, place, context.history)
 
 
 async def run(call: ToolCall, context: ToolContext) -> ToolResult:

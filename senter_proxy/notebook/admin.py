@@ -11,7 +11,7 @@ from senter_proxy.language.text import stems, well_formed
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.owners import ensure_owner, merge_owners
 from senter_proxy.notebook.content.sessions import everything_of
-from senter_proxy.notebook.maintenance import ageing, archive, editing, lookup
+from senter_proxy.notebook.maintenance import ageing, archive, editing, lookup, removing
 from senter_proxy.notebook.maintenance.browsing import Missing
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import scan_vectors, search
@@ -119,11 +119,11 @@ class NotebookAdmin:
         with self.database.writing() as db:
             return editing.revise(db, owner_id, fact_id, text, kind)
 
-    def forget(self, owner_id: int, what: str) -> str:
-        with self.database.writing() as db:
-            forgotten = editing.forget(db, owner_id, what)
-        self.database.erase_traces()
-        return forgotten
+    def would_forget(self, owner_id: int, what: str) -> removing.Removal:
+        return self.read(removing.preview, owner_id, what)
+
+    def forget(self, owner_id: int, what: str) -> removing.Removal:
+        return removing.forget(self.database, owner_id, what)
 
     def compact(self, retention_days: float | None) -> ageing.Compaction:
         with self.database.writing() as db:

@@ -10,7 +10,7 @@ from senter_proxy.language.questions import DAY, NUMBER, PROPER, Asked
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import CORRECTS, own_sentences
 from senter_proxy.language.text import WORD, is_question, sentences, stems
-from senter_proxy.notebook.content.forgetting import GONE
+from senter_proxy.notebook.content.wording import GONE
 
 LONGEST_QUOTE = 355
 RELATED = 0.1  # cosine
@@ -49,6 +49,7 @@ class Said:
     about: str = ""  # for a decision, the question that it settled
     similarity: float = 0.0  # to the sentence that is about to be quoted
     message: str = ""  # for a sentence, the message that holds it
+    source: str = ""  # the stored item, or the hash of a message that is not stored yet
 
 
 def settle(asked: Asked, sources: Sequence[Said], outdated: Collection[str]) -> Said | None:

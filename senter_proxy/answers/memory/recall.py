@@ -12,7 +12,9 @@ from senter_proxy.language.questions import SPECIFIC, Asked, read_question
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.facts import current_facts, fact_rows
-from senter_proxy.notebook.content.forgetting import Scrubber, forgotten_by
+from senter_proxy.notebook.content.cuts import Forgotten
+from senter_proxy.notebook.content.history import content_hash
+from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.outcomes import (
     FOLLOWING,
@@ -45,20 +47,21 @@ async def answer(question: Question) -> Answer | None:
     asked = read_question(turn.words, history.time)
     if asked and _may_be_about_something_else(asked, turn):
         return None
-    if not (lists_facts or asked) or notebook.problem or not await notebook.written():
+    if not (lists_facts or asked) or notebook.problem or not await notebook.written(history.owner_key):
         return None
     place = await notebook.locate_surely(history)
     if lists_facts:
         return await _list_facts(question, place)
     assert asked is not None
     if place.owner_id is None:
-        source = settle(asked, _in_request(question, str), set())
+        source = settle(asked, _in_request(question), set())
     else:
         source = await _from_notebook(question, place, asked)
     if source is None:
         return None
     day = date.fromtimestamp(source.time)
-    return Answer(f"On {day.day} {day:%B %Y} {source.voice}: “{source.text}”")
+    text = f"On {day.day} {day:%B %Y} {source.voice}: “{source.text}”"
+    return Answer(text, sources=(source.source,))
 
 
 def could_have_written(text: str) -> bool:
@@ -75,7 +78,7 @@ async def _from_notebook(question: Question, place: Place, asked: Asked) -> Said
     # Quoting needs the question's own words in the source, so the word index is enough.
     texts = await notebook.store.read(mentions, place.owner_id, asked.subject, LEAST_SHARED)
     texts += [fact.text for fact in await notebook.store.read(current_facts, place)]
-    texts += [said.text for said in _in_request(question, str)]
+    texts += [said.text for said in _in_request(question)]
     if not (asked.about_a_decision or could_settle(asked, texts)):
         return None
     found = await notebook.search(place, Query(asked.subject, now))
@@ -93,19 +96,19 @@ async def _list_facts(question: Question, place: Place) -> Answer | None:
     lines = [f"- {fact.text}" for fact in facts[-MOST_LISTED:]]
     if len(facts) > MOST_LISTED:
         lines.append(f"…and {len(facts) - MOST_LISTED} older ones: `senter-proxy notebook facts`")
-    return Answer("\n".join([ABOUT_YOU, *lines]))
+    listed = tuple(of_fact(fact.id) for fact in facts[-MOST_LISTED:])
+    return Answer("\n".join([ABOUT_YOU, *lines]), sources=listed)
 
 
-def _in_request(question: Question, scrub: Scrubber) -> list[Said]:
+def _in_request(question: Question, forgotten: Forgotten | None = None) -> list[Said]:
     """The request's own history counts even when the store has not seen it."""
-    said = [
-        (m.role, m.words[:4000])
-        for m in question.turn.history[-400:]
-        if not could_have_written(m.words)
-    ]
+    sent, now = question.history.messages, question.history.time
+    pairs = zip(sent[-401:-1], (forgotten.messages() if forgotten else sent)[-401:-1], strict=True)
+    kept = [(own, left) for own, left in pairs if not could_have_written(own.words)]
+    said = [(left.role, left.words[:4000]) for _, left in kept]
     return [
-        Said(scrub(masked(text)), question.history.time, tuple(said[index + 1 :][:FOLLOWING]))
-        for index, (role, text) in enumerate(said)
+        Said(masked(text), now, tuple(said[at + 1 :][:FOLLOWING]), source=UNSTORED + content_hash(kept[at][0]))
+        for at, (role, text) in enumerate(said)
         if role == "user"
     ]
 
@@ -122,7 +125,7 @@ def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
 def _best_source(
     db: Connection, question: Question, place: Place, asked: Asked, found: list[Passage]
 ) -> Said | None:
-    in_request = _in_request(question, forgotten_by(db, place.owner_id))
+    in_request = _in_request(question, Forgotten.before_the_latest(db, place, question.history))
     by_text = {said.text: said for said in in_request}
     relevant = {p.moment_id: p for p in found if p.origin == Origin.PERSON}.values()
     newest = sorted(relevant, key=lambda passage: -passage.time)
@@ -134,18 +137,19 @@ def _best_source(
             continue
         (_, text), *later = said_from(db, passage.session_id, passage.moment_id)
         if text in by_text:  # the store knows when it was said; the request, what followed
-            sources.append(replace(by_text.pop(text), time=passage.time))
+            said = replace(by_text.pop(text), time=passage.time)
         else:
-            sources.append(Said(text, passage.time, tuple(later), similarity=passage.similarity))
+            said = Said(text, passage.time, tuple(later), similarity=passage.similarity)
+        sources.append(replace(said, source=of_moment(passage.moment_id)))
     facts = fact_rows(db, place)
     sources += [
-        Said(row.text, row.created_at, voice="I noted")
+        Said(row.text, row.created_at, voice="I noted", source=of_fact(row.id))
         for row in facts
         if row.replaced_by is None and (row.moment_id is None or row.origin == "upstream")
     ]
     if asked.about_a_decision:
         sources += [
-            Said(each.result, each.time, voice="the recommendation was", about=each.what)
+            Said(each.result, each.time, voice="the recommendation was", about=each.what, source=of_moment(each.moment_id))
             for each in decisions_seen(db, place)
         ]
     current = {row.text for row in facts if row.replaced_by is None}

@@ -3,12 +3,14 @@
 It is stored as JSON. A new field needs a default, so that earlier releases' ledgers still open.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from senter_proxy.handoff.cost.prompt_cache import Held
+from senter_proxy.notebook.content.ledgers import sources_in
+from senter_proxy.notebook.content.sources import Source
 from senter_proxy.policy.wiring.upstream import MAIN
 from senter_proxy.turn import Json
 
@@ -51,6 +53,7 @@ class Note(_Record):
     is_due: bool = False  # it is sent even with nothing in it but the question
     is_apart: bool = False  # the question follows it, since the reply's form was set
     is_brief: bool = False  # an earlier note has told the upstream what such a document is
+    sources: tuple[Source, ...] = Field(default=(), exclude=True)  # the ledger keeps them
 
     @property
     def asks_decision(self) -> bool:
@@ -74,7 +77,8 @@ class Ledger(_Record):
     session_holds: int = 0  # spoken messages
     plugin_answers: tuple[str, ...] = ()  # digests of the latest, by which they are known as ours
     answered: str = ""  # the digest of the history with its reply, if that was whole
-    erasure: int = 0  # the owner's latest when this began; a later one makes it void
+    sources: tuple[Source, ...] = ()  # the notebook's items that the upstream has been told
+    erasure: int = 0  # the owner's latest that has been found to spare this conversation
 
     upstream: str = MAIN  # that was last sent a request
     time: float | None = None
@@ -95,7 +99,8 @@ class Ledger(_Record):
     @model_validator(mode="before")
     @classmethod
     def _from_the_first_release(cls, stored: Json) -> Json:
-        """It offered tools with every checkpoint, and did not record that."""
+        """It recorded no sources, nor that it offered tools with every checkpoint."""
+        stored = stored | {"sources": sources_in(stored)}
         if "has_sent" in stored or not stored.get("cached"):
             return stored
         return stored | {"has_sent": True, "has_tools": not stored["went_whole"]}
@@ -117,6 +122,9 @@ class Ledger(_Record):
     def with_edits_of(self, other: "Ledger") -> Self:
         return self.model_copy(update={name: getattr(other, name) for name in _NO_EDITS})
 
+    def having_told(self, sources: Iterable[Source]) -> Self:
+        return self.model_copy(update={"sources": tuple(dict.fromkeys((*self.sources, *sources)))})
+
     def leads_to(self, digests: Sequence[str]) -> bool:
         """Whether that history goes on from our reply. Two that open alike differ from there on."""
         return len(digests) > self.depth + 1 and digests[self.depth + 1] == self.answered
@@ -137,4 +145,4 @@ class Ledger(_Record):
     def without_text(self, erasure: int) -> Self:
         """After forgetting, only the account is kept."""
         gone = {"checkpoint": None, "session": None, "plugin_answers": (), "erasure": erasure}
-        return self.without_edits().model_copy(update=gone)
+        return self.without_edits().model_copy(update=gone | {"sources": ()})

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from senter_proxy.failure import Unavailable
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content.history import History
-from senter_proxy.notebook.content.ledgers import LOOKBACK, Stored, load_ledger
+from senter_proxy.notebook.content.ledgers import LOOKBACK, Stored, is_overtaken, load_ledger
 from senter_proxy.notebook.notebook import Notebook
 
 REMEMBERED = 8192  # each is held under its request, and under that with its reply
@@ -39,24 +39,18 @@ class Ledgers:
         stored = Stored(own.erasure if own else 0)
         with contextlib.suppress(Unavailable):
             stored = await self._stored(history, shadow, depth)
-            if own and own.erasure < stored.erasure:
-                stored = await self._stored(history, shadow, 0)
         self._notebook.saw_erasure(stored.erasure)
-        expected, is_void = previous_request(history), own is None or own.erasure < stored.erasure
+        expected, checked = previous_request(history), {"erasure": stored.erasure}
         if alike := list(map(Ledger.model_validate_json, stored.ledgers)):
             found = next((each for each in alike if each.leads_to(history.digests)), alike[0])
-            is_newer = not own or (stored.depth, found.time or 0) > (depth, own.time or 0)
-            if (is_newer or is_void) and found.erasure >= stored.erasure:
-                return Found(
-                    found.for_history(history.digests),
-                    missed=found.is_missed or stored.depth < expected,
-                )
+            if not own or (stored.depth, found.time or 0) > (depth, own.time or 0):
+                depth, own = stored.depth, found
         if own is None:
             return Found(Ledger(erasure=stored.erasure))
-        ledger = own.without_text(stored.erasure) if is_void else own.for_history(history.digests)
-        return Found(
-            ledger, missed=own.is_missed or depth < expected, voided=is_void and own.has_edits
-        )
+        missed = own.is_missed or depth < expected
+        if own.erasure < stored.erasure and await self._is_void(own, history):
+            return Found(own.without_text(stored.erasure), missed, voided=own.has_edits)
+        return Found(own.for_history(history.digests).model_copy(update=checked), missed)
 
     def keep(self, history: History, shadow: bool, ledger: Ledger, private: bool) -> None:
         for key in filter(None, (history.digests[-1], ledger.answered)):
@@ -80,6 +74,11 @@ class Ledgers:
         self.edited_at = history.time
         if not private:
             self._notebook.hand_on(history, ledger.model_dump_json())
+
+    async def _is_void(self, ledger: Ledger, history: History) -> bool:
+        with contextlib.suppress(Unavailable):
+            return await self._notebook.store.read(is_overtaken, history, ledger.sources, ledger.erasure)
+        return True
 
     def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:
         end = len(history.messages)

@@ -19,6 +19,7 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.outcomes import decisions_seen
 from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.sources import of_fact, of_moment
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
@@ -52,9 +53,10 @@ class Memory:
         facts = await relevant_facts(others, words, has_tools, self.notebook.embed)
         texts = [fact.text for fact in facts if self._may_tell(fact.text)]
         lines = {"facts": [text for text in texts if text not in self.told]}
-        found: list[Passage] = []
+        found, decided = list[Passage](), dict[str, int]()
         if depth is not Depth.FACTS:
-            lines["decisions_summary"] = await self._decisions(words, depth)
+            decided = await self._decisions(words, depth)
+            lines["decisions_summary"] = list(decided)
             found = await self._passages(words, depth)
         fields = self._within_budget(lines)
         # What this conversation said is in the request, unless the client has compacted it away.
@@ -68,19 +70,27 @@ class Memory:
         # They are still given, since a new checkpoint may drop the notes that hold them.
         if again := [text for text in texts if text in self.told]:
             fields = document.merged(fields, {"facts": again})
-        return Note(memory=fields, memory_tokens=size)
+        shown = "\n".join(entry["text"] for entry in fields.get("relevant_moments", ()))
+        sources = (
+            *(of_fact(fact.id) for fact in facts if fact.text in fields.get("facts", ())),
+            *(of_moment(decided[line]) for line in fields.get("decisions_summary", ())),
+            *(of_moment(p.moment_id) for p in elsewhere if p.moment_id and p.text.strip() in shown),
+        )
+        return Note(memory=fields, memory_tokens=size, sources=sources)
 
     def _may_tell(self, text: str) -> bool:
         return self._is_new(text) and not any_found(self.withheld, text)
 
-    async def _decisions(self, words: str, depth: Depth) -> list[str]:
+    async def _decisions(self, words: str, depth: Depth) -> dict[str, int]:
+        """Each line with the moment that it is from."""
         least = 0.3 if depth is Depth.PAST else 0.6
-        return [
-            f"{date.fromtimestamp(each.time)}: {each.result}"
+        lines = [
+            (f"{date.fromtimestamp(each.time)}: {each.result}", each.moment_id)
             for each in await self.notebook.store.read(decisions_seen, self.place)
             if not each.own and _overlap(words, f"{each.what} {each.result}") >= least
             if not any_found(self.withheld, f"{each.what} {each.result}")
-        ][-3:]
+        ]
+        return dict(lines[-3:])
 
     async def _passages(self, words: str, depth: Depth) -> list[Passage]:
         notebook, owner_id = self.notebook, self.place.owner_id

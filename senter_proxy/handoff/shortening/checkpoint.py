@@ -14,7 +14,7 @@ from senter_proxy.language.text import edges, is_foreign, sentences
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.content.facts import current_facts
-from senter_proxy.notebook.content.forgetting import forgotten_by
+from senter_proxy.notebook.content.cuts import Forgotten
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.outcomes import decisions_seen
 from senter_proxy.notebook.content.sessions import Place, written_summary
@@ -151,15 +151,15 @@ def frozen_fields(
             if index in first_pieces
         ]
 
-    rest = [message for index, message in enumerate(before) if index not in kept]
+    left = Forgotten.before_the_latest(db, place, history).messages()[:cut]
+    rest = [message for index, message in enumerate(left) if index not in kept]
     length = min(1500, int(sum(len(message.words) for message in rest) * SUMMARY_SHARE))
     written = written_summary(db, place) if db is not None else ""
     fields: Json = {
-        "task": gist.task_of(before),
+        "task": gist.task_of(left),
         "session_summary": written or gist.summary_of_messages(rest, length),
     }
-    clean = storable(db, place)
-    fields = {name: clean(text) for name, text in fields.items()}
+    fields = {name: masked(text) for name, text in fields.items()}
     if db is not None:
         decided = [each.result for each in decisions_seen(db, place) if each.own]
         known = [
@@ -173,10 +173,10 @@ def frozen_fields(
     }
 
 
-def storable(db: Connection | None, place: Place) -> Callable[[str], str]:
+def storable(db: Connection | None, place: Place, history: History) -> Callable[[str], str]:
     """For text that a ledger will hold: without secrets, and without what was forgotten."""
-    scrub = forgotten_by(db, place.owner_id) if db is not None else str
-    return lambda text: scrub(masked(text))
+    forgotten = Forgotten.before_the_latest(db, place, history)
+    return lambda text: forgotten.cut_quotations(masked(text))
 
 
 def newest_within(texts: Sequence[str], budget: int, counter: TokenCounter) -> list[str]:

@@ -7,7 +7,10 @@ from sqlalchemy import Connection
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
-from senter_proxy.handoff.shortening.checkpoint import DECISION_TOKENS, newest_within, storable
+from senter_proxy.handoff.shortening.checkpoint import DECISION_TOKENS, newest_within
+from senter_proxy.notebook.content.cuts import Forgotten
+from senter_proxy.language.secrets import masked
+from senter_proxy.turn import Message
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.language import gist
 from senter_proxy.language.text import excerpt, stems
@@ -45,17 +48,17 @@ class Slicer:
 
     def outline(self) -> Json:
         """For a turn whose history goes whole, so that the document still names its subject."""
-        before, clean = self.history.messages[:-1], storable(self.db, self.place)
+        before = self._left()[:-1]
         asked = [message for message in before if message.role == "user"]
         return {
-            "task": clean(gist.task_of(before)),
-            "session_summary": clean(gist.summary_of_messages(asked, OUTLINE)),
+            "task": masked(gist.task_of(before)),
+            "session_summary": masked(gist.summary_of_messages(asked, OUTLINE)),
         }
 
     def everything(self, cut: int, question: int) -> Json:
         """Every moment before the question: whole before the cut, and from there by its opening."""
         pieces = passages_of(self.db, self.place, self.history, question)
-        first_recent, clean = question - RECENT, storable(self.db, self.place)
+        first_recent, left = question - RECENT, self._left()
         # Small talk is left out: it would cost more as entries than it did as messages.
         older = [
             p
@@ -65,12 +68,14 @@ class Slicer:
         recent = []
         for index, piece in sorted({p.message_index or 0: p for p in pieces}.items()):
             if index >= first_recent:
-                opening = excerpt(clean(self.history.messages[index].as_record), ALSO_SENT_WHOLE)
+                said = left[index]
+                is_whole = said is self.history.messages[index]
+                opening = excerpt(masked(said.as_record if is_whole else said.words), ALSO_SENT_WHOLE)
                 content = {"index": index} if index < cut else {"text": f"{piece.role}: {opening}"}
                 recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []
         return {
-            "task": clean(gist.task_of(self.history.messages[:question])),
+            "task": masked(gist.task_of(left[:question])),
             "decisions_summary": newest_within(
                 [each.result for each in decided if each.own], DECISION_TOKENS, self.counter
             ),
@@ -104,6 +109,10 @@ class Slicer:
         ):
             return with_past
         return fields
+
+    def _left(self) -> tuple[Message, ...]:
+        """A ledger will hold these words, so they are without what has been forgotten."""
+        return Forgotten.before_the_latest(self.db, self.place, self.history).messages()
 
     def _is_small_talk(self, piece: Passage) -> bool:
         return not piece.multimodal_summary and gist.is_pleasantry(piece.text)

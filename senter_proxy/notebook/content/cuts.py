@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from senter_proxy.language.secrets import masked
 from senter_proxy.notebook.content.facts import current_facts
@@ -18,7 +18,7 @@ from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.wording import GONE, Echoes, missing_from, quoted_in
 from senter_proxy.notebook.store.prepared import Prepared, Record, among
-from senter_proxy.notebook.store.tables import cuts, moments
+from senter_proxy.notebook.store.tables import cuts, forgotten, moments
 from senter_proxy.turn import Message
 
 MOST_ECHOED = 500  # of the newest forgotten messages, whose echoes are looked for
@@ -35,7 +35,9 @@ _CUTS = select(
 _OWNED = cuts.c.owner_id == bindparam("owner")
 _IN_SESSIONS = Prepared(_CUTS.add_columns(cuts.c.session_id).where(among(cuts.c.session_id, "sessions")))
 _OF_MESSAGES = Prepared(_CUTS.where(_OWNED, among(cuts.c.content_hash, "hashes")))
-_ANY = Prepared(select(cuts.c.id).where(_OWNED).limit(1))
+_EVER = Prepared(
+    select(exists().where(_OWNED) | exists().where(forgotten.c.owner_id == bindparam("owner")))
+)
 _LATEST_IN = Prepared(
     select(cuts.c.id).where(among(cuts.c.session_id, "sessions"), cuts.c.erasure > bindparam("since")).limit(1)
 )
@@ -55,26 +57,42 @@ def any_cut(db: Connection, place: Place, since: int = -1) -> bool:
 
 
 class Forgotten:
-    """It reads the store only as it is made."""
+    """At first of the messages that are stored. `read_on` adds those that are not."""
 
-    def __init__(self, db: Connection | None, place: Place, history: History, old: int) -> None:
-        """Only the first `old` messages can be sent again. Later ones are said afresh."""
-        self._messages = history.messages
+    def __init__(self, db: Connection | None, place: Place, history: History) -> None:
+        self._place, self._messages, self._read_to = place, history.messages, place.known
         self._left: dict[int, tuple[str, bool]] = {}  # by index: the text, and whether it is ours
         self._marks, self._facts, self._is_out_of_sight = Marks({}), list[str](), False
-        if db is None or place.owner_id is None:
-            return
-        self._marks = Marks({}) if place.apart else Marks.of(db, place.owner_id)
-        if _ANY.scalar(db, owner=place.owner_id) is not None:
+        self._has_cuts = False
+        if db is not None and _EVER.scalar(db, owner=place.owner_id):
+            self._has_cuts = True
+            self._marks = Marks({}) if place.apart else Marks.of(db, place.owner_id)
             self._find_stored(db, place)
-            self._find_unseen(db, place, old)
-        for index in range(place.known, old) if self._marks.by_words else ():
+            self._facts = self._facts_if_needed(db)
+
+    @classmethod
+    def before_the_latest(cls, db: Connection | None, place: Place, history: History) -> "Forgotten":
+        found = cls(db, place, history)
+        if db is not None:
+            found.read_on(db, len(history.messages) - 1)
+        return found
+
+    def read_on(self, db: Connection, end: int) -> None:
+        """Up to that index. It must not include what is being said afresh."""
+        unseen, found = range(self._read_to, end), len(self._left)
+        if not (self._has_cuts and unseen):
+            return
+        self._read_to = end
+        self._find_unseen(db, unseen)
+        for index in unseen if self._marks.by_words else ():
             if self._messages[index].role == "user" and index not in self._left:
                 text = masked(self._messages[index].as_record)
                 if (left := self._marks.cut_statements(text)) != text:
                     self._left[index] = left, False
-        if self._left:
-            self._facts = [fact.text for fact in current_facts(db, place)]
+        if len(self._left) > found:
+            self._facts = self._facts or self._facts_if_needed(db)
+            for stale in ("_pieces", "_echoes"):
+                vars(self).pop(stale, None)
 
     def __bool__(self) -> bool:
         return bool(self._left) or self._is_out_of_sight
@@ -117,11 +135,12 @@ class Forgotten:
                 self._take(index, by_hash[key])
         self._is_out_of_sight = due.total() > 0  # the client has compacted it, or reworded it
 
-    def _find_unseen(self, db: Connection, place: Place, old: int) -> None:
-        hashes = {at: content_hash(self._messages[at]) for at in range(place.known, old)}
-        if not hashes:
-            return
-        rows = _OF_MESSAGES.all(db, owner=place.owner_id, hashes=list(set(hashes.values())))
+    def _facts_if_needed(self, db: Connection) -> list[str]:
+        return [fact.text for fact in current_facts(db, self._place)] if self._left else []
+
+    def _find_unseen(self, db: Connection, unseen: range) -> None:
+        hashes = {at: content_hash(self._messages[at]) for at in unseen}
+        rows = _OF_MESSAGES.all(db, owner=self._place.owner_id, hashes=list(set(hashes.values())))
         by_pair = {(row.follows, row.content_hash): row for row in rows}
         # A stock reply is the same message only after the same question.
         stock = [row for row in rows if row.origin in (Origin.UPSTREAM, Origin.TOOL) and not row.text]

@@ -1,12 +1,15 @@
 """Lasting statements about the owner. A correction replaces a fact, and the old one is kept."""
 
+import math
+
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
 from senter_proxy.language.text import normalise, stems
-from senter_proxy.notebook.content.forgetting import word_hashes
+from senter_proxy.notebook.content.marks import lift_mark
+from senter_proxy.notebook.content.sources import link, of_moment
 from senter_proxy.notebook.content.items import Fact, Origin
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
@@ -63,18 +66,21 @@ def add_fact(
     moment_id: int | None,
     now: float,
     replacing: int | None = None,
-) -> None:
-    """With `replacing`, that fact gives way, and no other."""
+) -> int | None:
+    """Returns its id. With `replacing`, that fact gives way, and no other."""
     text = masked(said.text)
     current = _current_rows(db, place)
     if replacing is not None:
         outdated = [row for row in current if row.id == replacing]
-    elif any(normalise(row.text) == normalise(text) for row in current):
-        return
+    elif same := next((row for row in current if normalise(row.text) == normalise(text)), None):
+        _note_restatement(db, same, moment_id)
+        return int(same.id)
     else:
         outdated = [row for row in current if _replaces(said, row)]
     if not said.kind and not outdated:
-        return  # a correction of something that was never a fact
+        return None  # a correction of something that was never a fact
+    # An order may be carried out after something that was said later.
+    newer = next((row.id for row in outdated if row.created_at > now), None)
     new_id = inserted_id(
         db,
         insert(facts).values(
@@ -85,14 +91,18 @@ def add_fact(
             origin=origin,
             subject=said.subject or (outdated[0].subject if outdated else ""),
             moment_id=moment_id,
+            replaced_by=newer,
         ),
     )
-    outdated_ids = [row.id for row in outdated]
+    outdated_ids = [row.id for row in outdated if newer is None]
     db.execute(update(facts).where(facts.c.id.in_(outdated_ids)).values(replaced_by=new_id))
-    told_again = word_hashes(text)
-    for row in db.execute(select(forgotten).where(forgotten.c.owner_id == place.owner_id)).all():
-        if told_again.issuperset(row.word_hashes):
-            db.execute(delete(forgotten).where(forgotten.c.id == row.id))
+    lift_mark(db, place.owner_id, text)
+    return new_id
+
+
+def _note_restatement(db: Connection, fact: Record, moment_id: int | None) -> None:
+    if moment_id is not None and moment_id != fact.moment_id:
+        link(db, fact.owner_id, [of_moment(moment_id)], fact_id=fact.id)
 
 
 def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: float) -> None:
@@ -126,8 +136,10 @@ def _times_named(db: Connection, place: Place, name: str) -> int:
     return db.scalar(query) or 0
 
 
-def facts_matching(db: Connection, place: Place, wording: str) -> list[Fact]:
-    """The facts that hold all those words; of several, the one that holds no others."""
+def facts_matching(db: Connection, place: Place, wording: str, at: float = math.inf) -> list[Record]:
+    """The facts of that time that hold all those words; of several, the one that holds no others."""
     wanted = stems(wording) - stems("number fact being") or stems(wording)
-    holding = [fact for fact in current_facts(db, place) if wanted and wanted <= stems(fact.text)]
+    then = {row.id: row for row in fact_rows(db, place) if row.created_at <= at}
+    current = (row for row in then.values() if row.replaced_by not in then)
+    holding = [fact for fact in current if wanted and wanted <= stems(fact.text)]
     return [fact for fact in holding if stems(fact.text) == stems(wording)][:1] or holding

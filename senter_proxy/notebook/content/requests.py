@@ -9,7 +9,6 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
-from senter_proxy.notebook.content.forgetting import Scrubber
 from senter_proxy.notebook.content.history import History, digest
 from senter_proxy.notebook.content.sessions import Place, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared, among
@@ -41,9 +40,6 @@ _LIST_DOCUMENTS = Prepared(
     .where(requests.c.id == bindparam("request"))
     .values(document_ids=bindparam("ids", type_=requests.c.document_ids.type))
 )
-_ANY_ERASED = Prepared(
-    select(moments.c.id).where(among(moments.c.session_id, "sessions"), IS_ERASED).limit(1)
-)
 
 
 def note_request(
@@ -67,10 +63,8 @@ def note_request(
     return row_id
 
 
-def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str, scrub: Scrubber) -> None:
+def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str) -> None:
     """A checkpoint is sent again with every request, and is stored once."""
-    if _ANY_ERASED.scalar(db, sessions=list(place.branch)):
-        return  # the handoff quotes the client's copy of the history, which still has them
     texts = _BETWEEN_DOCUMENTS.split(handoff)
     digests = [digest(text) for text in texts]
     ids = dict(_SENT_AGAIN.all(db, owner=place.owner_id, digests=digests, request=row_id))
@@ -81,7 +75,7 @@ def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str, scrub:
                 owner_id=place.owner_id,
                 digest=own_digest,
                 last_request=row_id,
-                text=_cleaned(text, lambda value: scrub(masked(value))),
+                text=_masked_document(text),
             )
     _LIST_DOCUMENTS.run(db, request=row_id, ids=[ids[each] for each in digests])
 
@@ -116,7 +110,7 @@ def turn_of(db: Connection, request_id: str) -> Json | None:
     }
 
 
-def _cleaned(document: str, clean: Scrubber) -> str:
+def _masked_document(document: str) -> str:
     """Value by value, since YAML's quotes and escapes would hide a secret from the patterns."""
 
     def within(value: Any) -> Any:
@@ -124,13 +118,13 @@ def _cleaned(document: str, clean: Scrubber) -> str:
             return {key: within(each) for key, each in value.items()}
         if isinstance(value, list):
             return [within(each) for each in value]
-        return clean(value) if isinstance(value, str) else value
+        return masked(value) if isinstance(value, str) else value
 
     parts = _COMMENTED.fullmatch(document)
     assert parts
     try:
         sent = yaml.load(parts[2], yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError):
-        return clean(document)
+        return masked(document)
     kept = within(sent)
     return document if kept == sent else parts[1] + yaml_text.dump(kept) + parts[3]

@@ -10,10 +10,11 @@ from senter_proxy.notebook.store.tables import cuts, facts, moments, sources
 
 # A source is named as people name it, as in f_2 or m_41, since ledgers keep it as JSON.
 Source = str
+UNSTORED = "h_"  # and the hash of a message in the same request
 UNKNOWN: Source = "?"  # of a note that an earlier release made
 
 _ADD = Prepared.insert(sources)
-_FACTS_LEFT = Prepared(select(func.count()).where(among(facts.c.id, "ids")))
+_FACTS_LEFT = Prepared(select(facts.c.id).where(among(facts.c.id, "ids")))
 _CUT_SINCE = Prepared(
     select(cuts.c.id).where(among(cuts.c.moment_id, "ids"), cuts.c.erasure > bindparam("since")).limit(1)
 )
@@ -63,11 +64,16 @@ def not_yet_told(db: Connection, place: Place, told: Collection[Source]) -> list
     return sorted(set(told) - known)
 
 
+def still_there(db: Connection, named: Collection[Source]) -> list[Source]:
+    """A moment keeps its row when it is forgotten, and a fact does not."""
+    left = {of_fact(row.id) for row in _FACTS_LEFT.all(db, ids=ids_among(named, "f"))}
+    return [each for each in named if each[0] != "f" or each in left]
+
+
 def any_forgotten(db: Connection, named: Collection[Source], since: int) -> bool:
     """`since` is an erasure."""
-    fact_ids = list(set(ids_among(named, "f")))
     return (
         UNKNOWN in named
-        or _FACTS_LEFT.scalar(db, ids=fact_ids) < len(fact_ids)
+        or len(still_there(db, named)) < len(named)
         or _CUT_SINCE.scalar(db, ids=ids_among(named, "m"), since=since) is not None
     )

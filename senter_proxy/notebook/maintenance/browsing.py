@@ -17,7 +17,7 @@ MOST_WORDS = 12
 _SESSION_FIELDS = sessions.c[
     "id", "created_at", "last_touched", "task", "task_status", "summary", "pending", "apart"
 ]
-_NOT_ERASED = (moments.c.text != "") | (moments.c.multimodal_summary != "")
+NOT_ERASED = (moments.c.text != "") | (moments.c.multimodal_summary != "")
 
 
 class Missing(Quotable):
@@ -57,7 +57,7 @@ def fact_page(db: Connection, page: Page) -> Json:
 
 
 def session_page(db: Connection, page: Page) -> Json:
-    held = (moments.c.session_id == sessions.c.id, _NOT_ERASED)
+    held = (moments.c.session_id == sessions.c.id, NOT_ERASED)
     count = select(func.count()).where(*held).scalar_subquery()
     query = select(*_SESSION_FIELDS, count.label("moments")).where(
         sessions.c.owner_id == page.owner_id, select(moments.c.id).where(*held).exists()
@@ -72,7 +72,7 @@ def session(db: Connection, page: Page, session_id: int) -> Json:
     found = db.execute(select(*_SESSION_FIELDS).where(*owned)).mappings().first()
     if found is None:
         raise Missing(f"there is no s_{session_id}")
-    query = select(*MOMENT_FIELDS).where(moments.c.session_id == session_id, _NOT_ERASED)
+    query = select(*MOMENT_FIELDS).where(moments.c.session_id == session_id, NOT_ERASED)
     return {"session": dict(found)} | _page(db, query.order_by(moments.c.id), page, moments.c.text)
 
 
@@ -87,7 +87,7 @@ def decision_page(db: Connection, page: Page) -> Json:
 
 
 def moment_page(db: Connection, page: Page) -> Json:
-    query = select(*MOMENT_FIELDS).where(moments.c.owner_id == page.owner_id, _NOT_ERASED)
+    query = select(*MOMENT_FIELDS).where(moments.c.owner_id == page.owner_id, NOT_ERASED)
     return _page(
         db, query.order_by(moments.c.time.desc(), moments.c.id.desc()), page, moments.c.text
     )

@@ -1,4 +1,4 @@
-"""Teaching, rewording and forgetting from outside any conversation."""
+"""Teaching and rewording facts from outside any conversation."""
 
 import time
 
@@ -8,7 +8,6 @@ from senter_proxy.failure import Quotable
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import stems, well_formed
-from senter_proxy.notebook.content import forgetting
 from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows, facts_matching
 from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.maintenance import lookup
@@ -38,20 +37,6 @@ def revise(db: Connection, owner_id: int, fact_id: int, text: str, kind: str | N
     return masked(new.text)
 
 
-def forget(db: Connection, owner_id: int, what: str) -> str:
-    """`what` is a record's id, or words. Returns what went, for the person to read."""
-    if not lookup.RECORD_ID.fullmatch(what):
-        return _forget_words(db, owner_id, well_formed(what))
-    table, record = lookup.find(db, what, owner_id)
-    if table is facts:
-        forgetting.forget_fact(db, owner_id, record["id"])
-    else:
-        column = moments.c.id if table is moments else moments.c.session_id
-        doomed = db.scalars(select(moments.c.id).where(column == record["id"])).all()
-        forgetting.forget_moments(db, owner_id, doomed)
-    return what
-
-
 def _statement(text: str, kind: str | None) -> statements.Statement:
     if kind not in (None, *KINDS):
         raise Quotable(f"the kind must be one of {', '.join(KINDS)}")
@@ -61,14 +46,3 @@ def _statement(text: str, kind: str | None) -> statements.Statement:
     return statement
 
 
-def _forget_words(db: Connection, owner_id: int, words: str) -> str:
-    matching = facts_matching(db, everything_of(owner_id), words)
-    if len(matching) > 1:
-        listed = "".join(f"\n  f_{fact.id}  {fact.text}" for fact in matching)
-        raise Quotable(f"several facts fit; name one by its id:{listed}")
-    if matching:
-        forgetting.forget_fact(db, owner_id, matching[0].id)
-        return f"f_{matching[0].id}: {matching[0].text}"
-    if count := forgetting.forget_text(db, owner_id, words):
-        return f"each sentence with those words, in {count} moments"
-    raise Missing("nothing in the notebook holds all those words")

@@ -8,7 +8,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.notebook.content.facts import learn_from
-from senter_proxy.notebook.content.forgetting import Scrubber, forgotten_by
+from senter_proxy.notebook.content.cuts import Forgotten, note_cut
+from senter_proxy.notebook.content.sources import any_forgotten
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.passages import add_passages, remove_passages
@@ -21,6 +23,7 @@ from senter_proxy.turn import Message
 LONGEST_MOMENT = 200_000  # characters
 LONGEST_TOOL_RESULT = 20_000
 SUMMARY_LENGTH = 1000
+READ_AHEAD = 200  # messages, in which to look for what has been forgotten
 
 _THE_SESSION = sessions.c.id == bindparam("session")
 _ADD_SESSION = Prepared.insert(sessions, "summarised_to", "head_id")
@@ -64,7 +67,9 @@ class Appender:
         self.last_moment = place.anchor
         self.depth = place.known  # how many of the history's messages are stored
         self.new_moments: dict[int, Message] = {}
-        self.scrub: Scrubber = forgotten_by(db, place.owner_id)
+        self.forgotten = Forgotten(db, place, history)
+        # Something that the reply was made from has been forgotten while it was on its way.
+        self.is_undermined = overtaken and any_forgotten(db, exchange.sources, exchange.erasure)
 
     def append(self, until: float) -> None:
         """Stops once `until` has passed, but never parts the latest message from its reply."""
@@ -74,6 +79,8 @@ class Appender:
         elif not self._continues_session():
             self._open_session()
         for index in range(place.known, len(history.messages)):
+            if (index - place.known) % READ_AHEAD == 0:
+                self.forgotten.read_on(self.db, min(index + READ_AHEAD, self._fresh_from))
             self._append(index)
             self.depth = index + 1
             if self.depth < len(self.exchange.history.messages) and time.monotonic() > until:
@@ -117,7 +124,9 @@ class Appender:
 
     def _append(self, index: int) -> None:
         history, message = self.history, self.history.messages[index]
-        origin, text = self._origin(index), self._stored_text(index)
+        origin, said = self._origin(index), masked(message.as_record[: longest_stored(message)])
+        text = self._left_of(index, said, origin)
+        attachments = () if self.forgotten.left_of(index) == "" else message.attachments
         is_reply = index == len(self.exchange.history.messages)
         stated = (
             self.exchange.escalation.importance if is_reply and self.exchange.escalation else None
@@ -133,10 +142,12 @@ class Appender:
             origin=origin,
             text=text,
             content_hash=content_hash(message),
-            multimodal_summary="; ".join(map(str, message.attachments)),
+            multimodal_summary="; ".join(map(str, attachments)),
             concepts=gist.concepts(text),
             importance=by_rule if stated is None else stated,
         )
+        if text != said:
+            note_cut(self.db, self.owner_id, self.session_id, moment_id, content_hash(message))
         self.new_moments[moment_id] = replace(message, words=text)
         self.place = replace(self.place, branch={**self.place.branch, self.session_id: moment_id})
         self._link(history.digest_at(index))
@@ -145,7 +156,12 @@ class Appender:
         add_passages(self.db, self.owner_id, self.session_id, moment_id, origin, text)
         is_command = self._is_latest(index) and self.exchange.answered_locally
         if origin is Origin.PERSON and not is_command:
-            learn_from(self.db, self.place, text, moment_id, history.time)
+            learn_from(self.db, self.place, text.replace(GONE, "."), moment_id, history.time)
+
+    @property
+    def _fresh_from(self) -> int:
+        """The latest message is said afresh, unless something was forgotten after it was said."""
+        return len(self.exchange.history.messages) - (not self.overtaken)
 
     def _is_latest(self, index: int) -> bool:
         return index == len(self.exchange.history.messages) - 1
@@ -160,16 +176,21 @@ class Appender:
         ours = Origin.PLUGIN if self.exchange.by_plugin else Origin.LOCAL
         return ours if is_ours else Origin.UPSTREAM
 
-    def _stored_text(self, index: int) -> str:
-        message = self.history.messages[index]
-        text = masked(message.as_record[: longest_stored(message)])
-        if self._is_latest(index) and message.role == "user":
-            # Said just now, it is told afresh, unless this is the request to forget it.
-            if self.exchange.intent != "forget" and not self.overtaken:
-                return text
-            if self.exchange.intent == "forget" and self.exchange.answered_locally:
-                return ""
-        return self.scrub(text)
+    def _left_of(self, index: int, said: str, origin: Origin) -> str:
+        """Without whatever has been forgotten."""
+        if (left := self.forgotten.left_of(index)) is not None:
+            return left
+        exchange, is_reply = self.exchange, index == len(self.exchange.history.messages)
+        if origin is Origin.LOCAL:
+            is_quoting = exchange.is_withdrawal or self.is_undermined
+            return "" if is_quoting else self.forgotten.cut_echoes(said) if self.overtaken else said
+        if self.history.messages[index].role == "user":
+            return "" if exchange.is_withdrawal and self._is_latest(index) else said
+        return self.cut_echoes(said) if is_reply else self.forgotten.cut_echoes(said)
+
+    def cut_echoes(self, reply: str) -> str:
+        suspect = self.is_undermined or self.exchange.is_withdrawal
+        return self.forgotten.cut_echoes(reply, suspect)
 
     def _link(self, digest: str) -> None:
         _ADD_LINK.run(self.db, owner_id=self.owner_id, digest=digest, moment_id=self.last_moment)
@@ -178,7 +199,7 @@ class Appender:
         history = self.history
         old = _SESSION.one(self.db, session=self.session_id)
         new = list(self.new_moments.values())
-        shared = history.messages[: min(self.place.known, 6)] if not old.task else ()
+        shared = self.forgotten.messages()[: min(self.place.known, 6)] if not old.task else ()
         lines = [line.partition(": ")[::2] for line in old.summary.splitlines()]
         asked = [(m.role, m.words) for m in new if m.role == "user"]
         _UPDATE_SESSION.run(
@@ -191,7 +212,7 @@ class Appender:
             task=old.task
             or gist.task_of(
                 [
-                    *(replace(m, words=self.scrub(masked(m.words[: gist.READ]))) for m in shared),
+                    *(replace(m, words=masked(m.words[: gist.READ])) for m in shared),
                     *new,
                 ]
             ),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from senter_proxy.language.statements import Statement
 from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.sources import Source
 from senter_proxy.turn import Message
 
 
@@ -28,6 +29,9 @@ class Exchange:
     facts: tuple[tuple[Statement, str], ...] = ()  # with their origins
     request_id: str = ""  # as in the decision log
     handoff: str = ""  # the documents that were sent
+    sources: tuple[Source, ...] = ()  # what our answer quotes, or what the upstream has been told
+    erasure: int = 0  # the owner's latest when its request began
+    is_withdrawal: bool = False  # it has had something forgotten, and is itself not to be kept
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,17 @@ from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
 from senter_proxy.notebook.content.facts import add_fact
-from senter_proxy.notebook.content.history import History
+from senter_proxy.notebook.content.history import History, content_hash
+from senter_proxy.notebook.content.cuts import any_cut
+from senter_proxy.notebook.content.sources import UNSTORED, Source, link, not_yet_told, of_fact, of_moment, still_there
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.content.requests import keep_handoff, note_request
 from senter_proxy.notebook.content.sessions import SMALL_TALK_WORDS, Place, locate, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.notebook.store.tables import decisions, escalations, sessions
-from senter_proxy.notebook.writing.appending import LONGEST_MOMENT, Appender, longest_stored
+from senter_proxy.notebook.writing.appending import Appender, longest_stored
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange, Recorded
+from senter_proxy.notebook.writing.linking import add_facts, link_sources, question_in
 from senter_proxy.turn import Message
 
 RESPONSE_SUMMARY_LENGTH = 500
@@ -75,13 +78,13 @@ def record(
             return Recorded(appender.session_id, appender.new_moments, appender.depth)
         if exchange.escalation and exchange.reply:
             _note_escalation(appender, exchange.escalation, exchange.reply)
-    for statement, origin in exchange.facts:
-        if not overtaken or appender.scrub(statement.text) == statement.text:
-            add_fact(db, appender.place, statement, origin, appender.last_moment, history.time)
+    link_sources(appender, add_facts(appender))
     if exchange.request_id:
         row_id = note_request(db, appender.place, asked, history, exchange.request_id)
-        if exchange.handoff and not overtaken:
-            keep_handoff(db, appender.place, row_id, exchange.handoff, appender.scrub)
+        # A handoff quotes the client's copy of the history, which still has what was forgotten.
+        is_clean = not (appender.forgotten or appender.is_undermined or exchange.is_withdrawal)
+        if exchange.handoff and is_clean:
+            keep_handoff(db, appender.place, row_id, exchange.handoff)
     return Recorded(appender.session_id, appender.new_moments)
 
 
@@ -107,15 +110,15 @@ def _is_said_again(db: Connection, asked: History, place: Place) -> bool:
     ):
         return False
     newest = _NEWEST_SESSION.scalar(db, owner=place.owner_id)
-    return bool(place.session.head_depth > 2 or place.session.id != newest)
+    return place.session.head_depth > 2 or place.session.id != newest or any_cut(db, place)
 
 
 def _note_escalation(appender: Appender, escalation: Escalation, reply: Message) -> None:
-    db, history, scrub = appender.db, appender.history, appender.scrub
-    said = (message for message in reversed(history.messages) if message.role == "user")
-    asked = next(said, None)
-    question = scrub(masked(asked.words[: gist.READ])) if asked else ""
-    answer = scrub(masked(reply.words[:LONGEST_MOMENT]))
+    db, history, question = appender.db, appender.history, ""
+    if (asked := question_in(history)) is not None and not appender.exchange.is_withdrawal:
+        left = appender.forgotten.left_of(asked)
+        question = masked(history.messages[asked].words[: gist.READ]) if left is None else left
+    answer = appender.cut_echoes(masked(reply.words[: 2 * RESPONSE_SUMMARY_LENGTH + 1]))
     shared = {"owner_id": appender.owner_id, "moment_id": appender.last_moment}
     _ADD_ESCALATION.run(
         db,
@@ -133,5 +136,5 @@ def _note_escalation(appender: Appender, escalation: Escalation, reply: Message)
             **shared,
             turn=sum(message.role == "user" for message in history.messages),
             what=excerpt(question, 300),
-            result=scrub(masked(escalation.decision)),
+            result=appender.cut_echoes(masked(escalation.decision)),
         )

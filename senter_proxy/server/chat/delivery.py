@@ -65,6 +65,7 @@ class Delivery:
     hidden: list[Json] = field(default_factory=list)
     shown: Shown | None = None
     saved_facts: list[Statement] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # that our tools showed the upstream
     _reported: bool = False
 
     def end(self, within_s: float = 0.0) -> None:
@@ -90,4 +91,5 @@ class Delivery:
         facts, hidden = tuple(self.saved_facts), tuple(self.hidden)
         last = self.calls[-1].reply if self.calls else None
         done = Result(plan, self.status, reply, attempts, self.shown, facts, hidden)
+        done = replace(done, sources=tuple(self.sources))
         return replace(done, failed=self.failed, left_out=last.left_out if last else ())

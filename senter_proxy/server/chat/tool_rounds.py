@@ -102,6 +102,7 @@ class ToolRounds:
             result = await tools.run(call, replace(context, memory_left=self._memory_left))
             self._memory_left -= result.memory_tokens
             self._sender.delivery.saved_facts += [result.fact] if result.fact else []
+            self._sender.delivery.sources += result.sources
             results.append({"role": "tool", "tool_call_id": call.id, "content": clean(result.text)})
         said = hidden_rounds.with_our_calls(message, self._ours, clean)
         stored = hidden_rounds.storable(said, clean)
