@@ -193,7 +193,8 @@ async def storing(replayer, data, scale):
     async def cost(waiting):
         started = time.process_time()
         for number, exchange in enumerate(waiting, 1):
-            notebook.note(partial(asyncio.sleep, 0, exchange), Ledger().model_dump_json())
+            made = partial(asyncio.sleep, 0, exchange)
+            notebook.note(exchange.history.owner_key, made, Ledger().model_dump_json())
             if number % 16 == 0 or number == len(waiting):
                 await notebook.caught_up(vectors=False)
         return (time.process_time() - started) * 1000 / len(waiting)

@@ -81,7 +81,7 @@ def conclude(services: Services, result: Result) -> None:
     if plan.shadow or plan.course.is_private:
         return
     exchange = partial(_exchange_of, result, services.models)
-    services.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
+    services.notebook.note(turn.owner_key, exchange, ledger, size=len(turn.inbound.raw))
 
 
 def note_unplanned(services: Services, inbound: Inbound, done: Result) -> None:

@@ -65,8 +65,9 @@ class ChatRoute:
         try:
             acting, turn = pipeline.acts_on(inbound, settings)
             if acting:
-                await pipeline.services.notebook.room()
                 delivery.plan = await pipeline.plan(inbound, settings, turn)
+                if delivery.plan.turn:
+                    await pipeline.services.notebook.room(delivery.plan.turn.owner_key)
             else:
                 delivery.plan = await pipeline.not_acting(inbound, settings, turn)
                 beside = self._shadow(inbound, delivery.plan)
