@@ -21,7 +21,7 @@ from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.upkeep import Upkeep
 from senter_proxy.notebook.writing.exchange import Exchange
-from senter_proxy.notebook.writing.queue import Pending
+from senter_proxy.notebook.writing.lanes import Pending
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
@@ -103,6 +103,7 @@ class Notebook:
 
     def note(
         self,
+        owner_key: str,
         exchange: Callable[[], Awaitable[Exchange]],
         ledger: str | None,
         size: int = USUAL_REQUEST,
@@ -110,11 +111,11 @@ class Notebook:
         """`exchange` is awaited just before it is written. `size` is its request's, in bytes."""
         # In a shared store the ledger has gone ahead, by `hand_on`.
         unsaved = None if self.shared else ledger
-        self.upkeep.queue.add(Pending(exchange, unsaved, size, self.upkeep.erasure))
+        self.upkeep.queue.add(Pending(owner_key, exchange, unsaved, size, self.upkeep.erasure))
 
-    async def room(self) -> None:
-        """Wait while the store works but is behind. Returns at once while it is failing."""
-        await self.upkeep.queue.room()
+    async def room(self, owner_key: str) -> None:
+        """Wait while the store works, but is far behind with that owner's exchanges."""
+        await self.upkeep.queue.room(owner_key)
 
     def hand_on(self, history: History, ledger: str) -> None:
         """Store a ledger now, ahead of the queue: another replica may have the next request."""

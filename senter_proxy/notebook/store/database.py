@@ -1,6 +1,8 @@
 """The notebook's store, SQLite or PostgreSQL, and the transactions in which it is used."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -14,6 +16,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.store import locks, schema
 from senter_proxy.notebook.store.location import shown
 from senter_proxy.notebook.store.prepared import driver
+from senter_proxy.notebook.store.slices import pause_after
 from senter_proxy.notebook.store.sqlite import SqliteStore, interrupted_after
 
 if TYPE_CHECKING:
@@ -49,6 +52,10 @@ class Refused(Unavailable):
     """The store works, and would not take this."""
 
 
+class Busy(Unavailable):
+    """The store works, and another writer has had it for long."""
+
+
 class Absent(Unavailable):
     """The database holds no notebook."""
 
@@ -61,10 +68,12 @@ class Database:
         self._store = SqliteStore(place) if isinstance(place, Path) else _postgres(place)
         self._on_loop: Connection | None = None
         self._lost: str | None = None
+        self._closed = threading.Event()
         # Not asyncio's own threads, which the relay needs to look up the upstream's name.
         self._readers = ThreadPoolExecutor(THREADS, "notebook-read")
         self._writers = ThreadPoolExecutor(THREADS, "notebook-write")
         self._watcher = ThreadPoolExecutor(1, "notebook-watch")
+        self._jobs = ThreadPoolExecutor(THREADS, "notebook-job")
         try:
             if not as_found:
                 self._bring_up_to_date(may_create or not self.shared)
@@ -104,6 +113,24 @@ class Database:
         """In a shared store, without waiting for other writers. `work` takes its own locks."""
         begin = locks.begin if self.shared else self._store.begin_writing
         return await self._in(self._writers, begin, work)
+
+    def in_slices(self, work: Callable[[Connection], bool]) -> None:
+        """Calls `work`, each time in a transaction of its own, until it says that none remains.
+
+        Other writers have their turn in between. It blocks: on the event loop, use `job`.
+        """
+        more = True
+        while more:
+            with self.writing() as db:
+                began = time.monotonic()
+                more = work(db)
+            if more and self._closed.wait(pause_after(time.monotonic() - began)):
+                raise Unavailable(f"{self.name} was closed before the work was done")
+
+    async def job(self, work: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
+        """Blocking work that opens its own transactions, in a thread that no writer needs."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._jobs, lambda: work(*args, **named))
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._connection(self._store.begin_reading)
@@ -161,7 +188,8 @@ class Database:
         self._lost = None
 
     def close(self) -> None:
-        for threads in (self._readers, self._writers, self._watcher):
+        self._closed.set()
+        for threads in (self._readers, self._writers, self._watcher, self._jobs):
             threads.shutdown(wait=False, cancel_futures=True)
         if self._on_loop:
             self._on_loop.close()
@@ -206,7 +234,8 @@ class Database:
     def _failure(self, error: BaseException) -> Unavailable:
         cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
         refused = any(kind.__name__ in _REFUSALS for kind in type(cause).__mro__)
-        return (Refused if refused else Unavailable)(f"{self.name}: {self._store.explain(cause)}")
+        kind = Refused if refused else Busy if self._store.is_busy(cause) else Unavailable
+        return kind(f"{self.name}: {self._store.explain(cause)}")
 
     def _bring_up_to_date(self, may_create: bool) -> None:
         with self.reading() as db:

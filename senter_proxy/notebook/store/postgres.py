@@ -81,6 +81,9 @@ class PostgresStore:
             return "a standby, which cannot be written"
         return None if may_create else "permission denied to create or upgrade tables"
 
+    def is_busy(self, error: BaseException) -> bool:
+        return isinstance(error, psycopg.errors.LockNotAvailable)
+
     def explain(self, error: BaseException) -> str:
         """A complaint about a value quotes it, so only the server's own state is spelled out."""
         state = getattr(error, "sqlstate", None)

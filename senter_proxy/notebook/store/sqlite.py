@@ -64,6 +64,9 @@ class SqliteStore:
         (verdict,) = driver(db).execute("PRAGMA quick_check(1)").fetchone()
         return None if verdict == "ok" else "the file is damaged"
 
+    def is_busy(self, error: BaseException) -> bool:
+        return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
     def explain(self, error: BaseException) -> str:
         return str(error)
 

@@ -1,62 +1,30 @@
-"""Exchanges on their way into the store: in order, several to a transaction, in bounded memory.
+"""Exchanges on their way into the store: each owner's in order, and the owners in turn.
 
-While the store works nothing is dropped, and `room` slows the intake instead. While it fails,
-exchanges wait for it up to a limit, and then the oldest go. Little is lost even so, since clients
-resend their history with the next request.
+Short ones share a transaction. A long one is written in slices, with the others' in between.
+An owner who is far ahead of the store is slowed by `room`. Exchanges wait for a store that is
+slow or failing, and are dropped only when they would fill `MOST_HELD`, or cannot be stored at all.
 """
 
 import asyncio
-import contextlib
 import time
-from collections import deque
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from itertools import islice
-
-import structlog
-from sqlalchemy import Connection
+from collections.abc import Callable
 
 from senter_proxy.failure import Unavailable, describe
-from senter_proxy.notebook.content.erasures import latest_erasure
-from senter_proxy.notebook.content.ledgers import save_ledger
-from senter_proxy.notebook.store.database import Database, Refused
+from senter_proxy.notebook.store.database import Busy, Database, Refused
+from senter_proxy.notebook.store.slices import pause_after
 from senter_proxy.notebook.waiting import wait_at_most
-from senter_proxy.notebook.writing.exchange import Exchange, Recorded
-from senter_proxy.notebook.writing.recording import is_short_work, record
+from senter_proxy.notebook.writing.exchange import Recorded
+from senter_proxy.notebook.writing.lanes import Lanes, Pending
+from senter_proxy.notebook.writing.losses import Losses
+from senter_proxy.notebook.writing.transactions import Written, write_short, write_slice
 
-log = structlog.get_logger()
-
-# A waiting request is held as bytes, as JSON and as messages, beside its plan.
-COPIES, OVERHEAD = 4, 16_000
-ROOM = 8 * 2**20  # bytes, from which the intake is slowed
-MOST_HELD = 32 * 2**20  # bytes, while the store is failing
-STUCK_S = 1.0  # with no progress, after which a store counts as failing
+ROOM = 8 * 2**20  # bytes of one owner's, from which that owner is slowed
+MOST_HELD = 256 * 2**20  # bytes
+STUCK_S = 1.0  # with no progress, after which nobody is kept waiting for the store
+LONGEST_HOLD_S = 10.0  # of one request
 BATCH = 16
-SLICE_S = 0.006  # of the event loop's time, after which a transaction takes no more
 FLUSH_EVERY = 40  # transactions
 RETRY_S = 1.0
-
-
-@dataclass
-class Pending:
-    make: Callable[[], Awaitable[Exchange]]
-    ledger: str | None
-    size: int  # of the request, in bytes
-    erasure: int  # the latest that was known when it ended
-    exchange: Exchange | None = None
-
-    @property
-    def weight(self) -> int:
-        return self.size * COPIES + len(self.ledger or "") + OVERHEAD
-
-    def write(self, db: Connection) -> Recorded:
-        assert self.exchange
-        history = self.exchange.history
-        overtaken = latest_erasure(db, history.owner_key) > self.erasure
-        recorded = record(db, self.exchange, overtaken)
-        if self.ledger:
-            save_ledger(db, history, self.ledger)
-        return recorded
 
 
 class WriteQueue:
@@ -67,127 +35,133 @@ class WriteQueue:
         on_failure: Callable[[Exception], None],
     ) -> None:
         self._store, self._on_written, self._on_failure = store, on_written, on_failure
-        self.added = 0
-        self._waiting: deque[Pending] = deque()
-        self._batch: deque[Pending] = deque()
-        self._weight = 0
-        self._failures = 0
+        self.losses = Losses()
+        self._lanes = Lanes()
+        self._in_hand: list[Pending] = []
+        self._failures = self._unflushed = 0
         self._failing = False
-        self._moved_at = 0.0
-        self._unflushed = 0
+        self._moved_at = self._next_slice_at = 0.0
         self._arrived, self._urgent, self._moved = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     def __len__(self) -> int:
-        return len(self._waiting) + len(self._batch)
+        return self._lanes.count
+
+    @property
+    def added(self) -> int:
+        return self._lanes.added
+
+    @property
+    def stalled_s(self) -> float:
+        """For how long something has waited while nothing was written."""
+        return time.monotonic() - self._moved_at if len(self) else 0.0
 
     def add(self, pending: Pending) -> None:
         if not len(self):
             self._moved_at = time.monotonic()
-        self._waiting.append(pending)
-        self._weight += pending.weight
-        self.added += 1
-        while self._weight > MOST_HELD and self._is_stuck and self._waiting:
-            self._weight -= self._waiting.popleft().weight
+        self._lanes.add(pending)
+        while self._lanes.weight > MOST_HELD and len(self) > 1:
+            if not (dropped := self._lanes.most_dispensable(spared=self._in_hand)):
+                break
+            self._drop(dropped, "overflow", "too much is waiting for the store")
         self._arrived.set()
 
-    async def room(self) -> None:
-        while self._weight > ROOM and not self._is_stuck:
-            self._urgent.set()
+    async def room(self, owner_key: str) -> None:
+        until = time.monotonic() + LONGEST_HOLD_S
+        while self._is_behind(owner_key) and time.monotonic() < until:
+            if self._failing or self.stalled_s > STUCK_S:
+                return
             await wait_at_most(self._moved, STUCK_S)
 
     async def drained(self, owner_key: str | None = None) -> bool:
-        """Wait for all that was added before now. False if the store fails first."""
+        """Wait for what that owner, or anyone, added before now. False if the store fails first."""
         added, failures = self.added, self._failures
-        while self.added - len(self) < added:
-            if self._failures != failures:
-                return False
-            self._urgent.set()
-            await self._moved.wait()
+        for key in self._lanes.owners if owner_key is None else [owner_key]:
+            while self._lanes.holds(key, added):
+                if self._failures != failures:
+                    return False
+                self._urgent.set()
+                await self._moved.wait()
         return True
 
     async def run(self) -> None:
         while True:
-            if not len(self):
-                self._arrived.clear()
-                self._urgent.clear()
-                await self._arrived.wait()
+            self._arrived.clear()
             try:
-                await self._fill_batch()
-                await self._write_batch()
+                await self._take_turn()
+            except Busy:
+                pass  # it has waited for the lock, and waits again
             except Exception as error:
-                self._failing, self._failures = True, self._failures + 1
+                self._failing, self._failures, self._in_hand = True, self._failures + 1, []
                 self._on_failure(error)
                 self._urgent.clear()
                 self._wake()
                 await wait_at_most(self._urgent, RETRY_S)
             await asyncio.sleep(0)
 
-    @property
-    def _is_stuck(self) -> bool:
-        return self._failing or time.monotonic() - self._moved_at > STUCK_S
+    def _is_behind(self, owner_key: str) -> bool:
+        is_crowded = self._lanes.weight > MOST_HELD / 2
+        behind = self._lanes.queued_behind(owner_key)
+        return behind > ROOM or (is_crowded and self._lanes.has_full_share(owner_key))
 
-    async def _fill_batch(self) -> None:
-        while self._waiting and len(self._batch) < BATCH:
-            self._batch.append(pending := self._waiting.popleft())
+    async def _take_turn(self) -> None:
+        if batch := self._lanes.next_together(BATCH):
+            await self._write_together(batch)
+        long, pause = self._lanes.next_alone(), self._next_slice_at - time.monotonic()
+        if long and pause <= 0:
+            await self._write_slice(long)
+        elif not batch:
+            await (wait_at_most(self._arrived, pause) if long else self._arrived.wait())
+
+    async def _write_together(self, batch: list[Pending]) -> None:
+        self._in_hand = batch
+        for pending in list(batch):
             try:
-                pending.exchange = await pending.make()
+                pending.exchange = pending.exchange or await pending.make()
             except Exception as error:
-                self._skip(self._batch.pop(), error)
-
-    async def _write_batch(self) -> None:
+                batch.remove(pending)
+                self._drop(pending, "unwritable", describe(error))
         store = self._store()
-        if not store.shared and self._write_at_once(store):
-            self._unflushed += 1
-            if self._unflushed >= FLUSH_EVERY:
-                self._unflushed = 0
-                await store.flush()
-            return
-        count = len(self._batch) if store.shared else min(1, len(self._batch))
-        if count > 1:
-            with contextlib.suppress(_Unwritable):
-                await self._write_in_thread(store, count)
-                return
-        for _ in range(count):
-            try:
-                await self._write_in_thread(store, 1)
-            except _Unwritable as unwritable:
-                self._skip(self._batch.popleft(), unwritable.__cause__ or unwritable)
-
-    def _write_at_once(self, store: Database) -> bool:
-        """False for work that is long, must wait or fails: a thread then takes it on."""
-        done, until = [], time.perf_counter() + SLICE_S
         try:
-            with store.at_once(writing=True) as db:
-                for pending in self._batch:
-                    assert pending.exchange
-                    if time.perf_counter() > until or not is_short_work(db, pending.exchange):
-                        break
-                    done.append(pending.write(db))
-        except Exception:
-            return False
-        if done:
-            self._finish(done)
-        return bool(done)
-
-    async def _write_in_thread(self, store: Database, count: int) -> None:
-        entries = list(islice(self._batch, count))
-        try:
-            done = await store.write(lambda db: [pending.write(db) for pending in entries])
+            written = await write_short(store, batch)
         except Exception as error:
-            if isinstance(error, Unavailable) and not isinstance(error, Refused):
+            if _blames_the_store(error):
                 raise
-            raise _Unwritable from error
-        self._finish(done)
+            for pending in batch:
+                pending.alone = True
+            return
+        self._finish(written)
+        self._unflushed = (self._unflushed + 1) % FLUSH_EVERY
+        if not self._unflushed:
+            await store.flush()
 
-    def _finish(self, done: list[Recorded]) -> None:
-        self._weight -= sum(self._batch.popleft().weight for _ in done)
-        self._failing, self._moved_at = False, time.monotonic()
-        self._on_written(done)
-        self._wake()
+    async def _write_slice(self, pending: Pending) -> None:
+        self._in_hand, began = [pending], time.monotonic()
+        try:
+            recorded = await self._store().write(write_slice, pending)
+        except Exception as error:
+            if _blames_the_store(error):
+                raise
+            self._drop(pending, "unwritable", describe(error))
+            return
+        if recorded.stopped_at:
+            self._next_slice_at = time.monotonic() + pause_after(time.monotonic() - began)
+        self._finish([(pending, recorded)])
 
-    def _skip(self, pending: Pending, error: BaseException) -> None:
-        log.error("one exchange could not be stored", cause=describe(error))
-        self._weight -= pending.weight
+    def _finish(self, written: Written) -> None:
+        self._in_hand = []
+        for pending, recorded in written:
+            self._lanes.served(pending.owner_key)
+            pending.stopped_at = recorded.stopped_at
+            if not recorded.stopped_at:
+                self._lanes.remove(pending)
+        if written:
+            self._failing, self._moved_at = False, time.monotonic()
+            self._wake()
+            self._on_written([recorded for _, recorded in written])
+
+    def _drop(self, pending: Pending, kind: str, cause: str) -> None:
+        self._lanes.remove(pending)
+        self.losses.count(kind, cause)
         self._wake()
 
     def _wake(self) -> None:
@@ -195,5 +169,6 @@ class WriteQueue:
         self._moved = asyncio.Event()
 
 
-class _Unwritable(Exception):
-    """The fault lies with an exchange, so trying again would hold up all that follow it."""
+def _blames_the_store(error: Exception) -> bool:
+    """If not, the fault lies with an exchange, and trying again would hold up all behind it."""
+    return isinstance(error, Unavailable) and not isinstance(error, Refused)

@@ -15,7 +15,8 @@ from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
 from senter_proxy.notebook.writing import queue
 from senter_proxy.notebook.writing.exchange import Exchange
-from senter_proxy.notebook.writing.queue import Pending, WriteQueue
+from senter_proxy.notebook.writing.lanes import COPIES, Pending
+from senter_proxy.notebook.writing.queue import WriteQueue
 from senter_proxy.notebook.writing.recording import record
 from tests.support.billing import filler
 
@@ -36,7 +37,7 @@ class Rig:
         async def make():
             return Exchange(history, None, "other")
 
-        self.writer.add(Pending(make, ledger, size, erasure=0))
+        self.writer.add(Pending(history.owner_key, make, ledger, size, erasure=0))
 
     async def texts(self, column=moments.c.text):
         assert await self.writer.drained()
@@ -56,25 +57,28 @@ async def rig(store, monkeypatch):
 async def test_a_store_that_is_behind_slows_the_intake_and_loses_nothing(rig, history):
     said, most_waiting = [f"Tell me about crate number {n}" for n in range(60)], 0
     for words in said:
-        await rig.writer.room()
+        await rig.writer.room(history(words).owner_key)
         rig.add(history(words), LARGE)
         most_waiting = max(most_waiting, len(rig.writer))
     assert await rig.texts() == said
-    assert most_waiting <= queue.ROOM // (LARGE * queue.COPIES) + 1
+    assert most_waiting <= queue.ROOM // (LARGE * COPIES) + 2
 
 
-async def test_a_failing_store_holds_nobody_up_and_later_gets_the_newest(rig, history):
+async def test_a_failing_store_holds_nobody_up_and_later_gets_the_newest(rig, history, logs):
     rig.away = True
-    said = [f"Tell me about crate number {n}" for n in range(40)]
-    rig.add(history("The first of all"))
+    said = [f"Tell me about crate number {n}" for n in range(80)]
+    rig.add(history("Somebody else's", key="b"))
     assert not await rig.writer.drained()
     for words in said:
-        await rig.writer.room()
+        await rig.writer.room(history(words).owner_key)
         rig.add(history(words), LARGE)
     kept = len(rig.writer) - 1
-    assert 0 < kept <= queue.MOST_HELD // (LARGE * queue.COPIES)
+    assert 0 < kept <= queue.MOST_HELD // (LARGE * COPIES) < len(said)
     rig.away = False
-    assert await rig.texts() == ["The first of all", *said[-kept:]]
+    assert await rig.texts() == ["Somebody else's", *said[-kept:]]
+    rig.writer.losses.report()
+    assert rig.writer.losses.by_kind == {"overflow": len(said) - kept}
+    assert [each["count"] for each in logs] == [1, len(said) - kept - 1]
 
 
 async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, history, logs):
@@ -84,7 +88,7 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
     assert await rig.texts() == ["Before it", "After it"]
     assert (rig.failures, [each["event"] for each in logs]) == (
         [],
-        ["one exchange could not be stored"],
+        ["exchanges were not stored"],
     )
 
 
