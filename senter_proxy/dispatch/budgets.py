@@ -15,6 +15,7 @@ from senter_proxy.failure import HttpError, Unavailable
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.policy.wiring.rules import Budget
+from senter_proxy.supervision import reported
 
 log = structlog.get_logger()
 
@@ -85,7 +86,7 @@ class Budgets:
         return tuple(map(Standing, budgets, spent or [0.0] * len(budgets)))
 
     def warn_soon(self, budgets: tuple[Budget, ...], owner: str, now: float) -> None:
-        self._checking.add(checking := asyncio.create_task(self._warn(budgets, owner, now)))
+        self._checking.add(checking := reported("budget warning", self._warn(budgets, owner, now)))
         checking.add_done_callback(self._checking.discard)
 
     async def settled(self) -> None:

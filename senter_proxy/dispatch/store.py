@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +16,9 @@ import structlog
 
 from senter_proxy.dispatch import tables
 from senter_proxy.dispatch.tables import DAY, Charges, Marked
-from senter_proxy.failure import Unavailable
+from senter_proxy.failure import Unavailable, describe
 from senter_proxy.notebook.store.database import Database
+from senter_proxy.supervision import supervised
 
 log = structlog.get_logger()
 
@@ -94,7 +96,7 @@ class DispatchStore:
 
     def _write_soon(self) -> None:
         if self._place is not None and not self._is_writing:
-            self._writing = asyncio.create_task(self._write(self._place))
+            self._writing = supervised("dispatch writer", partial(self._write, self._place))
 
     async def _write(self, place: Path | str) -> None:
         while self._charges or self._marks or self.problem or self._database is None:
@@ -115,8 +117,8 @@ class DispatchStore:
                 self._pruned_on = int(now // DAY)
             await self._database.write_out_of_turn(lambda db: tables.add(db, charges, marked))
             self.problem = None
-        except Unavailable as error:
-            self._failed(str(error))
+        except Exception as error:
+            self._failed(describe(error))
             self._marks = marked | self._marks
             for key, amount in charges.items():
                 self._charges[key] += amount

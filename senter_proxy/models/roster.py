@@ -12,6 +12,7 @@ from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.models.vectors import Vector
 from senter_proxy.models.verdicts import Verdicts
 from senter_proxy.policy.schema import Policy, Senter
+from senter_proxy.supervision import reported
 
 
 class Models:
@@ -79,6 +80,6 @@ class Models:
 
     def _retire(self, model: Encoder | LocalLLM | None) -> None:
         if model:
-            closing = asyncio.create_task(model.close())
+            closing = reported("closing a model", model.close())
             self._closing.add(closing)
             closing.add_done_callback(self._closing.discard)

@@ -11,7 +11,7 @@ from senter_proxy.language.text import stems, well_formed
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.owners import ensure_owner, merge_owners
 from senter_proxy.notebook.content.sessions import everything_of
-from senter_proxy.notebook.maintenance import ageing, archive, editing, lookup, removing
+from senter_proxy.notebook.maintenance import ageing, archive, editing, importing, lookup, removing
 from senter_proxy.notebook.maintenance.browsing import Missing
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import scan_vectors, search
@@ -126,9 +126,8 @@ class NotebookAdmin:
         return removing.forget(self.database, owner_id, what)
 
     def compact(self, retention_days: float | None) -> ageing.Compaction:
-        with self.database.writing() as db:
-            done = ageing.compact(db, time.time(), retention_days)
-        self.database.erase_traces()
+        done = self.database.in_steps(ageing.compacting, time.time(), retention_days)
+        self.database.give_space_back()
         return done
 
     def merge(self, source: int, target: int) -> None:
@@ -142,8 +141,7 @@ class NotebookAdmin:
             return archive.export_notebook(db, owner_id)
 
     def import_(self, read: dict[str, list[Json]]) -> dict[str, int]:
-        with self.database.writing() as db:
-            return archive.import_notebook(db, read)
+        return self.database.in_steps(importing.importing, read)
 
     def _rows(self, query: Select[Any]) -> list[Json]:
         return self.read(lookup.rows, query)

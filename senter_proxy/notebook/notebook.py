@@ -25,11 +25,12 @@ from senter_proxy.notebook.writing.lanes import Pending
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
+from senter_proxy.supervision import reported
 
 log = structlog.get_logger()
 
 WRITE_WAIT_S = 0.2
-CLOSE_WAIT_S = 10.0
+CLOSE_WAIT_S = 25.0
 USUAL_REQUEST = 20_000  # bytes
 MOST_LEDGERS_WAITING = 256
 
@@ -121,12 +122,17 @@ class Notebook:
         """Store a ledger now, ahead of the queue: another replica may have the next request."""
 
         async def save() -> None:
-            with contextlib.suppress(Unavailable):
+            try:
                 await self.store.write_out_of_turn(lambda db: save_ledger(db, history, ledger))
+            except Unavailable as error:
+                losses.count("ledger", str(error))
 
+        losses = self.upkeep.queue.losses
         if len(self._handing_on) < MOST_LEDGERS_WAITING:
-            self._handing_on.add(saving := asyncio.create_task(save()))
+            self._handing_on.add(saving := reported("ledger", save()))
             saving.add_done_callback(self._handing_on.discard)
+        else:
+            losses.count("ledger", "too many are waiting for the store")
 
     async def record(self, exchange: Exchange) -> None:
         """At once, for an answer that says it has been done."""
@@ -175,6 +181,8 @@ class Notebook:
         return [] if place.owner_id is None else await find(self.store, self.index, place, query)
 
     async def close(self) -> None:
+        if waiting := len(self.upkeep.queue):
+            log.info("writing what is waiting", exchanges=waiting, for_at_most_s=CLOSE_WAIT_S)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(CLOSE_WAIT_S):
                 await self.caught_up(vectors=False)

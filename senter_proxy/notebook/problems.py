@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import structlog
 
 from senter_proxy.failure import describe
+from senter_proxy.notebook.store.database import Busy
 
 log = structlog.get_logger()
 
@@ -30,6 +31,8 @@ class Problems:
     def caught(self, work: str) -> Iterator[None]:
         try:
             yield
+        except Busy:
+            pass  # slow is not failing, and the work comes round again
         except Exception as error:
             self.failed(work, error)
         else:

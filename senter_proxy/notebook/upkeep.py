@@ -22,6 +22,7 @@ from senter_proxy.notebook.writing.exchange import Recorded
 from senter_proxy.notebook.writing.queue import WriteQueue
 from senter_proxy.notebook.writing.summariser import Summariser
 from senter_proxy.policy.schema import Policy
+from senter_proxy.supervision import stop, supervised
 
 POLL_S = 1.0  # other replicas and the command line write to the store too
 REOPEN_S = 5.0
@@ -42,6 +43,7 @@ class Upkeep:
         self._tried_to_open = asyncio.Event()
         self._changed = asyncio.Event()
         self._loops: list[asyncio.Task[None]] = []
+        self._compacting = asyncio.Lock()
         self._compacted_at = 0.0
 
     def follow(self, policy: Policy, may_create: bool) -> None:
@@ -49,7 +51,10 @@ class Upkeep:
         self._changed.set()
 
     def start(self, location: Location) -> None:
-        self._loops = list(map(asyncio.create_task, (self._write(), self._maintain(location))))
+        self._loops += [
+            supervised("notebook writer", self._write),
+            supervised("notebook opener", partial(self._open_and_maintain, location)),
+        ]
 
     def store(self) -> Database:
         if self.database is None:
@@ -75,6 +80,8 @@ class Upkeep:
 
     async def finish_indexing(self) -> None:
         """However busy the proxy is. It gives up if the store or the index is failing."""
+        if self.database and self.index:
+            await self._compact_if_due(self.database)
         while (
             self.index
             and self.index.child.ready
@@ -101,9 +108,8 @@ class Upkeep:
         self.erasure = max(self.erasure, erasure)
 
     async def close(self) -> None:
-        for loop in self._loops:
-            loop.cancel()
-        await asyncio.gather(*self._loops, return_exceptions=True)
+        await stop(*self._loops)
+        self.queue.abandon()
         if self.summariser:
             await self.summariser.close()
         if self.index:
@@ -115,17 +121,19 @@ class Upkeep:
         await self._tried_to_open.wait()
         await self.queue.run()
 
-    async def _maintain(self, location: Location) -> None:
+    async def _open_and_maintain(self, location: Location) -> None:
         store = await self._open(location)
         self.summariser = Summariser(store)
         if self._indexed:
             self.index = VectorIndex(store, location.index, self._policy.senter.encoder)
         self._tried_to_open.set()
-        async with asyncio.TaskGroup() as loops:
-            if store.shared:
-                loops.create_task(self._watch(store))
-            if self.index:
-                loops.create_task(self._compact_and_index(store, self.index))
+        if store.shared:
+            self._loops.append(supervised("store watcher", partial(self._watch, store)))
+        if self.index:
+            self._loops += [
+                supervised("indexer", partial(self._index, store, self.index)),
+                supervised("compaction", partial(self._compact, store)),
+            ]
 
     async def _open(self, location: Location) -> Database:
         while self.database is None:
@@ -148,25 +156,37 @@ class Upkeep:
                 await store.watch()
             await asyncio.sleep(POLL_S)
 
-    async def _compact_and_index(self, store: Database, index: VectorIndex) -> None:
+    async def _index(self, store: Database, index: VectorIndex) -> None:
         while True:
             await self._load.lull()
             self._changed.clear()
             with self.problems.caught("upkeep"):
                 await self._read_erasure(store)
-                await self._compact_if_due(store)
                 if index.child.ready and await index.catch_up():
                     continue
             await wait_at_most(self._changed, POLL_S)
 
+    async def _compact(self, store: Database) -> None:
+        while True:
+            await self._compact_if_due(store)
+            await asyncio.sleep(POLL_S)
+
     async def _compact_if_due(self, store: Database) -> None:
-        settings, now = self._policy.notebook, self._clock()
-        hours = settings.compact_every_hours if self._policy.running_mode.acts else None
-        if hours and now - self._compacted_at > hours * 3600:
-            self._compacted_at = now
-            done = await store.write(ageing.compact_once, now, settings.retention_days, hours)
-            if done and done.erased:
-                await store.clear_traces()
+        async with self._compacting:
+            settings, now = self._policy.notebook, self._clock()
+            hours = settings.compact_every_hours if self._policy.running_mode.acts else None
+            with self.problems.caught("compact"):
+                if hours and now - self._compacted_at > hours * 3600:
+                    is_ours = await store.write(ageing.take_turn, hours)
+                    self._compacted_at = now
+                    if is_ours:
+                        await store.job(_compact, store, now, settings.retention_days)
 
     async def _read_erasure(self, store: Database) -> None:
         self.saw_erasure(await store.read(latest_erasure))
+
+
+def _compact(store: Database, now: float, retention_days: float | None) -> None:
+    done = store.in_steps(ageing.compacting, now, retention_days)
+    if done.folded or done.erased:
+        store.give_space_back()

@@ -35,6 +35,7 @@ from senter_proxy.server.routes.models.ollama_api import OllamaApi, is_a_load
 from senter_proxy.server.routes.models.table import model_routes
 from senter_proxy.server.routes.passthrough import Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
+from senter_proxy.supervision import reported, supervised
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
@@ -111,11 +112,11 @@ class Proxy:
                 await asyncio.sleep(POLICY_POLL_S)
 
         self.services.resume(self._live.current())
-        polling = asyncio.create_task(poll())
-        self.warming = asyncio.create_task(self._warm_up())
+        polling = supervised("policy polling", poll)
+        self.warming = reported("warm-up", self._warm_up())
         yield
         polling.cancel()
-        await self.warming
+        await asyncio.wait([self.warming])
         await self.chat.finish_shadowing()
         await self._client.close()
         await self.services.close()

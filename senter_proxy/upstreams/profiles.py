@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, TTLCache
 
+from senter_proxy.supervision import reported
 from senter_proxy.upstreams import listings
 from senter_proxy.upstreams.caching import LARGEST_MINIMUM
 from senter_proxy.upstreams.listings import Listing
@@ -119,8 +120,8 @@ class Profiles:
         if (url, model) not in self._listings:
             self._listings[url, model] = listing = Listing()
             if listings.may_be_a_provider(url):  # the tables take a second to load
-                task = asyncio.create_task(asyncio.to_thread(listings.look_up, listing, url, model))
-                self._looking_up.add(task)
+                looking_up = asyncio.to_thread(listings.look_up, listing, url, model)
+                self._looking_up.add(task := reported("model listing", looking_up))
                 task.add_done_callback(self._looking_up.discard)
         return self._listings[url, model]
 

@@ -9,14 +9,15 @@ from pathlib import Path
 import pytest
 import yaml
 from alembic.script import ScriptDirectory
+from senter_proxy.notebook.content.forgetting import GONE, forgotten_by
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content import requests
 from senter_proxy.notebook.content.facts import current_facts
-from senter_proxy.notebook.content.forgetting import GONE, forgotten_by
 from senter_proxy.notebook.content.ledgers import load_ledger
 from senter_proxy.notebook.content.sessions import Place, locate
-from senter_proxy.notebook.maintenance.archive import export_notebook, import_notebook, read_archive
+from senter_proxy.notebook.maintenance.archive import export_notebook, read_archive
+from senter_proxy.notebook.maintenance.importing import importing
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import schema
@@ -25,6 +26,7 @@ from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
 from tests.support.servers import needs_servers, new_database
+from tests.support.steps import at_one_go
 
 
 def samples(ending):
@@ -80,8 +82,8 @@ def test_a_postgresql_notebook_opens_whole(sample, settings):
 
 @samples(".yaml")
 def test_an_export_imports_whole_and_only_once(sample, db, settings):
-    import_notebook(db, read_archive(sample))
-    assert not any(import_notebook(db, read_archive(sample)).values())
+    at_one_go(importing(db, read_archive(sample)))
+    assert not any(at_one_go(importing(db, read_archive(sample))).values())
     assert_whole(db, sample, settings, stored=False)
 
 

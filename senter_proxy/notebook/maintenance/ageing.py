@@ -1,23 +1,25 @@
 """Old moments fold into summaries. They leave the indexes, and stay in the store."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, insert, select, update
 
 from senter_proxy.language import gist
-from senter_proxy.notebook.content.rewriting import rewrite_moment
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.passages import remove_passages
+from senter_proxy.notebook.content.rewriting import rewrite_moment
 from senter_proxy.notebook.store import leases
+from senter_proxy.notebook.store.slices import Steps, windows
 from senter_proxy.notebook.store.tables import (
     escalations,
     handoff_documents,
     ledgers,
     moments,
+    passages,
     requests,
     sessions,
 )
@@ -28,6 +30,7 @@ FOLD_UNIMPORTANT_DAYS = 7
 FOLD_ALL_DAYS = 30
 FOLD_WEEKS_DAYS = 90
 SUMMARY_LENGTH = 4000
+MOST_READ = 100  # moments, for one summary
 SUMMARIES = (Origin.WEEK, Origin.MONTH)
 
 
@@ -38,49 +41,59 @@ class Compaction:
     erased: int
 
 
-def compact(db: Connection, now: float, retention_days: float | None) -> Compaction:
-    erased = _erase_before(db, now - retention_days * DAY) if retention_days else 0
+def take_turn(db: Connection, hours: float) -> bool:
+    """Unless some replica has in that many hours, less a margin for those that come round early."""
+    return leases.take(db, "compact", None, hours * 3600 * 0.9)
+
+
+def compacting(db: Connection, now: float, retention_days: float | None) -> Steps[Compaction]:
+    """If it is cut short, the next one finishes its work."""
+    erased = (yield from _erase_before(db, now - retention_days * DAY)) if retention_days else 0
     age = now - moments.c.time
     unimportant = (age > FOLD_UNIMPORTANT_DAYS * DAY) & (moments.c.importance < UNIMPORTANT)
     due = moments.c.origin.not_in(SUMMARIES) & (unimportant | (age > FOLD_ALL_DAYS * DAY))
-    into_weeks = _fold(db, due, Origin.WEEK)
+    folded = yield from _fold(db, due, Origin.WEEK)
     weeks_due = (moments.c.origin == Origin.WEEK) & (age > (FOLD_WEEKS_DAYS + 7) * DAY)
-    into_months = _fold(db, weeks_due, Origin.MONTH)
-    db.execute(delete(ledgers).where(ledgers.c.time < now - FOLD_UNIMPORTANT_DAYS * DAY))
-    return Compaction(sum(into_weeks + into_months), len(into_weeks + into_months), erased)
+    folded += yield from _fold(db, weeks_due, Origin.MONTH)
+    yield from _delete(db, ledgers, ledgers.c.time < now - FOLD_UNIMPORTANT_DAYS * DAY)
+    return Compaction(folded.total(), len(folded), erased)
 
 
-def compact_once(
-    db: Connection, now: float, retention_days: float | None, hours: float
-) -> Compaction | None:
-    """Unless some replica has in that many hours, less a margin for those that come round early."""
-    is_due = leases.take(db, "compact", None, hours * 3600 * 0.9)
-    return compact(db, now, retention_days) if is_due else None
+def _fold(db: Connection, due: Any, into: Origin) -> Steps[Counter[int]]:
+    """Returns how many moments went into each summary.
 
-
-def _fold(db: Connection, due: Any, into: Origin) -> list[int]:
-    """Returns how many moments went into each summary."""
-    query = select(moments.c.id, moments.c.owner_id, moments.c.time, sessions.c.apart)
-    query = query.add_columns(moments.c.session_id).select_from(
-        moments.outerjoin(sessions, sessions.c.id == moments.c.session_id)
-    )
-    groups = defaultdict(list)
-    for row in db.execute(
-        query.where(due, moments.c.folded_into.is_(None)).order_by(moments.c.id)
-    ).all():
-        day = date.fromtimestamp(row.time)
-        first = day - timedelta(days=day.weekday()) if into is Origin.WEEK else day.replace(day=1)
-        # A conversation that is kept apart gets a summary of its own.
-        groups[row.owner_id, row.session_id if row.apart else None, first].append(row.id)
-    for (owner_id, session_id, first), moment_ids in groups.items():
-        summary = _summary_row(db, owner_id, session_id, into, first)
+    A moment keeps its passages until its summary is written. So it can be found all along, and a
+    folded moment that has passages shows what an earlier compaction left undone.
+    """
+    folded: Counter[int] = Counter()
+    query = select(*moments.c["id", "owner_id", "time", "session_id"], sessions.c.apart)
+    query = query.select_from(moments.outerjoin(sessions, sessions.c.id == moments.c.session_id))
+    for window in windows(db, moments):
+        groups = defaultdict(list)
+        for row in db.execute(query.where(window, due, moments.c.folded_into.is_(None))).all():
+            day = date.fromtimestamp(row.time)
+            first = day - timedelta(day.weekday()) if into is Origin.WEEK else day.replace(day=1)
+            # A conversation that is kept apart gets a summary of its own.
+            groups[row.owner_id, row.session_id if row.apart else None, first].append(row.id)
+        for (owner_id, session_id, first), ids in groups.items():
+            summary_id = _summary_row(db, owner_id, session_id, into, first).id
+            db.execute(update(moments).values(folded_into=summary_id).where(moments.c.id.in_(ids)))
+            folded[summary_id] += len(ids)
+            yield
+        yield
+    unfinished = defaultdict(list, {summary_id: list[int]() for summary_id in folded})
+    has_passages = exists().where(passages.c.moment_id == moments.c.id)
+    leaving = select(*moments.c["id", "folded_into"]).where(moments.c.folded_into.is_not(None))
+    for window in windows(db, moments):
+        for row in db.execute(leaving.where(window, has_passages)).all():
+            unfinished[row.folded_into].append(row.id)
+        yield
+    for summary_id, moment_ids in unfinished.items():
+        yield from _summarise(db, summary_id)
         for moment_id in moment_ids:
             remove_passages(db, moment_id)
-            db.execute(
-                update(moments).values(folded_into=summary.id).where(moments.c.id == moment_id)
-            )
-        rewrite_moment(db, summary, _summary_text(db, summary.id, into, first))
-    return [len(moment_ids) for moment_ids in groups.values()]
+            yield
+    return folded
 
 
 def _summary_row(
@@ -96,36 +109,67 @@ def _summary_row(
     return db.execute(existing).one()
 
 
-def _summary_text(db: Connection, summary_id: int, period: Origin, first: date) -> str:
-    sources = (
-        select(moments)
-        .where(moments.c.folded_into == summary_id)
-        .order_by(moments.c.time, moments.c.id)
+def _summarise(db: Connection, summary_id: int) -> Steps[None]:
+    # `gist` remembers each message's line, so the last step, which must read afresh, is quick.
+    for said in _weightiest(db, _moment(db, summary_id)):
+        gist.summary_of([said], SUMMARY_LENGTH)
+        yield
+    summary = _moment(db, summary_id)
+    body = gist.summary_of(_weightiest(db, summary), SUMMARY_LENGTH)
+    first, is_week = date.fromtimestamp(summary.time), summary.origin == Origin.WEEK
+    title = f"Week of {first.day} {first:%B %Y}" if is_week else f"{first:%B %Y}"
+    rewrite_moment(db, summary, f"{title}\n{body}" if body else "")
+    yield
+
+
+def _weightiest(db: Connection, summary: Row[Any]) -> list[tuple[str, str]]:
+    """The role and text of what a summary is made from, in order."""
+    days = 8 if summary.origin == Origin.WEEK else 32
+    chosen = select(moments.c.id).where(
+        moments.c.owner_id == summary.owner_id,
+        moments.c.time.between(summary.time - DAY, summary.time + days * DAY),
+        moments.c.folded_into == summary.id,
+        moments.c.origin.in_((Origin.PERSON, Origin.UPSTREAM, Origin.WEEK)),
     )
+    chosen = chosen.order_by(moments.c.importance.desc(), moments.c.id.desc()).limit(MOST_READ)
+    sources = select(*moments.c["origin", "role", "text"]).where(moments.c.id.in_(chosen))
     said: list[tuple[str, str]] = []
-    for source in db.execute(sources):
+    for source in db.execute(sources.order_by(moments.c.time, moments.c.id)).all():
         if source.origin == Origin.WEEK:
             said += [line.partition(": ")[::2] for line in source.text.splitlines()[1:]]
-        elif source.origin in (Origin.PERSON, Origin.UPSTREAM):
+        else:
             said.append((source.role, source.text))
-    body = gist.summary_of(said, SUMMARY_LENGTH)
-    title = f"Week of {first.day} {first:%B %Y}" if period is Origin.WEEK else f"{first:%B %Y}"
-    return f"{title}\n{body}" if body else ""
+    return said
 
 
-def _erase_before(db: Connection, limit: float) -> int:
-    old = db.execute(select(moments).where(moments.c.time < limit, moments.c.text != "")).all()
-    for moment in old:
-        rewrite_moment(db, moment, "")
+def _erase_before(db: Connection, limit: float) -> Steps[int]:
+    erased = 0
+    old = select(moments.c.id).where(moments.c.time < limit, moments.c.text != "")
+    for window in windows(db, moments):
+        for moment_id in db.scalars(old.where(window)).all():
+            rewrite_moment(db, moment := _moment(db, moment_id), "")
+            # A handoff of today may quote a moment of any age.
+            db.execute(delete(handoff_documents).filter_by(owner_id=moment.owner_id))
+            erased += 1
+            yield
+        yield
     blank = update(sessions).values(task="", summary="", pending=[], summarised_to=None)
-    db.execute(blank.where(sessions.c.created_at < limit))
-    db.execute(delete(escalations).where(escalations.c.when < limit))
-    db.execute(delete(ledgers).where(ledgers.c.time < limit))
-    # A handoff of today may quote a moment of any age.
+    for window in windows(db, sessions):
+        db.execute(blank.where(window, sessions.c.created_at < limit))
+        yield
+    yield from _delete(db, escalations, escalations.c.when < limit)
+    yield from _delete(db, ledgers, ledgers.c.time < limit)
     expired = select(requests.c.id).where(requests.c.time < limit)
-    quoting = handoff_documents.c.owner_id.in_({moment.owner_id for moment in old})
-    db.execute(
-        delete(handoff_documents).where(quoting | handoff_documents.c.last_request.in_(expired))
-    )
-    db.execute(delete(requests).where(requests.c.time < limit))
-    return len(old)
+    yield from _delete(db, handoff_documents, handoff_documents.c.last_request.in_(expired))
+    yield from _delete(db, requests, requests.c.time < limit)
+    return erased
+
+
+def _moment(db: Connection, moment_id: int) -> Row[Any]:
+    return db.execute(select(moments).where(moments.c.id == moment_id)).one()
+
+
+def _delete(db: Connection, table: Table, condition: ColumnElement[bool]) -> Steps[None]:
+    for window in windows(db, table):
+        db.execute(delete(table).where(window, condition))
+        yield

@@ -1,20 +1,16 @@
-"""The notebook as one YAML document, and back."""
+"""The notebook as one YAML document: writing it, and reading it for `importing`."""
 
-from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError, create_model
-from sqlalchemy import JSON, Column, Connection, Table, func, insert, select, update
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, create_model
+from sqlalchemy import JSON, Column, Connection, Table, select
 
 from senter_proxy.notebook.content.facts import KINDS
 from senter_proxy.notebook.content.items import Origin
-from senter_proxy.notebook.content.owners import find_owner, inserted_id
-from senter_proxy.notebook.content.passages import add_passages
 from senter_proxy.notebook.store import tables
-from senter_proxy.notebook.store.prepared import is_sqlite
 from senter_proxy.policy.documents import Document, PolicyError, read_text, syntax_complaint
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text
@@ -49,6 +45,9 @@ def _columns(table: Table) -> list[Column[Any]]:
 
 def _field(column: Column[Any]) -> tuple[Any, Any]:
     kind: Any = list[str] if isinstance(column.type, JSON) else column.type.python_type
+    if kind is int:  # what a column cannot hold would stop an import half-way
+        bound = 2**53 if column.primary_key or "refers_to" in column.info else 2**31
+        kind = Annotated[int, Field(gt=-bound, lt=bound)]
     kind = _CHOICES.get(str(column), kind)
     kind = AwareDatetime if column.info.get("time") else kind
     return (kind | None, None) if column.nullable else (kind, ...)
@@ -107,79 +106,17 @@ def _first_bad_id(archive: dict[str, list[Json]]) -> tuple[tuple[str, int, str],
     """The table, row and column of an id that is doubled or leads nowhere, and the cause."""
     ids = {table.name: {row["id"] for row in archive[table.name]} for table in IDENTITY}
     for table in IDENTITY:
-        seen, references = set(), _references(table)
+        seen, targets = set(), references(table)
         for index, row in enumerate(archive[table.name]):
             if row["id"] in seen:
                 return (table.name, index, "id"), "this id is used twice"
             seen.add(row["id"])
-            for name, target in references.items():
+            for name, target in targets.items():
                 if row[name] is not None and row[name] not in ids[target]:
                     cause = f"there is no id {row[name]} among the {target}"
                     return (table.name, index, name), cause
     return None
 
 
-def import_notebook(db: Connection, archive: dict[str, list[Json]]) -> dict[str, int]:
-    """Adds what is not there yet, and returns how many rows that was of each kind."""
-    new_ids: dict[str, dict[int, int]] = defaultdict(dict)
-    for key in archive["owner_keys"]:
-        if (known := find_owner(db, key["key"])) is not None:
-            new_ids["owners"][key["owner_id"]] = known
-    added: dict[Table, list[Json]] = defaultdict(list)
-    for table in IDENTITY:
-        present = defaultdict(list)
-        for stored in db.execute(select(table).order_by(table.c.id)).mappings():
-            present[_identity(table, dict(stored))].append(stored["id"])
-        keeps_ids = not present
-        for row in archive[table.name]:
-            if row["id"] in new_ids[table.name]:
-                continue
-            values = _translated(table, row, new_ids)
-            if same := present[_identity(table, values)]:
-                new_ids[table.name][row["id"]] = same.pop(0)
-                continue
-            if not keeps_ids:
-                del values["id"]
-            new_ids[table.name][row["id"]] = inserted_id(db, insert(table).values(values))
-            added[table].append(row)
-        if keeps_ids and added[table] and not is_sqlite(db):
-            _move_sequence(db, table)
-    _finish(db, added, new_ids)
-    return {table.name: len(added[table]) for table in IDENTITY}
-
-
-def _finish(
-    db: Connection, added: dict[Table, list[Json]], new_ids: dict[str, dict[int, int]]
-) -> None:
-    """Fills in references to later rows, whose ids are known only now, and makes the passages."""
-    for table in (tables.sessions, tables.moments, tables.facts):
-        for row in added[table]:
-            values = _translated(table, row, new_ids)
-            values["id"] = new_ids[table.name][row["id"]]
-            if table is tables.sessions:
-                values["passage_count"] = 0
-            db.execute(update(table).where(table.c.id == values["id"]).values(values))
-            if table is tables.moments and row["folded_into"] is None:
-                names = ("owner_id", "session_id", "id", "origin", "text")
-                add_passages(db, *(values[name] for name in names))
-
-
-def _move_sequence(db: Connection, table: Table) -> None:
-    """PostgreSQL does not count the ids that it is given."""
-    sequence = func.pg_get_serial_sequence(table.name, "id")
-    highest = select(func.max(table.c.id)).scalar_subquery()
-    db.execute(select(func.setval(sequence, func.greatest(highest, func.nextval(sequence)))))
-
-
-def _references(table: Table) -> dict[str, str]:
+def references(table: Table) -> dict[str, str]:
     return {c.name: c.info["refers_to"] for c in table.c if "refers_to" in c.info}
-
-
-def _identity(table: Table, values: Json) -> str:
-    return repr([values[name] for name in IDENTITY[table]])
-
-
-def _translated(table: Table, row: Json, new_ids: dict[str, dict[int, int]]) -> Json:
-    times = {name: value.timestamp() for name, value in row.items() if isinstance(value, datetime)}
-    ids = {name: new_ids[target].get(row[name]) for name, target in _references(table).items()}
-    return row | times | ids

@@ -16,7 +16,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.store import locks, schema
 from senter_proxy.notebook.store.location import shown
 from senter_proxy.notebook.store.prepared import driver
-from senter_proxy.notebook.store.slices import pause_after
+from senter_proxy.notebook.store.slices import Sliced, Steps, pause_after
 from senter_proxy.notebook.store.sqlite import SqliteStore, interrupted_after
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 THREADS = 4  # for reading; as many again for writing
 ANSWER_WAIT_S = 2.0
+JOB_WAIT_S = 120.0  # for the write lock
 ON_LOOP_S = 0.005  # after which a read gives the event loop back, and starts again in a thread
 # The classes of the DB-API that blame the statement, and not the store.
 _REFUSALS = ("DataError", "IntegrityError")
@@ -119,13 +120,23 @@ class Database:
 
         Other writers have their turn in between. It blocks: on the event loop, use `job`.
         """
-        more = True
-        while more:
-            with self.writing() as db:
+        with self._connection(None) as db:
+            while True:
+                self._begin_patiently(db)
                 began = time.monotonic()
-                more = work(db)
-            if more and self._closed.wait(pause_after(time.monotonic() - began)):
-                raise Unavailable(f"{self.name} was closed before the work was done")
+                if not work(db):
+                    return
+                driver(db).commit()
+                if self._closed.wait(pause_after(time.monotonic() - began)):
+                    raise Unavailable(f"{self.name} was closed before the work was done")
+
+    def in_steps(
+        self, job: Callable[Concatenate[Connection, P], Steps[T]], *args: P.args, **named: P.kwargs
+    ) -> T:
+        """`in_slices`, for a job that is written as a generator."""
+        sliced = Sliced(lambda db: job(db, *args, **named))
+        self.in_slices(sliced)
+        return sliced.result
 
     async def job(self, work: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
         """Blocking work that opens its own transactions, in a thread that no writer needs."""
@@ -161,11 +172,17 @@ class Database:
         await self._in(self._writers, None, self._store.flush)
 
     async def clear_traces(self) -> None:
-        await self._in(self._writers, None, self._store.erase_traces)
+        await self.job(self.erase_traces)
 
     def erase_traces(self) -> None:
+        """Of all that has been deleted so far. Raises `Unavailable` if some may remain."""
         with self._connection(None) as db:
-            self._store.erase_traces(db)
+            self._store.erase_traces(db, self.in_steps)
+
+    def give_space_back(self) -> None:
+        """Also erases traces."""
+        with self._connection(None) as db:
+            self._store.give_space_back(db, self.in_steps)
 
     def examine(self, db: Connection) -> str | None:
         """What is wrong with the store, though it opens."""
@@ -230,6 +247,17 @@ class Database:
                         self._store.engine.dispose()  # a restart has broken the idle ones too
         except (DBAPIError, self._store.errors) as error:
             raise self._failure(error) from None
+
+    def _begin_patiently(self, db: Connection) -> None:
+        until = time.monotonic() + JOB_WAIT_S
+        while True:
+            try:
+                return self._store.begin_writing(db)
+            except self._store.errors as error:
+                is_over = self._closed.is_set() or time.monotonic() > until
+                if is_over or not self._store.is_busy(error):
+                    raise
+                driver(db).rollback()
 
     def _failure(self, error: BaseException) -> Unavailable:
         cause = error.orig if isinstance(error, DBAPIError) and error.orig else error

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, create_engine
 from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.store import locks
 from senter_proxy.notebook.store.prepared import driver
+from senter_proxy.notebook.store.slices import InSteps
 
 # The URL's own parameters win.
 _DEFAULTS = {"connect_timeout": 2, "tcp_user_timeout": 10_000, "application_name": "senter-proxy"}
@@ -70,9 +71,13 @@ class PostgresStore:
     def flush(self, db: Connection) -> None:
         pass
 
-    def erase_traces(self, db: Connection) -> None:
+    def erase_traces(self, db: Connection, _: InSteps) -> None:
         """Frees the deleted rows. The server's log and backups are not ours to clear."""
         driver(db).execute(f"VACUUM (SKIP_LOCKED) {_HOLDING_TEXT}")
+
+    def give_space_back(self, db: Connection, in_steps: InSteps) -> None:
+        """To the tables, for new rows. Only VACUUM FULL shrinks them, and it locks readers out."""
+        self.erase_traces(db, in_steps)
 
     def examine(self, db: Connection) -> str | None:
         asking = "SELECT pg_is_in_recovery(), has_schema_privilege(current_schema(), 'CREATE')"

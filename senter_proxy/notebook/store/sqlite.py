@@ -11,7 +11,9 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event
 
 from senter_proxy.failure import Unavailable
+from senter_proxy.notebook.store import sqlite_cleaning as cleaning
 from senter_proxy.notebook.store.prepared import driver
+from senter_proxy.notebook.store.slices import InSteps
 
 LOCK_WAIT_S = 5
 STEPS_PER_LOOK = 2000  # of SQLite's, between looks at the clock
@@ -50,15 +52,21 @@ class SqliteStore:
         driver(db).execute("BEGIN IMMEDIATE")
 
     def prepare(self, db: Connection) -> None:
+        driver(db).execute("PRAGMA auto_vacuum = INCREMENTAL")  # only an empty file takes it
         driver(db).execute("PRAGMA journal_mode = WAL")
 
     def flush(self, db: Connection) -> None:
         driver(db).execute("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def erase_traces(self, db: Connection) -> None:
-        """Deleted text lingers in the word index's old segments and in the write-ahead log."""
-        driver(db).execute("INSERT INTO passage_words(passage_words) VALUES ('optimize')")
-        driver(db).execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def erase_traces(self, db: Connection, in_steps: InSteps) -> None:
+        in_steps(cleaning.merging_words)
+        cleaning.empty_log(db)
+
+    def give_space_back(self, db: Connection, in_steps: InSteps) -> None:
+        in_steps(cleaning.merging_words)
+        cleaning.make_shrinkable(db)
+        in_steps(cleaning.shrinking)
+        cleaning.empty_log(db)
 
     def examine(self, db: Connection) -> str | None:
         (verdict,) = driver(db).execute("PRAGMA quick_check(1)").fetchone()

@@ -1,4 +1,4 @@
-"""The count of exchanges that never reached the store, for /health and the log."""
+"""The count of what never reached the store, for /health and the log."""
 
 import asyncio
 from collections import Counter
@@ -16,9 +16,9 @@ class Losses:
         self._unlogged: Counter[tuple[str, str]] = Counter()
         self._quiet: asyncio.TimerHandle | None = None
 
-    def count(self, kind: str, cause: str, exchanges: int = 1) -> None:
-        self.by_kind[kind] += exchanges
-        self._unlogged[kind, cause] += exchanges
+    def count(self, kind: str, cause: str, count: int = 1) -> None:
+        self.by_kind[kind] += count
+        self._unlogged[kind, cause] += count
         if self._quiet is None:
             self.report()
 
@@ -28,5 +28,5 @@ class Losses:
         loop = asyncio.get_running_loop()
         self._quiet = loop.call_later(QUIET_S, self.report) if self._unlogged else None
         for (kind, cause), count in self._unlogged.items():
-            log.error("exchanges were not stored", count=count, kind=kind, cause=cause)
+            log.error("the notebook dropped writes", count=count, kind=kind, cause=cause)
         self._unlogged.clear()

@@ -21,6 +21,7 @@ from senter_proxy.notebook.writing.transactions import Written, write_short, wri
 ROOM = 8 * 2**20  # bytes of one owner's, from which that owner is slowed
 MOST_HELD = 256 * 2**20  # bytes
 STUCK_S = 1.0  # with no progress, after which nobody is kept waiting for the store
+SLOW_S = 5.0  # with no progress, after which /health says so
 LONGEST_HOLD_S = 10.0  # of one request
 BATCH = 16
 FLUSH_EVERY = 40  # transactions
@@ -55,6 +56,12 @@ class WriteQueue:
         """For how long something has waited while nothing was written."""
         return time.monotonic() - self._moved_at if len(self) else 0.0
 
+    @property
+    def delay(self) -> str | None:
+        if self._failing or self.stalled_s < SLOW_S:
+            return None
+        return f"the store is busy or slow: nothing has been written for {self.stalled_s:.0f} s"
+
     def add(self, pending: Pending) -> None:
         if not len(self):
             self._moved_at = time.monotonic()
@@ -83,13 +90,19 @@ class WriteQueue:
                 await self._moved.wait()
         return True
 
+    def abandon(self) -> None:
+        """Once `run` has been stopped for good."""
+        if len(self):
+            self.losses.count("shutdown", "the proxy stopped before the store took them", len(self))
+        self.losses.report()
+
     async def run(self) -> None:
         while True:
             self._arrived.clear()
             try:
                 await self._take_turn()
             except Busy:
-                pass  # it has waited for the lock, and waits again
+                self._in_hand = []  # it has waited for the lock, and waits again
             except Exception as error:
                 self._failing, self._failures, self._in_hand = True, self._failures + 1, []
                 self._on_failure(error)

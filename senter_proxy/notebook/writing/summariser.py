@@ -10,7 +10,7 @@ import structlog
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Row, select, update
 
-from senter_proxy.failure import Unavailable, describe
+from senter_proxy.failure import Quotable, Unavailable, describe
 from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt, stems
@@ -19,6 +19,7 @@ from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.tables import moments, sessions
 from senter_proxy.notebook.writing.exchange import Recorded
+from senter_proxy.supervision import supervised
 from senter_proxy.turn import Attachment
 
 log = structlog.get_logger()
@@ -61,7 +62,7 @@ class Summariser:
         while len(self._chores) > MOST_WAITING:
             self._chores.popitem(last=False)
         if self._working is None or self._working.done():
-            self._working = asyncio.create_task(self._work())
+            self._working = supervised("summariser", self._work)
 
     async def idle(self) -> None:
         if self._working:
@@ -76,7 +77,7 @@ class Summariser:
         while self._chores:
             try:
                 await self._chores.popitem(last=False)[1]()
-            except Exception as error:
+            except Quotable as error:
                 log.debug("the local LLM's note was skipped", cause=describe(error))
 
     async def _describe(self, llm: LocalLLM, moment_id: int, parts: tuple[Attachment, ...]) -> None:

@@ -2,7 +2,7 @@
 
 import time
 
-from senter_proxy import __version__
+from senter_proxy import __version__, supervision
 from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json
@@ -11,6 +11,7 @@ from senter_proxy.turn import Json
 async def health(services: Services, policy: Policy, own_problems: dict[str, str | None]) -> Json:
     models, plugins, notebook = services.models, services.plugins, services.notebook
     dispatcher, now = services.dispatcher, time.time()
+    writer = notebook.upkeep.queue
     standings = await dispatcher.budgets.standings(policy.budgets, None, now)
     resting = dispatcher.rests.causes(now) if policy.has_a_choice else {}
     problems = {
@@ -19,8 +20,10 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         **own_problems,
         "window": services.profiles.problem,
         "notebook": notebook.problem,
+        "writer": writer.delay,
         "index": notebook.index and notebook.index.problem,
         "dispatch": dispatcher.store.problem,
+        **supervision.problems(),
         **{f"upstream {name}": f"resting after {cause}" for name, cause in resting.items()},
         **{f"budget {each.budget.name}": each.warning for each in standings},
     }
@@ -33,5 +36,7 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         "configured_mode": policy.mode,
         "ready": loaded or not policy.running_mode.decides,
         "backlog": await notebook.backlog(),
+        "dropped": dict(writer.losses.by_kind),
+        "task_failures": dict(supervision.failures),
         "problems": {part: problem for part, problem in problems.items() if problem},
     }

@@ -56,6 +56,8 @@ class Metrics:
         )
         self._ready = gauge("ready", "1 once the models have loaded.")
         self._backlog = gauge("backlog", "Moments not yet stored and indexed.")
+        self._dropped = gauge("dropped_writes", "What never reached the notebook.", "kind")
+        self._task_failures = gauge("task_failures", "Failures of background tasks.", "task")
         self._mode = gauge("mode", "1 for the running mode.", "mode")
         self._problem = gauge("problem", "1 for each part that has a problem.", "part")
 
@@ -91,6 +93,10 @@ class Metrics:
     def response(self, request: web.Request, health: Json) -> web.Response:
         self._ready.set(health["ready"])
         self._backlog.set(health["backlog"])
+        for kind, count in health["dropped"].items():
+            self._dropped.labels(kind).set(count)
+        for task, count in health["task_failures"].items():
+            self._task_failures.labels(task).set(count)
         for mode in Mode:
             self._mode.labels(mode.value).set(mode == health["mode"])
         self._budget.clear()

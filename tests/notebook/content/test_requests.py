@@ -21,6 +21,7 @@ from senter_proxy.notebook.writing.recording import record
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support.proxy import dialogue
+from tests.support.steps import at_one_go
 
 DAY = 86_400
 CHECKPOINT = render({"session_summary": "Bees.\n\n# A heading of the person's own\n"})
@@ -65,7 +66,7 @@ def test_secrets_are_masked_whatever_quoting_yaml_gave_them(db, exchange):
 def test_retention_erases_a_young_handoff_that_may_quote_an_old_moment(db, exchange):
     record(db, exchange("old", "We keep bees"))
     record(db, exchange("new", "Name a bird", CHECKPOINT, when=9 * DAY))
-    ageing.compact(db, 10 * DAY, retention_days=2)
+    at_one_go(ageing.compacting(db, 10 * DAY, retention_days=2))
     assert (requests.turn_of(db, "old"), documents(db)) == (None, [])
     assert requests.turn_of(db, "new")["message"]["text"] == "Name a bird"
 

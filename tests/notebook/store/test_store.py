@@ -29,6 +29,7 @@ from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support.billing import filler
 from tests.support.proxy import dialogue, eventually
+from tests.support.steps import at_one_go
 
 DAY = 86_400
 THEN = time.mktime((2026, 3, 4, 12, 0, 0, 0, 0, -1))
@@ -90,7 +91,7 @@ def test_moments_fold_into_weeks_and_then_months_and_stay_in_the_store(db, said)
     said(THEN, "My stall number is 41.", "A lovely spot near the fence.")
 
     def after(days):
-        ageing.compact(db, THEN + days * DAY, None)
+        at_one_go(ageing.compacting(db, THEN + days * DAY, None))
         rows = db.execute(select(moments).where(moments.c.folded_into.is_(None))).all()
         return [row.origin for row in rows]
 
@@ -105,7 +106,7 @@ def test_moments_fold_into_weeks_and_then_months_and_stay_in_the_store(db, said)
 
 def test_retention_erases_moments_but_not_facts(db, said):
     said(THEN, "My stall number is 41.")
-    assert ageing.compact(db, THEN + 3 * DAY, retention_days=2).erased == 1
+    assert at_one_go(ageing.compacting(db, THEN + 3 * DAY, retention_days=2)).erased == 1
     assert (found(db, "stall"), db.scalar(select(facts.c.text))) == ([], "My stall number is 41")
 
 

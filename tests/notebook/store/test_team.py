@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
+from senter_proxy.notebook.content.forgetting import forget_text
 from sqlalchemy import func, select, update
 from yarl import URL
 
@@ -15,7 +16,6 @@ from senter_proxy.handoff.cost import ledgers as handoff_ledger
 from senter_proxy.handoff.cost.ledger import Ledger, Note
 from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.models.roster import Models
-from senter_proxy.notebook.content.forgetting import forget_text
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.checkup import check_notebook
 from senter_proxy.notebook.notebook import Notebook
@@ -79,7 +79,7 @@ def test_a_duty_is_one_replicas_until_it_lapses_and_compaction_is_done_once(db):
     assert [leases.take(db, "index", replica, 600) for replica in "aba"] == [True, False, True]
     db.execute(update(tables.duties).values(until=0))
     assert [leases.take(db, "index", replica, 600) for replica in "ba"] == [True, False]
-    assert [ageing.compact_once(db, 0, None, 24) is None for _ in "ab"] == [False, True]
+    assert [ageing.take_turn(db, 24) for _ in "ab"] == [True, False]
 
 
 async def test_a_ledger_that_is_still_on_its_way_is_waited_for(notebooks, history, monkeypatch):

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from senter_proxy.notebook.content.forgetting import GONE, forget_text
 from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.language import secrets
-from senter_proxy.notebook.content.forgetting import GONE, forget_text
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
 from senter_proxy.notebook.writing import queue
@@ -88,7 +88,7 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
     assert await rig.texts() == ["Before it", "After it"]
     assert (rig.failures, [each["event"] for each in logs]) == (
         [],
-        ["exchanges were not stored"],
+        ["the notebook dropped writes"],
     )
 
 

@@ -27,6 +27,7 @@ from senter_proxy.plugin import Ask, Job, Plugin, Work
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.installed import installed
 from senter_proxy.policy.schema import Policy
+from senter_proxy.supervision import reported
 from senter_proxy.turn import Reply, Turn
 
 BUILT_IN = (Time, Date, Calculator, Convert, Weather, Search, Image, Video, Music, Speech)
@@ -48,7 +49,7 @@ class Plugins:
             settings = getattr(policy.plugins, intent)
             if intent in self.slots and self.slots[intent].plugin.settings != settings:
                 old = self.slots.pop(intent)
-                self._retiring[retiring := asyncio.create_task(old.retire())] = old
+                self._retiring[retiring := reported("closing a plugin", old.retire())] = old
                 retiring.add_done_callback(self._retiring.pop)
             if settings.enabled and intent not in self.slots:
                 try:

@@ -8,6 +8,7 @@ import structlog
 
 from senter_proxy.failure import Quotable, describe
 from senter_proxy.plugin import Job, Plugin, Work
+from senter_proxy.supervision import supervised
 
 log = structlog.get_logger()
 
@@ -29,7 +30,7 @@ class Slot:
         self.problem: str | None = None
         self.tried = asyncio.Event()  # its first start has ended, well or badly
         self.failures, self.rests_until = 0, 0.0
-        self._starting = asyncio.create_task(self._start())
+        self._starting = supervised(f"starting {plugin.intent}", self._start)
         self._jobs: set[asyncio.Event] = set()  # each is set as its job ends
 
     @property

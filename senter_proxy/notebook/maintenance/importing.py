@@ -1,0 +1,146 @@
+"""Adding an archive to a notebook that may be in use.
+
+Every step leaves a notebook that can be served, and a row that is already there is known again.
+So an import that was cut short is completed by running it once more.
+"""
+
+from collections import Counter, defaultdict, deque
+from datetime import datetime
+
+from sqlalchemy import Connection, Table, func, insert, select, update
+
+from senter_proxy.notebook.content.owners import find_owner
+from senter_proxy.notebook.content.passages import add_passages
+from senter_proxy.notebook.maintenance.archive import IDENTITY, references
+from senter_proxy.notebook.store.prepared import driver, is_sqlite
+from senter_proxy.notebook.store.slices import Steps, windows
+from senter_proxy.notebook.store.tables import facts, moments, owner_keys, owners, sessions
+from senter_proxy.turn import Json
+
+# Until its moments are in, no request must take a session for its own.
+_UNFINISHED_SESSION: Json = {"head_pair": "", "passage_count": 0}
+
+
+def importing(db: Connection, archive: dict[str, list[Json]]) -> Steps[dict[str, int]]:
+    """Adds what is not there yet, and returns how many rows that was of each kind."""
+    run = _Import(db, archive)
+    yield from run.add_owners()
+    for table in IDENTITY:
+        if table not in (owners, owner_keys):
+            yield from run.add_rows(table)
+    return {table.name: run.added[table] for table in IDENTITY}
+
+
+class _Import:
+    def __init__(self, db: Connection, archive: dict[str, list[Json]]) -> None:
+        self.added: Counter[Table] = Counter()
+        self._db, self._archive = db, archive
+        self._new_ids: dict[str, dict[int, int]] = defaultdict(dict)
+        self._present: dict[tuple[Table, str], deque[int]] = defaultdict(deque)
+        self._keeping_ids: set[Table] = set()
+        self._unfinished: list[tuple[Table, Json]] = []  # they refer to rows that come later
+
+    def add_owners(self) -> Steps[None]:
+        """Each in one step with its keys, or a request might meanwhile give a key to a new one."""
+        keys = defaultdict(list)
+        for key in self._archive[owner_keys.name]:
+            keys[key["owner_id"]].append(key)
+        yield from self._survey(owners)
+        yield from self._survey(owner_keys)
+        for owner in self._archive[owners.name]:
+            holders = (find_owner(self._db, key["key"]) for key in keys[owner["id"]])
+            if known := [each for each in holders if each is not None]:
+                self._new_ids[owners.name][owner["id"]] = known[-1]
+            else:
+                self._add(owners, owner)
+            for key in keys[owner["id"]]:
+                if find_owner(self._db, key["key"]) is None:
+                    self._add(owner_keys, key)
+            yield
+
+    def add_rows(self, table: Table) -> Steps[None]:
+        yield from self._survey(table)
+        for row in _in_order(table, self._archive[table.name]):
+            self._add(table, row)
+            yield
+        waiting, self._unfinished = self._unfinished, []
+        for each in waiting:
+            self._finish(*each)
+            yield
+
+    def _survey(self, table: Table) -> Steps[None]:
+        """An empty table takes the archive's ids, so that citations stay true."""
+        ids = [row["id"] for row in self._archive[table.name]]
+        if ids and self._db.scalar(select(table.c.id).limit(1)) is None:
+            self._keeping_ids.add(table)
+            _reserve_ids(self._db, table, max(ids))
+        known_by = select(table.c.id, *table.c[IDENTITY[table]]).order_by(table.c.id)
+        for window in windows(self._db, table) if ids else ():
+            for stored_id, *identity in self._db.execute(known_by.where(window)).all():
+                self._present[table, repr(identity)].append(stored_id)
+            yield
+
+    def _add(self, table: Table, row: Json) -> None:
+        db, values = self._db, self._translated(table, row)
+        if same := self._present.get((table, repr([values[name] for name in IDENTITY[table]]))):
+            self._new_ids[table.name][row["id"]] = stored_id = same.popleft()
+            head = select(sessions.c.head_id).where(sessions.c.id == stored_id)
+            if table is sessions and db.scalar(head) is None:
+                self._unfinished.append((table, row))
+            return
+        if table is sessions or not self._is_resolved(table, row):
+            self._unfinished.append((table, row))
+        if table is sessions:
+            values |= _UNFINISHED_SESSION
+        if table not in self._keeping_ids:
+            del values["id"]
+        new_id = db.execute(insert(table).returning(table.c.id), values).scalar_one()
+        self._new_ids[table.name][row["id"]] = new_id
+        self.added[table] += 1
+        if table is moments and row["folded_into"] is None:
+            where = (values["owner_id"], values["session_id"], new_id)
+            add_passages(db, *where, row["origin"], row["text"])
+
+    def _finish(self, table: Table, row: Json) -> None:
+        if not self._is_resolved(table, row):
+            self._unfinished.append((table, row))
+            return
+        values = self._translated(table, row)
+        names = [*references(table), *["head_pair"] * (table is sessions)]
+        changed = update(table).where(table.c.id == self._new_ids[table.name][row["id"]])
+        self._db.execute(changed, {name: values[name] for name in names})
+
+    def _is_resolved(self, table: Table, row: Json) -> bool:
+        targets = references(table).items()
+        return all(row[name] is None or row[name] in self._new_ids[to] for name, to in targets)
+
+    def _translated(self, table: Table, row: Json) -> Json:
+        times = {name: at.timestamp() for name, at in row.items() if isinstance(at, datetime)}
+        ids = {name: self._new_ids[to].get(row[name]) for name, to in references(table).items()}
+        return row | times | ids
+
+
+def _in_order(table: Table, rows: list[Json]) -> list[Json]:
+    """What has taken a row's place comes before it, so that an outdated one never looks current."""
+    if table is moments:
+        return sorted(rows, key=lambda row: (row["origin"] != "month", row["origin"] != "week"))
+    if table is not facts:
+        return rows
+    replaced = defaultdict(list)
+    for row in rows:
+        replaced[row["replaced_by"]].append(row)
+    ordered = replaced.pop(None, [])
+    for row in ordered:
+        ordered += replaced.pop(row["id"], [])
+    return ordered + [row for circle in replaced.values() for row in circle]
+
+
+def _reserve_ids(db: Connection, table: Table, highest: int) -> None:
+    """Other writers go on above them."""
+    if is_sqlite(db):
+        raising = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?"
+        if not driver(db).execute(raising, (highest, table.name)).rowcount:
+            driver(db).execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, highest))
+    else:
+        sequence = func.pg_get_serial_sequence(table.name, "id")
+        db.execute(select(func.setval(sequence, func.greatest(highest, func.nextval(sequence)))))
