@@ -10,6 +10,7 @@ intents:
   forget:
     patterns:
       - '((can|could) you (please )?)?forget (that|(that|about|what i (said|told you) about) (?!it\b).+|(my|our|where i) .+)'
+      - '((can|could) you )?(please )?(delete|erase|remove|wipe) (my|our|where i|that i) .+ from your (memory|notes|notebook)( please)?'
       - '(delete|erase) what i (said|told you) about .+|forget everything (you know )?about me'
     client_tools: *own_memory
 

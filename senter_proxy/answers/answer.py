@@ -33,10 +33,11 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
-    text: str
+    text: str  # with neither this nor a job, only the effect counts, and the upstream replies
     # What must have happened before the text is true. `explain` and shadow never run it.
     # It returns the answer that is true in the end, or None to leave the turn to the upstream.
     effect: Callable[[], Awaitable["Answer | None"]] | None = None
     job: Job | None = None  # makes the text, where that needs a service or takes long
     sources: tuple[Source, ...] = ()  # what it quotes from the notebook
     is_withdrawal: bool = False  # the turn names something to forget, and must not be stored
+    is_owed: bool = False  # it says that nothing was done, where the upstream would say otherwise

@@ -1,10 +1,11 @@
 """Which answerer takes which intent. Any of them may decline, and the turn then escalates."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from senter_proxy.answers import trivial
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.memory import recall, teaching
+from senter_proxy.answers.memory import forgetting, recall, teaching
 from senter_proxy.answers.plugins.calculate import calculator
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import Decision, Route
@@ -17,13 +18,15 @@ ROOM_FOR_A_RESULT = 256  # tokens; what a job will write is not known beforehand
 
 async def answer(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:
     made = await _by_route(decision, question, plugins)
-    return made if made and _suits(made, question.turn) else None
+    if made is None or suits(made, question.turn):
+        return made
+    return replace(made, text="") if made.effect else None
 
 
 async def _by_route(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:
     if decision.route is Route.RECALL:
         await question.notebook.opening()  # until it is open, it would look empty
-        answerer = {"remember": teaching.remember, "forget": teaching.forget}
+        answerer = {"remember": teaching.remember, "forget": forgetting.forget}
         return await answerer.get(decision.intent, recall.answer)(question)
     if decision.route is Route.PLUGIN:
         return await plugins.answer(decision.intent, question)
@@ -32,7 +35,7 @@ async def _by_route(decision: Decision, question: Question, plugins: Plugins) ->
     return Answer(text) if text else None
 
 
-def _suits(answer: Answer, turn: Turn) -> bool:
+def suits(answer: Answer, turn: Turn) -> bool:
     """The client's limits on a reply hold for ours too."""
     if answer.job:
         return not turn.stops and (turn.max_tokens or ROOM_FOR_A_RESULT) >= ROOM_FOR_A_RESULT
@@ -60,5 +63,6 @@ def _is_ours(text: str, rules: Rulebook, by_plugins: Collection[str]) -> bool:
             or calculator.could_have_written(text)
             or recall.could_have_written(text)
             or teaching.could_have_written(text)
+            or forgetting.could_have_written(text)
         )
     )

@@ -145,13 +145,25 @@ def forget(
     what: Annotated[
         str, typer.Argument(help="A fact (f_2), moment (m_41), session (s_3), or words.")
     ],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
     owner: OwnerOption = None,
     policies: PoliciesOption = None,
     home: HomeOption = None,
 ) -> None:
-    """Erase something from the store, both indexes and every summary."""
+    """Show an item and all that was made from it, then erase them."""
     admin = _admin(home, policies)
-    typer.echo(f"forgot {admin.forget(admin.owner(owner), what)}")
+    removal = admin.would_forget(owner_id := admin.owner(owner), what)
+    for item in removal.items:
+        kind = item["kind"] if item["whole"] else f"part of a {item['kind']}"
+        typer.echo(printable(f"{item['id']}  {kind}: {item['text']}"), err=not dry_run)
+    if removal.more:
+        typer.echo(f"and {removal.more:,} more", err=not dry_run)
+    if dry_run:
+        return
+    if sys.stdin.isatty() and not yes:
+        typer.confirm("Erase these for good?", abort=True, err=True)
+    typer.echo(printable(f"forgot {admin.forget(owner_id, what).name}"))
 
 
 @app.command()

@@ -42,7 +42,7 @@ class Preparer:
         may_rewrite: bool,
         wants_decision: bool,
         is_ordinary_chat: Callable[[], Awaitable[bool]],
-        wants_memory: bool = True,
+        may_tell: Callable[[str], bool],
     ) -> Outgoing:
         turn, policy, target = escalation.turn, escalation.policy, escalation.target
         # What the upstream holds, or what we cannot read, cannot be rearranged.
@@ -56,8 +56,9 @@ class Preparer:
             return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
-        is_due = may_add and wants_memory
-        note = await self._memory(escalation, place, wants_decision) if is_due else Note()
+        note = (
+            await self._memory(escalation, place, wants_decision, may_tell) if may_add else Note()
+        )
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
         escalation = escalation.with_ledger(sources=ledger.having_told(note.sources).sources)
@@ -120,7 +121,9 @@ class Preparer:
         place = await self._notebook.locate(escalation.history)
         return self.sessions.continued(escalation, place, note)
 
-    async def _memory(self, escalation: Escalation, place: Place, is_advice: bool) -> Note:
+    async def _memory(
+        self, escalation: Escalation, place: Place, is_advice: bool, may_tell: Callable[[str], bool]
+    ) -> Note:
         turn, counter = escalation.turn, escalation.as_sent.counter
         if turn.latest.role != "user" or turn.demand or not turn.words:
             return Note()
@@ -132,7 +135,9 @@ class Preparer:
         notes, last = escalation.ledger.notes, len(turn.spoken) - 1
         told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
         withheld = withheld_from(escalation.target, escalation.policy)
-        memory = Memory(self._notebook, place, escalation.history, counter, room, told, withheld)
+        memory = Memory(
+            self._notebook, place, escalation.history, counter, room, told, withheld, may_tell
+        )
         try:
             return await memory.recollect(turn.words, depth, has_tools)
         except Unavailable:

@@ -12,7 +12,7 @@ from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.owners import ensure_owner, merge_owners
 from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.maintenance import ageing, archive, editing, lookup, removing
-from senter_proxy.notebook.maintenance.browsing import Missing
+from senter_proxy.notebook.maintenance.browsing import Missing, conversations
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import scan_vectors, search
 from senter_proxy.notebook.store import tables
@@ -101,9 +101,7 @@ class NotebookAdmin:
         ]
 
     def sessions(self, owner_id: int) -> list[Json]:
-        return self._rows(
-            select(sessions).filter_by(owner_id=owner_id).order_by(sessions.c.last_touched)
-        )
+        return self._rows(conversations(owner_id).order_by(sessions.c.last_touched))
 
     def facts(self, owner_id: int) -> list[Json]:
         return self._rows(select(facts).filter_by(owner_id=owner_id).order_by(facts.c.id))

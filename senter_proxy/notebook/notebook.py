@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 import structlog
-from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
@@ -14,6 +13,7 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.orders import Orders
 from senter_proxy.notebook.search.finding import find
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.vector_index import VectorIndex
@@ -22,7 +22,6 @@ from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.upkeep import Upkeep
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.lanes import Pending
-from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
 
@@ -41,6 +40,9 @@ class Notebook:
         """Only one process may open the index. Without it, searches read the stored vectors."""
         self.location: Location | None = None  # fixed once the store is in use
         self.upkeep = Upkeep(models, indexed, clock)
+        self.orders = Orders(
+            home.path, self.upkeep.store, self.upkeep.queue.drained, self.notice_changes
+        )
         self._home, self._home_only, self._models = home, home_only, models
         self._handing_on: set[asyncio.Task[None]] = set()
 
@@ -97,6 +99,7 @@ class Notebook:
     async def caught_up(self, vectors: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
         await self.upkeep.queue.drained()
+        await self.orders.settled()
         await asyncio.gather(*self._handing_on)
         if vectors:
             await self.upkeep.finish_indexing()
@@ -127,15 +130,6 @@ class Notebook:
         if len(self._handing_on) < MOST_LEDGERS_WAITING:
             self._handing_on.add(saving := asyncio.create_task(save()))
             saving.add_done_callback(self._handing_on.discard)
-
-    async def record(self, exchange: Exchange) -> None:
-        """At once, for an answer that says it has been done."""
-        self.upkeep.after_writing([await self.store.write(record, exchange)])
-
-    async def erase(self, forget: Callable[[Connection], object]) -> None:
-        await self.store.write(forget)
-        await self.notice_changes()
-        await self.store.clear_traces()
 
     async def notice_changes(self) -> None:
         await self.upkeep.notice_changes()

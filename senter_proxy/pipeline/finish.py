@@ -40,6 +40,7 @@ class Result:
     hidden: tuple[Json, ...] = ()  # our tool rounds
     failed: Mapping[str, str] = field(default_factory=dict)  # upstreams that were tried before
     left_out: tuple[str, ...] = ()  # by translation
+    sources: tuple[str, ...] = ()  # that our tools showed the upstream
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":
@@ -115,7 +116,7 @@ def _keep_account(services: Services, result: Result) -> str | None:
         answers = (*ledger.plugin_answers, local.digest_of(reply.text))[-PLUGIN_ANSWERS:]
         ledger = ledger.model_copy(update={"plugin_answers": answers})
     answered = plan.history.followed_by(reply.as_message()).digests[-1] if reply else ""
-    ledger = ledger.model_copy(update={"answered": answered})
+    ledger = ledger.model_copy(update={"answered": answered}).having_told(result.sources)
     services.ledgers.keep(plan.history, plan.shadow, ledger, plan.course.is_private)
     # In shadow, the reply is to the original.
     real = (Attempt(plan.original, result.status, reply),) if plan.shadow else result.attempts
@@ -139,6 +140,8 @@ async def _exchange_of(result: Result, models: Models) -> Exchange:
         decision=shown.decision if shown else None,
         importance=shown.importance if shown else None,
     )
+    answer, ledger = plan.answer, result.settlement.ledger if result.settlement else None
+    told = (*(ledger.sources if ledger and result.sent else ()), *result.sources)
     return Exchange(
         history=plan.history or History.of(turn, plan.settings.policy.notebook),
         reply=reply.as_message() if reply else None,
@@ -150,4 +153,7 @@ async def _exchange_of(result: Result, models: Models) -> Exchange:
         facts=tuple(facts),
         request_id=turn.inbound.id,
         handoff="\n".join(sent.documents),
+        sources=answer.sources if answer and answered else told,
+        erasure=ledger.erasure if ledger else 0,
+        is_withdrawal=bool(answer and answer.is_withdrawal),
     )

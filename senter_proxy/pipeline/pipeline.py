@@ -25,7 +25,7 @@ from senter_proxy.dispatch.course import Course
 from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.models.encoder import timing_encoder
-from senter_proxy.pipeline import stages
+from senter_proxy.pipeline import ordering, stages
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.pipeline.targeting import Targeting
@@ -79,8 +79,9 @@ class Pipeline:
             request = Request(inbound, settings, turn)
             targeting = await self.wired(request, acting, shadow)
             try:
-                async with self._within_limits(policy):
+                async with self._within_limits(policy) as deadline:
                     turn = targeting.request.turn or self.services.threads.read(inbound, settings)
+                    ordering.allow_time(deadline, turn)
                     targeting = replace(targeting, request=replace(request, turn=turn))
                     plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
@@ -138,9 +139,8 @@ class Pipeline:
 
     async def _answer_locally(self, plan: Plan) -> Plan:
         """What may take longer than deciding, or changes something."""
+        plan = await ordering.carried_out(plan)
         turn, answer, decision, services = plan.turn, plan.answer, plan.decision, self.services
-        if answer and answer.effect:
-            await answer.effect()
         if decision.route is Route.DIRECT:
             assert turn and services.models.llm
             by_name = decision.reason == guards.BY_ALIAS
@@ -158,13 +158,13 @@ class Pipeline:
         return replace(plan, generated=made)
 
     @contextlib.asynccontextmanager
-    async def _within_limits(self, policy: Policy) -> AsyncIterator[None]:
+    async def _within_limits(self, policy: Policy) -> AsyncIterator[asyncio.Timeout]:
         if self._deciding >= policy.limits.max_deciding:
             raise TooMuch("overloaded")
         self._deciding += 1
         try:
-            async with asyncio.timeout(policy.senter.timeout_ms / 1000):
-                yield
+            async with asyncio.timeout(policy.senter.timeout_ms / 1000) as deadline:
+                yield deadline
         finally:
             self._deciding -= 1
 

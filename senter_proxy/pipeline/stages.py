@@ -1,9 +1,11 @@
 """Deciding a turn and preparing it for an upstream. Failures are the caller's to catch."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from senter_proxy.answers.answer import Question
+from senter_proxy.answers.memory.forgetting import spared_by
 from senter_proxy.decision import Decision, Route, Source
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.outgoing import Outgoing
@@ -65,8 +67,14 @@ async def prepared(plan: Plan) -> Plan:
         return replace(plan, prepared=None if plan.shadow else _for_a_summary(there))
     gating = Gating(turn, settings, there.target.model, may_act=not plan.shadow)
     chosen, gating = gated(there, gating, targeting.services.profiles)
-    prepare = partial(_rewritten, targeting, chosen, plan.rule, gating)
+    prepare = partial(_rewritten, targeting, chosen, plan.rule, gating, _may_tell(plan))
     return replace(plan, prepared=await prepare(), refit=prepare, gating=gating)
+
+
+def _may_tell(plan: Plan) -> Callable[[str], bool]:
+    """A request to forget must not bring that very thing to the upstream."""
+    assert plan.turn
+    return (lambda _: False) if plan.decision.intent == "forget" else spared_by(plan.turn.words)
 
 
 def _for_a_summary(there: Escalation) -> Outgoing | None:
@@ -79,7 +87,11 @@ def _for_a_summary(there: Escalation) -> Outgoing | None:
 
 
 async def _rewritten(
-    targeting: Targeting, chosen: Escalation, rule: EscalationRule | None, gating: Gating
+    targeting: Targeting,
+    chosen: Escalation,
+    rule: EscalationRule | None,
+    gating: Gating,
+    may_tell: Callable[[str], bool],
 ) -> Outgoing:
     services, turn, rules = targeting.services, chosen.turn, gating.settings.rules
     asks = bool(rule and rule.reply == "decision")
@@ -89,6 +101,7 @@ async def _rewritten(
         may_rewrite=bool(rule) or chosen.policy.running_mode is not Mode.CANARY,
         wants_decision=asks and objections.leaves_form_open(turn, rules),
         is_ordinary_chat=partial(objections.is_ordinary_chat, turn, rules, services.models),
+        may_tell=may_tell,
     )
     if not gating.edits:
         return outgoing

@@ -28,24 +28,28 @@ async def decide(
         return decision.escalated("private"), None
     if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
         return decision.escalated("canary-rules-only"), None
-    last_reply = local.upstreams_last_reply(turn, settings.rules, otherwise.ledger.plugin_answers)
-    objection = await objections.objection(turn, decision, last_reply, settings, models)
+    objection = "not-accounted-for" if answer and not (answer.text or answer.job) else None
+    if objection is None:
+        by_plugins = otherwise.ledger.plugin_answers
+        last_reply = local.upstreams_last_reply(turn, settings.rules, by_plugins)
+        objection = await objections.objection(turn, decision, last_reply, settings, models)
     if objection is None and not targeting.course.used_up(otherwise.target.name):
         objection = _upstream_is_due(decision, answer, otherwise, services)
     if objection is None:
         return decision, answer
-    # The upstream will say that it has forgotten, so that must be true of the notebook too.
-    must_forget = decision.intent == "forget" and await objections.is_ordinary_chat(
-        turn, settings.rules, models
-    )
-    return decision.escalated(objection), answer if must_forget else None
+    # The upstream will say that it is done, so that must be true of the notebook too.
+    is_order = answer and (answer.effect or decision.intent == "forget")
+    is_meant = is_order and await objections.is_ordinary_chat(turn, settings.rules, models)
+    if is_meant and answer and answer.is_owed:
+        return decision, answer
+    return decision.escalated(objection), answer if is_meant else None
 
 
 def _upstream_is_due(
     decision: Decision, answer: Answer | None, otherwise: Escalation, services: Services
 ) -> str | None:
     """Why a right answer is still better left to the upstream."""
-    if answer and answer.effect:
+    if answer and (answer.effect or decision.intent == "forget"):
         return None
     if services.refused_keys.includes(otherwise.turn.inbound, otherwise.target):
         return "key-refused"

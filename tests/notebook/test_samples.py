@@ -13,9 +13,10 @@ from alembic.script import ScriptDirectory
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content import requests
 from senter_proxy.notebook.content.facts import current_facts
-from senter_proxy.notebook.content.forgetting import GONE, forgotten_by
 from senter_proxy.notebook.content.ledgers import load_ledger
+from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.maintenance.archive import export_notebook, import_notebook, read_archive
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
@@ -46,7 +47,7 @@ def assert_whole(db, sample, settings, stored=True):
 
     assert best("cafe marquees") == FAIR[-1]
     assert best("boathouse").startswith("Week of")
-    assert forgotten_by(db, 1)("My locker number is 214") == GONE
+    assert Marks.of(db, 1).cut_statements("My locker number is 214") == GONE
     going_on = history_of(settings, [*FAIR, REPLY, "And the bunting?"])
     place = locate(db, going_on)
     assert place.known == 4

@@ -11,10 +11,9 @@ from senter_proxy.answers.memory.evidence import Said, could_settle, settle
 from senter_proxy.language.questions import SPECIFIC, Asked, read_question
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import normalise
-from senter_proxy.notebook.content.facts import current_facts, fact_rows
 from senter_proxy.notebook.content.cuts import Forgotten
+from senter_proxy.notebook.content.facts import current_facts, fact_rows
 from senter_proxy.notebook.content.history import content_hash
-from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.outcomes import (
     FOLLOWING,
@@ -23,6 +22,7 @@ from senter_proxy.notebook.content.outcomes import (
     was_edited_away,
 )
 from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
 from senter_proxy.turn import Turn
@@ -47,7 +47,11 @@ async def answer(question: Question) -> Answer | None:
     asked = read_question(turn.words, history.time)
     if asked and _may_be_about_something_else(asked, turn):
         return None
-    if not (lists_facts or asked) or notebook.problem or not await notebook.written(history.owner_key):
+    if (
+        not (lists_facts or asked)
+        or notebook.problem
+        or not await notebook.written(history.owner_key)
+    ):
         return None
     place = await notebook.locate_surely(history)
     if lists_facts:
@@ -107,7 +111,12 @@ def _in_request(question: Question, forgotten: Forgotten | None = None) -> list[
     kept = [(own, left) for own, left in pairs if not could_have_written(own.words)]
     said = [(left.role, left.words[:4000]) for _, left in kept]
     return [
-        Said(masked(text), now, tuple(said[at + 1 :][:FOLLOWING]), source=UNSTORED + content_hash(kept[at][0]))
+        Said(
+            masked(text),
+            now,
+            tuple(said[at + 1 :][:FOLLOWING]),
+            source=UNSTORED + content_hash(kept[at][0]),
+        )
         for at, (role, text) in enumerate(said)
         if role == "user"
     ]
@@ -149,7 +158,13 @@ def _best_source(
     ]
     if asked.about_a_decision:
         sources += [
-            Said(each.result, each.time, voice="the recommendation was", about=each.what, source=of_moment(each.moment_id))
+            Said(
+                each.result,
+                each.time,
+                voice="the recommendation was",
+                about=each.what,
+                source=of_moment(each.moment_id),
+            )
             for each in decisions_seen(db, place)
         ]
     current = {row.text for row in facts if row.replaced_by is None}

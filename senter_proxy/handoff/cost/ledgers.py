@@ -77,7 +77,9 @@ class Ledgers:
 
     async def _is_void(self, ledger: Ledger, history: History) -> bool:
         with contextlib.suppress(Unavailable):
-            return await self._notebook.store.read(is_overtaken, history, ledger.sources, ledger.erasure)
+            return await self._notebook.store.read(
+                is_overtaken, history, ledger.sources, ledger.erasure
+            )
         return True
 
     def _held(self, history: History, shadow: bool) -> tuple[int, Ledger | None]:

@@ -1,7 +1,7 @@
 """What a turn gains from the owner's other conversations. It is bought on top, so it is capped."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -44,6 +44,7 @@ class Memory:
     budget: int
     told: Collection[str] = ()  # facts that earlier notes hold, and that so cost nothing more
     withheld: tuple[Pattern, ...] = ()
+    is_wanted: Callable[[str], bool] = bool
 
     async def recollect(self, words: str, depth: Depth, has_tools: bool = False) -> Note:
         if self.place.owner_id is None or self.budget <= 0 or depth is Depth.NONE:
@@ -79,7 +80,7 @@ class Memory:
         return Note(memory=fields, memory_tokens=size, sources=sources)
 
     def _may_tell(self, text: str) -> bool:
-        return self._is_new(text) and not any_found(self.withheld, text)
+        return self._is_new(text) and self.is_wanted(text) and not any_found(self.withheld, text)
 
     async def _decisions(self, words: str, depth: Depth) -> dict[str, int]:
         """Each line with the moment that it is from."""
@@ -88,7 +89,7 @@ class Memory:
             (f"{date.fromtimestamp(each.time)}: {each.result}", each.moment_id)
             for each in await self.notebook.store.read(decisions_seen, self.place)
             if not each.own and _overlap(words, f"{each.what} {each.result}") >= least
-            if not any_found(self.withheld, f"{each.what} {each.result}")
+            if self._may_tell(f"{each.what} {each.result}")
         ]
         return dict(lines[-3:])
 

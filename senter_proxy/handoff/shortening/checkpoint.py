@@ -13,8 +13,8 @@ from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import edges, is_foreign, sentences
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.cuts import Forgotten
+from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.outcomes import decisions_seen
 from senter_proxy.notebook.content.sessions import Place, written_summary

@@ -8,20 +8,19 @@ from sqlalchemy import Connection
 from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.shortening.checkpoint import DECISION_TOKENS, newest_within
-from senter_proxy.notebook.content.cuts import Forgotten
-from senter_proxy.language.secrets import masked
-from senter_proxy.turn import Message
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.language import gist
+from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt, stems
 from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.notebook.content.cuts import Forgotten
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.outcomes import decisions_seen, own_escalations
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.search.in_request import passages_of
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.turn import Json
+from senter_proxy.turn import Json, Message
 
 RECENT = 3
 ALSO_SENT_WHOLE = 200  # characters shown of a recent moment that is among the messages as well
@@ -70,7 +69,9 @@ class Slicer:
             if index >= first_recent:
                 said = left[index]
                 is_whole = said is self.history.messages[index]
-                opening = excerpt(masked(said.as_record if is_whole else said.words), ALSO_SENT_WHOLE)
+                opening = excerpt(
+                    masked(said.as_record if is_whole else said.words), ALSO_SENT_WHOLE
+                )
                 content = {"index": index} if index < cut else {"text": f"{piece.role}: {opening}"}
                 recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []

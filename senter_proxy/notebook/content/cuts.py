@@ -26,26 +26,37 @@ READ = 20_000  # characters of each
 
 _parents = moments.alias("parents")
 _CUTS = select(
-    cuts.c.content_hash, *moments.c["id", "text", "origin"], _parents.c.content_hash.label("follows")
+    cuts.c.content_hash,
+    *moments.c["id", "text", "origin"],
+    _parents.c.content_hash.label("follows"),
 ).select_from(
     cuts.join(moments, moments.c.id == cuts.c.moment_id).outerjoin(
         _parents, _parents.c.id == moments.c.parent_id
     )
 )
 _OWNED = cuts.c.owner_id == bindparam("owner")
-_IN_SESSIONS = Prepared(_CUTS.add_columns(cuts.c.session_id).where(among(cuts.c.session_id, "sessions")))
+_IN_SESSIONS = Prepared(
+    _CUTS.add_columns(cuts.c.session_id).where(among(cuts.c.session_id, "sessions"))
+)
 _OF_MESSAGES = Prepared(_CUTS.where(_OWNED, among(cuts.c.content_hash, "hashes")))
 _EVER = Prepared(
     select(exists().where(_OWNED) | exists().where(forgotten.c.owner_id == bindparam("owner")))
 )
 _LATEST_IN = Prepared(
-    select(cuts.c.id).where(among(cuts.c.session_id, "sessions"), cuts.c.erasure > bindparam("since")).limit(1)
+    select(cuts.c.id)
+    .where(among(cuts.c.session_id, "sessions"), cuts.c.erasure > bindparam("since"))
+    .limit(1)
 )
 _ADD = Prepared.insert(cuts)
 
 
 def note_cut(
-    db: Connection, owner_id: int, session_id: int | None, moment_id: int, own_hash: str, erasure: int = 0
+    db: Connection,
+    owner_id: int,
+    session_id: int | None,
+    moment_id: int,
+    own_hash: str,
+    erasure: int = 0,
 ) -> None:
     """With no `erasure`, it only repeats an earlier one."""
     where = {"owner_id": owner_id, "session_id": session_id, "moment_id": moment_id}
@@ -71,7 +82,9 @@ class Forgotten:
             self._facts = self._facts_if_needed(db)
 
     @classmethod
-    def before_the_latest(cls, db: Connection | None, place: Place, history: History) -> "Forgotten":
+    def before_the_latest(
+        cls, db: Connection | None, place: Place, history: History
+    ) -> "Forgotten":
         found = cls(db, place, history)
         if db is not None:
             found.read_on(db, len(history.messages) - 1)
@@ -143,7 +156,9 @@ class Forgotten:
         rows = _OF_MESSAGES.all(db, owner=self._place.owner_id, hashes=list(set(hashes.values())))
         by_pair = {(row.follows, row.content_hash): row for row in rows}
         # A stock reply is the same message only after the same question.
-        stock = [row for row in rows if row.origin in (Origin.UPSTREAM, Origin.TOOL) and not row.text]
+        stock = [
+            row for row in rows if row.origin in (Origin.UPSTREAM, Origin.TOOL) and not row.text
+        ]
         by_hash = {row.content_hash: row for row in set(rows).difference(stock)}
         for index, key in hashes.items():
             follows = content_hash(self._messages[index - 1]) if index else None
@@ -157,7 +172,10 @@ class Forgotten:
     def _pieces(self) -> dict[int, list[str]]:
         pieces = {}
         for index in sorted(self._left)[-MOST_ECHOED:]:
-            (left, is_ours), said = self._left[index], masked(self._messages[index].as_record[:READ])
+            (left, is_ours), said = (
+                self._left[index],
+                masked(self._messages[index].as_record[:READ]),
+            )
             missing = missing_from(left, said) if GONE in left or not left else []
             pieces[index] = quoted_in("\n".join(missing)) if is_ours else missing
         return pieces

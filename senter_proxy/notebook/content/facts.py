@@ -2,20 +2,20 @@
 
 import math
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
 from senter_proxy.language.text import normalise, stems
-from senter_proxy.notebook.content.marks import lift_mark
-from senter_proxy.notebook.content.sources import link, of_moment
 from senter_proxy.notebook.content.items import Fact, Origin
+from senter_proxy.notebook.content.marks import lift_mark
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.sources import link, of_moment
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import facts, forgotten, moments, passages, sessions
+from senter_proxy.notebook.store.tables import facts, moments, passages, sessions
 from senter_proxy.notebook.store.word_index import matching_passages
 
 KINDS = ("contact", "preference", "note")
@@ -136,8 +136,10 @@ def _times_named(db: Connection, place: Place, name: str) -> int:
     return db.scalar(query) or 0
 
 
-def facts_matching(db: Connection, place: Place, wording: str, at: float = math.inf) -> list[Record]:
-    """The facts of that time that hold all those words; of several, the one that holds no others."""
+def facts_matching(
+    db: Connection, place: Place, wording: str, at: float = math.inf
+) -> list[Record]:
+    """Those of that time that hold all the words; of several, the one that holds no others."""
     wanted = stems(wording) - stems("number fact being") or stems(wording)
     then = {row.id: row for row in fact_rows(db, place) if row.created_at <= at}
     current = (row for row in then.values() if row.replaced_by not in then)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select
 
+from senter_proxy.notebook.content.cuts import any_cut
 from senter_proxy.notebook.content.erasures import latest_erasure
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
-from senter_proxy.notebook.content.cuts import any_cut
 from senter_proxy.notebook.content.sessions import locate
 from senter_proxy.notebook.content.sources import UNKNOWN, Source, any_forgotten
-from senter_proxy.turn import Json
 from senter_proxy.notebook.store import locks
 from senter_proxy.notebook.store.database import brief
 from senter_proxy.notebook.store.prepared import Prepared, among
 from senter_proxy.notebook.store.tables import ledgers, owner_keys
+from senter_proxy.turn import Json
 
 LOOKBACK = 200  # messages
 NEAR = 24  # messages, within which the last few requests nearly always lie
@@ -77,9 +77,10 @@ def save_ledger(db: Connection, history: History, ledger: str) -> None:
         owner_id = ensure_owner(db, history.owner_key, history.user, history.time)
     locks.hold_off_erasures(db)
     erasure = latest_erasure(db, history.owner_key)
-    if erasure and (began := (read := json.loads(ledger)).get("erasure", 0)) < erasure:
-        if is_overtaken(db, history, sources_in(read), began):
-            return
+    read = json.loads(ledger) if erasure else {}
+    began = read.get("erasure", 0)
+    if began < erasure and is_overtaken(db, history, sources_in(read), began):
+        return
     end = len(history.messages)
     if outdated := _along(db, history, end - NEAR, end)[KEPT - 1 :]:
         _REMOVE.run(db, ids=[ledger_id for _, ledger_id in outdated])

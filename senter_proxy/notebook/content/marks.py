@@ -18,7 +18,9 @@ from senter_proxy.notebook.store.tables import forgotten
 
 SELF, DENIED = "self", "not"
 _DENIES = re.compile(r"\b(no|not|never)\b|n['’]t\b(?! forget)", re.I)
-_MARKS = Prepared(select(*forgotten.c["id", "word_hashes"]).where(forgotten.c.owner_id == bindparam("owner")))
+_MARKS = Prepared(
+    select(*forgotten.c["id", "word_hashes"]).where(forgotten.c.owner_id == bindparam("owner"))
+)
 
 
 def _hashed(words: frozenset[str]) -> frozenset[str]:
@@ -54,7 +56,7 @@ class Marks:
         return cut_sentences(text, is_marked) if self.by_words else text
 
     def cut_mentions(self, text: str) -> str:
-        """Also those that say more. For a text that is known to be made from something forgotten."""
+        """Also those that say more. For a text that was made from something forgotten."""
 
         def holds_one(sentence: str) -> bool:
             return any(map(mark_of(sentence).issuperset, self.by_words.values()))

@@ -12,7 +12,7 @@ from senter_proxy.language.text import excerpt
 from senter_proxy.notebook.content.history import History, digest
 from senter_proxy.notebook.content.sessions import Place, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared, among
-from senter_proxy.notebook.store.tables import IS_ERASED, MOMENT_FIELDS, moments, requests
+from senter_proxy.notebook.store.tables import MOMENT_FIELDS, moments, requests
 from senter_proxy.notebook.store.tables import handoff_documents as documents
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.store.prepared import Prepared, among
@@ -16,7 +16,9 @@ UNKNOWN: Source = "?"  # of a note that an earlier release made
 _ADD = Prepared.insert(sources)
 _FACTS_LEFT = Prepared(select(facts.c.id).where(among(facts.c.id, "ids")))
 _CUT_SINCE = Prepared(
-    select(cuts.c.id).where(among(cuts.c.moment_id, "ids"), cuts.c.erasure > bindparam("since")).limit(1)
+    select(cuts.c.id)
+    .where(among(cuts.c.moment_id, "ids"), cuts.c.erasure > bindparam("since"))
+    .limit(1)
 )
 _TOLD = Prepared(
     select(*sources.c["from_fact", "from_moment"]).where(

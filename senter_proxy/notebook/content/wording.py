@@ -33,8 +33,12 @@ def cut_sentences(text: str, is_doomed: Callable[[str], object]) -> str:
 
 def pattern_of(statement: str) -> re.Pattern[str]:
     """Its words in order, however they are spaced or capitalised."""
-    words = (re.escape(word).replace("’", "'").replace("'", "['’]") for word in WORD.findall(statement))
-    return re.compile(r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])" if statement else "$^", re.I)
+    words = (
+        re.escape(word).replace("’", "'").replace("'", "['’]") for word in WORD.findall(statement)
+    )
+    return re.compile(
+        r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])" if statement else "$^", re.I
+    )
 
 
 def cut_statement(text: str, statement: str, is_its_source: bool = False) -> str:
@@ -52,7 +56,11 @@ def cut_statement(text: str, statement: str, is_its_source: bool = False) -> str
 
     cut_text = SENTENCE.sub(cut, text) if WORD.search(statement) else text
     # A fact may run over several sentences.
-    return pattern.sub(GONE, text) if is_its_source and cut_text == text and WORD.search(statement) else cut_text
+    return (
+        pattern.sub(GONE, text)
+        if is_its_source and cut_text == text and WORD.search(statement)
+        else cut_text
+    )
 
 
 def missing_from(stored: str, original: str) -> list[str]:
@@ -76,7 +84,16 @@ def quoted_in(answer: str) -> list[str]:
 
 def needles(words: Iterable[str]) -> set[str]:
     """For a quick first look: any word with one of these stems holds one of the needles."""
-    return {stem[:-2] if len(stem) > 5 else stem[:-1] if len(stem) > 3 else stem[:1] if stem.isalpha() and len(stem) < 3 else stem.rstrip("ie") for stem in words}
+    return {
+        stem[:-2]
+        if len(stem) > 5
+        else stem[:-1]
+        if len(stem) > 3
+        else stem[:1]
+        if stem.isalpha() and len(stem) < 3
+        else stem.rstrip("ie")
+        for stem in words
+    }
 
 
 class Echoes:
@@ -117,7 +134,9 @@ class Echoes:
         """ "Your colleague likes green tea" does not repeat "I like tea"."""
         shared = words & gone
         rivals = (each for each in self._kept.get(min(shared), ()) if shared <= each)
-        return any(each <= words or words <= each or len(each & words) > len(shared) for each in rivals)
+        return any(
+            each <= words or words <= each or len(each & words) > len(shared) for each in rivals
+        )
 
 
 def _repeats(sentence: str, words: frozenset[str], statement: str, gone: frozenset[str]) -> bool:

@@ -36,7 +36,9 @@ def is_excerpt_of(cuts: Iterable[Cut], line: str) -> bool:
 
 
 def without_lines_of(cuts: Sequence[Cut], summary: str) -> str:
-    lines = (line for line in summary.splitlines() if not is_excerpt_of(cuts, line.partition(": ")[2]))
+    lines = (
+        line for line in summary.splitlines() if not is_excerpt_of(cuts, line.partition(": ")[2])
+    )
     return "\n".join(lines)
 
 

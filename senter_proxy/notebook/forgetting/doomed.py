@@ -22,7 +22,9 @@ class Cut:
 
     @property
     def is_changed(self) -> bool:
-        return self.left != self.moment.text or bool(not self.left and self.moment.multimodal_summary)
+        return self.left != self.moment.text or bool(
+            not self.left and self.moment.multimodal_summary
+        )
 
     @property
     def pieces(self) -> list[str]:
@@ -66,7 +68,8 @@ class Doomed:
             (
                 "summary" if cut.moment.role == "summary" else "message",
                 of_moment(cut.moment.id),
-                " … ".join(missing_from(cut.left, cut.moment.text)) or cut.moment.multimodal_summary,
+                " … ".join(missing_from(cut.left, cut.moment.text))
+                or cut.moment.multimodal_summary,
                 not cut.left,
             )
             for _, cut in sorted(self.cuts.items())

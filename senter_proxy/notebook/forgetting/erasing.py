@@ -52,7 +52,9 @@ def erase(db: Connection, doomed: Doomed) -> None:
         if cut.is_changed:
             rewrite_moment(db, moment, cut.left)
         if _tells_something(cut):
-            note_cut(db, doomed.owner_id, moment.session_id, moment.id, moment.content_hash, erasure)
+            note_cut(
+                db, doomed.owner_id, moment.session_id, moment.id, moment.content_hash, erasure
+            )
     for statement in set(doomed.statements):
         add_mark(db, doomed.owner_id, statement)
     for decision_id, left in doomed.decisions.items():
@@ -99,16 +101,26 @@ def _erase_facts(db: Connection, doomed: Doomed) -> None:
 
 def _mend_escalations(db: Connection, doomed: Doomed, family_id: int, start: int) -> None:
     questions = questions_from(db, family_id, start)
-    touched = {at for at, question in questions.items() if question in doomed.cuts} | doomed.cuts.keys()
-    for row in db.execute(select(escalations).where(listed(escalations.c.moment_id, touched))).all():
-        question, reply = (doomed.cuts.get(at) for at in (questions.get(row.moment_id, 0), row.moment_id))
+    touched = {
+        at for at, question in questions.items() if question in doomed.cuts
+    } | doomed.cuts.keys()
+    for row in db.execute(
+        select(escalations).where(listed(escalations.c.moment_id, touched))
+    ).all():
+        question, reply = (
+            doomed.cuts.get(at) for at in (questions.get(row.moment_id, 0), row.moment_id)
+        )
         changes: dict[str, Any] = {}
         if question and question.is_changed:
             changes["topics"] = gist.concepts(question.left.replace(GONE, ""))
         if reply and reply.is_changed:
             changes["response_summary"] = excerpt(reply.left, RESPONSE_SUMMARY_LENGTH)
         if changes:
-            change = delete(escalations) if reply and not reply.left else update(escalations).values(changes)
+            change = (
+                delete(escalations)
+                if reply and not reply.left
+                else update(escalations).values(changes)
+            )
             db.execute(change.where(escalations.c.id == row.id))
 
 
@@ -130,7 +142,11 @@ def _mend_session(db: Connection, session: Row[Any], cuts: list[Cut]) -> None:
 
 def _erase_handoffs(db: Connection, doomed: Doomed) -> None:
     """Those that were sent in a conversation once it had been reached, or that name no sources."""
-    is_unknown = select(sources.c.id).filter_by(moment_id=moments.c.id, from_fact=None, from_moment=None).exists()
+    is_unknown = (
+        select(sources.c.id)
+        .filter_by(moment_id=moments.c.id, from_fact=None, from_moment=None)
+        .exists()
+    )
     sent = select(requests.c.document_ids, moments.c.id, sessions.c.family_id, is_unknown).where(
         requests.c.owner_id == doomed.owner_id, moments.c.id == requests.c.moment_id, IN_SESSION
     )

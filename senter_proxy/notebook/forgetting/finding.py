@@ -85,7 +85,9 @@ def find_words(db: Connection, owner_id: int, text: str) -> Doomed:
             doomed.cut(moment, without(moment.text))
     said = (c for c in doomed.cuts.values() if c.moment.role == "user" and not c.moment.apart)
     doomed.statements = list({piece for cut in said for piece in cut.pieces})[:MOST_STATEMENTS]
-    for fact in db.execute(FACTS.where(facts.c.owner_id == owner_id, may_hold(facts.c.text, words))):
+    for fact in db.execute(
+        FACTS.where(facts.c.owner_id == owner_id, may_hold(facts.c.text, words))
+    ):
         if without(fact.text) != fact.text:
             doomed.facts[fact.id] = fact
     decided = select(decisions).where(decisions.c.owner_id == owner_id)
@@ -94,7 +96,9 @@ def find_words(db: Connection, owner_id: int, text: str) -> Doomed:
     return doomed
 
 
-def cut_decision(db: Connection, doomed: Doomed, decision: Row[Any], what: str, result: str) -> None:
+def cut_decision(
+    db: Connection, doomed: Doomed, decision: Row[Any], what: str, result: str
+) -> None:
     """It goes whole once its question or its result has."""
     if (what, result) == (decision.what, decision.result):
         return
@@ -118,7 +122,9 @@ def _cut_sources(db: Connection, doomed: Doomed, fact: Row[Any]) -> None:
         doomed.detach(source, fact.text)
 
 
-def _cut_restatements(db: Connection, doomed: Doomed, statement: str, family_id: int | None) -> None:
+def _cut_restatements(
+    db: Connection, doomed: Doomed, statement: str, family_id: int | None
+) -> None:
     # Our own quotation, in a history that we first saw later, looks like the upstream's words.
     quotes = (moments.c.origin == Origin.UPSTREAM) & moments.c.text.contains("“")
     said = MOMENTS.where(moments.c.owner_id == doomed.owner_id, (moments.c.role == "user") | quotes)

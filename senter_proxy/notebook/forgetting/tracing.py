@@ -1,7 +1,7 @@
 """Adding to the doomed items whatever was made from them, link by link."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -15,7 +15,13 @@ from senter_proxy.notebook.forgetting.conversations import (
     without_lines_of,
 )
 from senter_proxy.notebook.forgetting.doomed import Cut, Doomed
-from senter_proxy.notebook.forgetting.finding import FACTS, MOMENTS, cut_decision, read_moments, within
+from senter_proxy.notebook.forgetting.finding import (
+    FACTS,
+    MOMENTS,
+    cut_decision,
+    read_moments,
+    within,
+)
 from senter_proxy.notebook.store.prepared import listed
 from senter_proxy.notebook.store.tables import facts, moments, sessions, sources
 
@@ -30,8 +36,8 @@ def traced(db: Connection, doomed: Doomed) -> Doomed:
 class _Tracer:
     def __init__(self, db: Connection, doomed: Doomed) -> None:
         self._db, self._doomed = db, doomed
-        # An echo is cut, and is no source of further echoes: that would spread without end.
-        self._named = set(doomed.cuts)
+        # An echo passes on the statements that it repeats, and not its own other words.
+        self._carried = {at: _statements_in(cut) for at, cut in doomed.cuts.items()}
         self._told: dict[int, set[str]] = defaultdict(set)  # by family
 
     def run(self) -> None:
@@ -52,23 +58,31 @@ class _Tracer:
         """A fact stays while one of the messages that state it does."""
         db, doomed = self._db, self._doomed
         restated = select(sources.c.fact_id).where(listed(sources.c.from_moment, cuts))
-        ids = {*db.scalars(restated), *db.scalars(select(facts.c.id).where(listed(facts.c.moment_id, cuts)))}
-        for fact in db.execute(FACTS.where(listed(facts.c.id, ids - {None} - doomed.facts.keys()))).all():
+        ids = {
+            *db.scalars(restated),
+            *db.scalars(select(facts.c.id).where(listed(facts.c.moment_id, cuts))),
+        }
+        for fact in db.execute(
+            FACTS.where(listed(facts.c.id, ids - {None} - doomed.facts.keys()))
+        ).all():
             if fact.moment_id is not None and not still_stated_in(db, doomed, fact):
                 doomed.facts[fact.id] = fact
 
     def _summaries_of(self, cuts: dict[int, Cut]) -> None:
-        for summary in read_moments(self._db, {cut.moment.folded_into for cut in cuts.values()} - {None}):
+        for summary in read_moments(
+            self._db, {cut.moment.folded_into for cut in cuts.values()} - {None}
+        ):
             folded = [cut for cut in cuts.values() if cut.moment.folded_into == summary.id]
             title, _, lines = self._doomed.text_of(summary).partition("\n")
             if (left := without_lines_of(folded, lines)) != lines:
-                self._doomed.cut(summary, left and f"{title}\n{left}")
+                told = (each for cut in folded for each in self._echoed_of(cut))
+                self._cut(summary, left and f"{title}\n{left}", told)
 
     def _follow_links(self, cuts: dict[int, Cut], fact_ids: Collection[int]) -> set[int]:
         """Returns the conversations that these have reached."""
         doomed, reached = self._doomed, set[int | None]()
-        for cut in cuts.values():
-            reached.add(self._reach(cut.moment, self._echoed_of(cut)))
+        for each in cuts.values():
+            reached.add(self._reach(each.moment, self._echoed_of(each)))
         made = listed(sources.c.from_moment, cuts) | listed(sources.c.from_fact, fact_ids)
         query = MOMENTS.add_columns(*sources.c["from_fact", "from_moment"])
         for link in self._db.execute(query.where(made, sources.c.moment_id == moments.c.id)).all():
@@ -77,14 +91,16 @@ class _Tracer:
             if link.origin != Origin.LOCAL:
                 reached.add(self._reach(link, self._echoed_of(cut) if cut else gone))
             elif (text := doomed.text_of(link)) and (quoted := _quotations(text, gone, cut)):
-                doomed.cut(link, _without_listed(text, quoted))
-                reached.add(self._reach(link, quoted))
+                self._cut(link, _without_listed(text, quoted), quoted)
         return {each for each in reached if each is not None}
 
     def _echoed_of(self, cut: Cut) -> list[str]:
-        """A reply that goes whole may hold stock sentences, which other replies use too."""
-        is_statement = cut.moment.role == "user" or cut.left
-        return cut.pieces if cut.moment.id in self._named and is_statement else cut.attached
+        return list(self._carried.get(cut.moment.id, ()))
+
+    def _cut(self, moment: Row[Any], left: str, told: Iterable[str]) -> None:
+        if left != self._doomed.text_of(moment):
+            self._doomed.cut(moment, left)
+            self._carried.setdefault(moment.id, set()).update(told)
 
     def _reach(self, moment: Row[Any], told: list[str]) -> int | None:
         family_id, reached = moment.family_id, self._doomed.reached
@@ -98,23 +114,36 @@ class _Tracer:
         query = MOMENTS.where(sessions.c.family_id == family_id, moments.c.text != "")
         made = moments.c.origin.in_((Origin.UPSTREAM, Origin.PLUGIN, Origin.TOOL))
         first_look = Echoes(self._told[family_id], ())
-        replies = db.execute(query.where(made, moments.c.id >= start)) if self._told[family_id] else ()
+        replies = (
+            db.execute(query.where(made, moments.c.id >= start)) if self._told[family_id] else ()
+        )
         suspects = [each for each in replies if first_look.may_be_in(doomed.text_of(each))]
         decided = decisions_from(db, family_id, start)
         is_needed = suspects or any(first_look.may_be_in(each.result) for each in decided)
         echoes = Echoes(self._told[family_id], self._kept(family_id)) if is_needed else first_look
-        for reply in suspects:
-            doomed.cut(reply, echoes.cut_from(doomed.text_of(reply)))
+        for suspect in suspects:
+            self._cut(suspect, echoes.cut_from(doomed.text_of(suspect)), self._told[family_id])
         questions = questions_from(db, family_id, start) if decided else {}
         for decision in decided:
-            question, reply = (doomed.cuts.get(at) for at in (questions.get(decision.moment_id, 0), decision.moment_id))
-            what = excerpt(question.left, QUESTION_LENGTH) if question and question.is_changed else decision.what
+            question, reply = (
+                doomed.cuts.get(at)
+                for at in (questions.get(decision.moment_id, 0), decision.moment_id)
+            )
+            what = (
+                excerpt(question.left, QUESTION_LENGTH)
+                if question and question.is_changed
+                else decision.what
+            )
             left = doomed.decisions.get(decision.id, {"result": decision.result})
-            result = "" if left is None or (reply and not reply.left) else echoes.cut_from(left["result"])
+            result = (
+                ""
+                if left is None or (reply and not reply.left)
+                else echoes.cut_from(left["result"])
+            )
             cut_decision(db, doomed, decision, what, result)
 
     def _kept(self, family_id: int) -> list[str]:
-        """What the person has said in that conversation, and the facts that it may have been told."""
+        """What the person has said in that conversation, and the facts that it could be told."""
         db, doomed = self._db, self._doomed
         said = MOMENTS.where(sessions.c.family_id == family_id, moments.c.role == "user")
         rows = db.execute(said).all()
@@ -127,6 +156,11 @@ class _Tracer:
         )
         told = (fact.text for fact in db.execute(known) if fact.id not in doomed.facts)
         return [*map(doomed.text_of, rows), *told]
+
+
+def _statements_in(cut: Cut) -> set[str]:
+    """A reply that goes whole may hold stock sentences, which other replies use too."""
+    return set(cut.pieces if cut.moment.role == "user" or cut.left else cut.attached)
 
 
 def still_stated_in(db: Connection, doomed: Doomed, fact: Row[Any]) -> list[int]:
@@ -153,7 +187,11 @@ def _quotations(answer: str, gone: list[str], cut: Cut | None) -> list[str]:
         return [each for each in quoted if each in gone]
     if not cut.left:
         return quoted
-    return [each for each in quoted if any(pattern_of(a).search(b) for piece in gone for a, b in ((each, piece), (piece, each)))]
+    return [
+        each
+        for each in quoted
+        if any(pattern_of(a).search(b) for piece in gone for a, b in ((each, piece), (piece, each)))
+    ]
 
 
 def _without_listed(answer: str, quoted: list[str]) -> str:

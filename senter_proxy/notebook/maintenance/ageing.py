@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from senter_proxy.language import gist
-from senter_proxy.notebook.content.rewriting import rewrite_moment
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.passages import remove_passages
+from senter_proxy.notebook.content.rewriting import rewrite_moment
 from senter_proxy.notebook.store import leases
 from senter_proxy.notebook.store.tables import (
     escalations,

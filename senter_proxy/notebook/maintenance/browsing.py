@@ -56,23 +56,44 @@ def fact_page(db: Connection, page: Page) -> Json:
     return listed
 
 
-def session_page(db: Connection, page: Page) -> Json:
-    held = (moments.c.session_id == sessions.c.id, NOT_ERASED)
-    count = select(func.count()).where(*held).scalar_subquery()
-    query = select(*_SESSION_FIELDS, count.label("moments")).where(
-        sessions.c.owner_id == page.owner_id, select(moments.c.id).where(*held).exists()
+def conversations(owner_id: int) -> Select[Any]:
+    """One row for all the branches of each, that of the latest. None for one that is forgotten."""
+    family = sessions.alias("family")
+    of_family = family.c.family_id == sessions.c.family_id
+    held = (of_family, moments.c.session_id == family.c.id, NOT_ERASED)
+    latest = (
+        select(family.c.id)
+        .where(of_family)
+        .order_by(family.c.last_touched.desc(), family.c.id.desc())
     )
+    count = select(func.count()).where(*held).scalar_subquery()
+    return select(sessions, count.label("moments")).where(
+        sessions.c.owner_id == owner_id,
+        sessions.c.id == latest.limit(1).scalar_subquery(),
+        select(moments.c.id).where(*held).exists(),
+    )
+
+
+def of_conversation(family_id: int) -> ColumnElement[bool]:
+    return moments.c.session_id.in_(select(sessions.c.id).filter_by(family_id=family_id))
+
+
+def session_page(db: Connection, page: Page) -> Json:
+    query = conversations(page.owner_id)
+    shown: list[Any] = [*_SESSION_FIELDS, query.selected_columns.moments]
+    query = query.with_only_columns(*shown)
     newest_first = query.order_by(sessions.c.last_touched.desc(), sessions.c.id.desc())
     return _page(db, newest_first, page, sessions.c.task + " " + sessions.c.summary)
 
 
 def session(db: Connection, page: Page, session_id: int) -> Json:
-    """Its moments are in the order in which they were said."""
+    """The moments of all its branches, in the order in which they were said."""
     owned = (sessions.c.id == session_id, sessions.c.owner_id == page.owner_id)
-    found = db.execute(select(*_SESSION_FIELDS).where(*owned)).mappings().first()
+    fields = select(*_SESSION_FIELDS, sessions.c.family_id)
+    found = db.execute(fields.where(*owned)).mappings().first()
     if found is None:
         raise Missing(f"there is no s_{session_id}")
-    query = select(*MOMENT_FIELDS).where(moments.c.session_id == session_id, NOT_ERASED)
+    query = select(*MOMENT_FIELDS).where(of_conversation(found["family_id"]), NOT_ERASED)
     return {"session": dict(found)} | _page(db, query.order_by(moments.c.id), page, moments.c.text)
 
 

@@ -2,17 +2,16 @@
 
 import time
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
 from senter_proxy.failure import Quotable
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import stems, well_formed
-from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows, facts_matching
+from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows
 from senter_proxy.notebook.content.sessions import everything_of
-from senter_proxy.notebook.maintenance import lookup
 from senter_proxy.notebook.maintenance.browsing import Missing
-from senter_proxy.notebook.store.tables import facts, moments
+from senter_proxy.notebook.store.tables import facts
 
 
 def remember(db: Connection, owner_id: int, text: str, kind: str | None) -> str:
@@ -44,5 +43,3 @@ def _statement(text: str, kind: str | None) -> statements.Statement:
     if not stems(statement.text) or len(statement.text) > statements.LONGEST_FACT:
         raise Quotable(f"a fact is a statement of up to {statements.LONGEST_FACT} characters")
     return statement
-
-

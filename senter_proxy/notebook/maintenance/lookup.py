@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, Table, func, select
 
 from senter_proxy.failure import Quotable
-from senter_proxy.notebook.maintenance.browsing import Missing
+from senter_proxy.notebook.maintenance.browsing import Missing, of_conversation
 from senter_proxy.notebook.store.tables import (
     decisions,
     escalations,
@@ -64,7 +64,7 @@ def find(db: Connection, item: str, owner_id: int | None) -> tuple[Table, Json]:
 def show(db: Connection, item: str, owner_id: int | None) -> Json:
     table, shown = find(db, item, owner_id)
     if table is sessions:
-        own = select(moments).filter_by(session_id=shown["id"])
+        own = select(moments).where(of_conversation(shown["family_id"]))
         shown["moments"] = rows(db, own)
         for kind in (decisions, escalations):
             of_session = kind.c.moment_id.in_(own.with_only_columns(moments.c.id))

@@ -9,14 +9,13 @@ from senter_proxy.language.text import well_formed
 from senter_proxy.notebook.content.facts import facts_matching
 from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.forgetting import finding
-from senter_proxy.notebook.forgetting.conversations import IN_SESSION
 from senter_proxy.notebook.forgetting.doomed import Doomed
 from senter_proxy.notebook.forgetting.erasing import erase
 from senter_proxy.notebook.forgetting.tracing import traced
 from senter_proxy.notebook.maintenance import lookup
-from senter_proxy.notebook.maintenance.browsing import NOT_ERASED, Missing
+from senter_proxy.notebook.maintenance.browsing import NOT_ERASED, Missing, of_conversation
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import facts, moments, sessions
+from senter_proxy.notebook.store.tables import facts, moments
 from senter_proxy.turn import Json
 
 SLICE = 100  # moments of a conversation, in one transaction
@@ -65,7 +64,7 @@ def _named(db: Connection, owner_id: int, what: str, most: int | None) -> tuple[
     if table is moments:
         return what, finding.find_moments(db, owner_id, [record["id"]])
     # All its branches. The newest go first, so that no reply is searched for echoes in vain.
-    said = select(moments.c.id).where(IN_SESSION, sessions.c.family_id == record["family_id"])
+    said = select(moments.c.id).where(of_conversation(record["family_id"]))
     newest = db.scalars(said.where(NOT_ERASED).order_by(moments.c.id.desc()).limit(most)).all()
     return what, finding.find_moments(db, owner_id, newest)
 

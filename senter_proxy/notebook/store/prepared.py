@@ -52,7 +52,9 @@ def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
 
 def listed(column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
     """IN, for more ids than a statement may have parameters."""
-    return column.in_(bindparam(None, list(ids), expanding=True, literal_execute=True, type_=column.type))
+    return column.in_(
+        bindparam(None, list(ids), expanding=True, literal_execute=True, type_=column.type)
+    )
 
 
 @dataclass(frozen=True)

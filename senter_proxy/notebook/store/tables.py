@@ -14,17 +14,11 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    text,
 )
 
 metadata = MetaData()
 
 _ID = BigInteger().with_variant(Integer, "sqlite")
-# Written out, since a query uses a partial index only where it repeats the condition.
-IS_ERASED = text(
-    "(text = '' AND multimodal_summary = '' AND role <> 'tool'"
-    " OR replace(text, '[forgotten]', '') <> text)"
-)
 
 
 def _table(name: str, *columns: Column[Any] | Index) -> Table:
@@ -103,7 +97,6 @@ moments = _table(
     Index("moments_by_session", "session_id"),
     Index("moments_by_time", "owner_id", "time"),
     Index("moments_by_content", "content_hash"),
-    Index("moments_erased", "session_id", sqlite_where=IS_ERASED, postgresql_where=IS_ERASED),
 )
 # What is shown of a moment.
 MOMENT_FIELDS = moments.c[

@@ -7,14 +7,15 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
-from senter_proxy.notebook.content.facts import learn_from
 from senter_proxy.notebook.content.cuts import Forgotten, note_cut
-from senter_proxy.notebook.content.sources import any_forgotten
-from senter_proxy.notebook.content.wording import GONE
+from senter_proxy.notebook.content.erasures import latest_erasure
+from senter_proxy.notebook.content.facts import learn_from
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.passages import add_passages, remove_passages
 from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.sources import any_forgotten
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.notebook.store.tables import links, moments, sessions
 from senter_proxy.notebook.writing.exchange import Exchange
@@ -69,7 +70,11 @@ class Appender:
         self.new_moments: dict[int, Message] = {}
         self.forgotten = Forgotten(db, place, history)
         # Something that the reply was made from has been forgotten while it was on its way.
-        self.is_undermined = overtaken and any_forgotten(db, exchange.sources, exchange.erasure)
+        self.is_undermined = (
+            bool(exchange.sources)
+            and latest_erasure(db, history.owner_key) > exchange.erasure
+            and any_forgotten(db, exchange.sources, exchange.erasure)
+        )
 
     def append(self, until: float) -> None:
         """Stops once `until` has passed, but never parts the latest message from its reply."""

@@ -3,7 +3,15 @@
 from senter_proxy.notebook.content.facts import add_fact
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.sessions import moment_ids
-from senter_proxy.notebook.content.sources import UNSTORED, Source, link, not_yet_told, of_fact, of_moment, still_there
+from senter_proxy.notebook.content.sources import (
+    UNSTORED,
+    Source,
+    link,
+    not_yet_told,
+    of_fact,
+    of_moment,
+    still_there,
+)
 from senter_proxy.notebook.writing.appending import Appender
 
 
@@ -20,7 +28,11 @@ def add_facts(appender: Appender) -> list[Source]:
         is_withdrawn = appender.overtaken and forgotten.cut_statements(text) != text
         if not (is_withdrawn or (origin == "upstream" and appender.cut_echoes(text) != text)):
             source = source or appender.last_moment
-            added.append(add_fact(appender.db, appender.place, statement, origin, source, exchange.history.time))
+            added.append(
+                add_fact(
+                    appender.db, appender.place, statement, origin, source, exchange.history.time
+                )
+            )
     return [of_fact(each) for each in added if each]
 
 
@@ -29,8 +41,16 @@ def link_sources(appender: Appender, taught: list[Source]) -> None:
     db, exchange, asked = appender.db, appender.exchange, appender.exchange.history
     named = [each for each in exchange.sources if not each.startswith(UNSTORED)]
     if exchange.answered_locally:
-        quoted = (at for at, said in enumerate(asked.messages) if UNSTORED + content_hash(said) in exchange.sources)
-        own = [_moment_at(appender, at) for at in quoted] if len(named) < len(exchange.sources) else []
+        quoted = (
+            at
+            for at, said in enumerate(asked.messages)
+            if UNSTORED + content_hash(said) in exchange.sources
+        )
+        own = (
+            [_moment_at(appender, at) for at in quoted]
+            if len(named) < len(exchange.sources)
+            else []
+        )
         made_from = [*named, *taught, *map(of_moment, filter(None, own))] if exchange.reply else []
     else:
         made_from = not_yet_told(db, appender.place, named)
@@ -47,5 +67,3 @@ def _moment_at(appender: Appender, index: int) -> int | None:
 def question_in(history: History) -> int | None:
     said = history.messages
     return next((at for at in reversed(range(len(said))) if said[at].role == "user"), None)
-
-

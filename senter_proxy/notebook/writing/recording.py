@@ -8,10 +8,8 @@ from sqlalchemy import Connection, bindparam, func, select
 from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
-from senter_proxy.notebook.content.facts import add_fact
-from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.cuts import any_cut
-from senter_proxy.notebook.content.sources import UNSTORED, Source, link, not_yet_told, of_fact, of_moment, still_there
+from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.content.requests import keep_handoff, note_request
 from senter_proxy.notebook.content.sessions import SMALL_TALK_WORDS, Place, locate, moment_ids

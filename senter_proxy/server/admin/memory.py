@@ -44,6 +44,7 @@ class _EditedFact(_NewFact):
 
 class _Forgetting(_Owner):
     what: Annotated[Words, Field(min_length=1, max_length=600)]
+    dry_run: bool = False
 
 
 @dataclass
@@ -96,10 +97,12 @@ class Memory:
 
     async def forget(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Forgetting)
-        forgot = await self.notebook.change(
-            lambda admin: admin.forget(admin.known_owner(asked.owner), asked.what)
+        act = NotebookAdmin.would_forget if asked.dry_run else NotebookAdmin.forget
+        removal = await self.notebook.change(
+            lambda admin: act(admin, admin.known_owner(asked.owner), asked.what)
         )
-        return reply({"forgot": forgot})
+        named = {"would_forget" if asked.dry_run else "forgot": removal.name}
+        return reply(named | {"items": removal.items, "more": removal.more})
 
     async def _list(self, asked: _Listing, reader: browsing.Reader) -> web.Response:
         def read(admin: NotebookAdmin) -> Json:

@@ -13,7 +13,6 @@ from pathlib import Path
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
 from senter_proxy.handoff.document import render
 from senter_proxy.language import statements
-from senter_proxy.notebook.content.forgetting import forget_text
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.maintenance import ageing
@@ -25,6 +24,7 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.turn import Inbound, Message
 from senter_proxy.wire.formats import read_turn
+from tests.support.notebooks import forget_words
 
 HERE = Path(__file__).parent
 DAY = 86_400
@@ -51,7 +51,7 @@ def fill(db, settings):
     say(["My locker number is 214"], "Noted.", when=THEN - 1)
     say(["I keep bees"], "Good.", "bo", facts=((statements.taught("I keep bees"), "taught"),))
     ageing.compact(db, THEN, None)
-    forget_text(db, 1, "My locker number is 214")
+    forget_words(db, 1, "My locker number is 214")
     decided = Escalation("m", "advice", 2048, "Take the striped marquee.")
     handoff = render({"question": FAIR[-1]})
     asked = say(FAIR, REPLY, escalation=decided, request_id="r1", handoff=handoff)

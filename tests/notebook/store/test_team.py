@@ -15,7 +15,6 @@ from senter_proxy.handoff.cost import ledgers as handoff_ledger
 from senter_proxy.handoff.cost.ledger import Ledger, Note
 from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.models.roster import Models
-from senter_proxy.notebook.content.forgetting import forget_text
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.checkup import check_notebook
 from senter_proxy.notebook.notebook import Notebook
@@ -31,6 +30,7 @@ from senter_proxy.replay.replayer import replaying
 from tests.notebook.samples.write import HERE
 from tests.support.billing import filler, long_history
 from tests.support.command import invoke, serving
+from tests.support.notebooks import forget_words
 from tests.support.proxy import Chat, RunningProxy, eventually, user
 from tests.support.servers import CHROMA, Line, needs_servers, new_database, new_notebook
 from tests.support.upstream import completion
@@ -100,7 +100,8 @@ async def test_forgetting_on_one_replica_voids_that_owners_ledgers_on_all(notebo
         )
         await notebooks[0].caught_up()
     in_flight, *_ = await ledgers.find(history(*"xyz", key="a"), False)
-    await notebooks[1].erase(lambda db: forget_text(db, 1, "my locker number"))
+    await notebooks[1].store.write(record, Exchange(history("My locker is 214"), None, "other"))
+    await notebooks[1].store.write(forget_words, 1, "my locker")
     ledgers.keep(history(*"xyz", key="a"), False, in_flight)
     await notebooks[0].caught_up()
     found = [await ledgers.find(history(*"xyz", key=key), False) for key in "ab"]

@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.language import secrets
-from senter_proxy.notebook.content.forgetting import GONE, forget_text
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
 from senter_proxy.notebook.writing import queue
@@ -19,6 +19,7 @@ from senter_proxy.notebook.writing.lanes import COPIES, Pending
 from senter_proxy.notebook.writing.queue import WriteQueue
 from senter_proxy.notebook.writing.recording import record
 from tests.support.billing import filler
+from tests.support.notebooks import forget_words
 
 LARGE = 2**20
 
@@ -102,7 +103,7 @@ async def test_long_and_short_work_is_stored_in_order(rig, history):
 async def test_what_was_forgotten_while_an_exchange_waited_does_not_come_back(rig, history):
     with rig.store.writing() as db:
         record(db, Exchange(history("My locker number is 214"), None, "other"))
-        forget_text(db, 1, "My locker number is 214")
+        forget_words(db, 1, "My locker number is 214")
     rig.add(history("Hello there. My locker number is 214"), ledger='{"erasure": 0}')
     assert await rig.texts() == [GONE, f"Hello there. {GONE}"]
     assert await rig.texts(facts.c.text) == await rig.texts(ledgers.c.ledger) == []

@@ -161,6 +161,9 @@ async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream
     await expect(page.locator("s")).to_have_text("My van is called <b>Quince</b>")
     assert "Medlar" in (await proxy.explain("What is my van called?"))["answer"]
     await button(page, "Delete").click()
+    await expect(page.locator(".doomed p")).to_have_text(
+        ["My van is called Medlar", "My van is called <b>Quince</b>"]
+    )
     await button(page.get_by_role("dialog"), "Forget").click()
     await expect(page.locator("main")).to_contain_text("No facts yet")
 
@@ -171,6 +174,9 @@ async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream
     await expect(page.locator("main")).to_contain_text("Nothing matches")
     await page.get_by_label("Search moments").fill("stall")
     await expect(rows.first).to_contain_text(SCRIPT)
+    await button(page, "Forget these words…").click()
+    await expect(page.locator(".doomed p").first).to_contain_text(SCRIPT)
+    await button(page.get_by_role("dialog"), "Cancel").click()
     await link(page, "Sessions").click()
     await page.locator(".lead a").click()
     await expect(page.locator(".moment")).to_have_count(2)

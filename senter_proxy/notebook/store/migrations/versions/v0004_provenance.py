@@ -5,6 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from senter_proxy.notebook.store.relinking import note_cuts, relink
+
 revision = "0004"
 down_revision = "0003"
 
@@ -54,3 +56,6 @@ def upgrade() -> None:
         )
     for name, (table, *indexed) in INDEXES.items():
         op.create_index(name, table, indexed)
+    op.drop_index("moments_erased", "moments")
+    note_cuts(op.get_bind())
+    relink(op.get_bind())

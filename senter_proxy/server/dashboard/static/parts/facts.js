@@ -33,8 +33,8 @@ export function factRow(fact, notebook) {
       h("p.lead", { dir: "auto" }, fact.text),
       h("p.muted.small", h("span.tag", fact.kind), ` ${provenance(fact)}`),
       background(fact)),
-    h("div.row", edit, notebook.forgetButton("Delete", `f_${fact.id}`, fact.text,
-      "The fact and its history are erased, with every sentence in the notebook that says it. "
+    h("div.row", edit, notebook.forgetButton("Delete", `f_${fact.id}`,
+      "The fact and its history are erased, with the sentences that state or repeat them. "
       + "A message that you marked as a wrong route stays in your rules.")));
 
   function showEditor() {

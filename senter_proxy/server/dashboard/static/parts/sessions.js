@@ -24,8 +24,8 @@ export const sessionHead = (session, notebook) => h("section.card.entry",
     h("h2", { dir: "auto" }, session.task || UNTITLED),
     h("p.muted.small", tags(session), `Begun ${dated(session.created_at)}`),
     session.summary && h("details", h("summary", "Summary"), h("p.said", session.summary))),
-  notebook.forgetButton("Forget the session", `s_${session.id}`, session.task,
-    "Every moment in it is erased, with the facts and decisions that came from them.",
+  notebook.forgetButton("Forget the session", `s_${session.id}`,
+    "All its branches are erased, with the facts and decisions that came from them.",
     () => (location.hash = "#/memory/sessions")));
 
 export const decisionRow = (decision) => [
@@ -38,5 +38,5 @@ export const decisionRow = (decision) => [
 export const momentRow = (said, notebook, isInSession) => moment(said,
   h("time.muted.grow", when(said.time)),
   !isInSession && sessionLink(said.session_id, "Session"),
-  notebook.forgetButton("Forget", `m_${said.id}`, said.text,
+  notebook.forgetButton("Forget", `m_${said.id}`,
     "The whole moment is erased, with the facts, summaries and handoffs made from it."));

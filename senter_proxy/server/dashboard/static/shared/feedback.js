@@ -34,12 +34,13 @@ export function action(work) {
   };
 }
 
-export function confirmed({ title, quote, consequence, verb, isDestructive }) {
+export function confirmed({ title, quote, list, consequence, verb, isDestructive }) {
   return new Promise((resolve) => {
     const answer = (value) => ({ onclick: () => dialog.close(value) });
     const dialog = h("dialog", { "aria-label": title },
       h("h2", title),
       quote && h("blockquote.clamped", { dir: "auto" }, quote),
+      list,
       h("p.muted", consequence),
       h("div.row.end",
         h("button", answer(""), "Cancel"),

@@ -20,6 +20,13 @@ const KINDS = new Map(Object.entries({
   moments: [momentRow, "Each message that passes through the proxy becomes one."],
 }));
 
+function doomed({ items, more }) {
+  const row = ({ kind, whole, text }) => h("li",
+    h("small.muted", whole ? kind : `part of a ${kind}`), h("p", { dir: "auto" }, text));
+  return h("ul.doomed", { tabIndex: 0, "aria-label": "What will be erased" },
+    items.map(row), more > 0 && h("li.muted", `and ${more} more`));
+}
+
 export function open(root) {
   let kind, sessionId, owner, typing, newest = 0;
   const notebook = { path: () => `owners/${owner.value}`, reload, forgetButton };
@@ -62,14 +69,17 @@ export function open(root) {
     });
     if (own !== newest) return;
     const hadFocus = content.contains(document.activeElement);
-    fill(content, shown);
+    const byWords = q && kind === "moments" && h("div.row.end",
+      forgetButton("Forget these words…", q, "All of this is erased."));
+    fill(content, byWords, shown);
     if (hadFocus) content.focus({ preventScroll: true });
   }
 
-  function forgetButton(label, what, quote, erased, afterwards = reload) {
+  function forgetButton(label, what, erased, afterwards = reload) {
     const onclick = action(async () => {
+      const found = await call("POST", `${notebook.path()}/forget`, { what, dry_run: true });
       const consequence = `${erased} This cannot be undone.`;
-      const question = { title: "Forget this?", quote, consequence, verb: "Forget" };
+      const question = { title: "Forget this?", list: doomed(found), consequence, verb: "Forget" };
       if (!(await confirmed({ ...question, isDestructive: true }))) return;
       await call("POST", `${notebook.path()}/forget`, { what });
       toast("Forgotten.");
