@@ -26,6 +26,7 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.turn import Inbound, Message
 from senter_proxy.wire.formats import read_turn
+from tests.support.notebooks import forget_words
 from tests.support.steps import at_one_go
 
 HERE = Path(__file__).parent
@@ -53,7 +54,7 @@ def fill(db, settings):
     say(["My locker number is 214"], "Noted.", when=THEN - 1)
     say(["I keep bees"], "Good.", "bo", facts=((statements.taught("I keep bees"), "taught"),))
     at_one_go(ageing.compacting(db, THEN, None))
-    forget_text(db, 1, "My locker number is 214")
+    forget_words(db, 1, "My locker number is 214")
     decided = Escalation("m", "advice", 2048, "Take the striped marquee.")
     handoff = render({"question": FAIR[-1]})
     asked = say(FAIR, REPLY, escalation=decided, request_id="r1", handoff=handoff)

@@ -31,6 +31,7 @@ from senter_proxy.replay.replayer import replaying
 from tests.notebook.samples.write import HERE
 from tests.support.billing import filler, long_history
 from tests.support.command import invoke, serving
+from tests.support.notebooks import forget_words
 from tests.support.proxy import Chat, RunningProxy, eventually, user
 from tests.support.servers import CHROMA, Line, needs_servers, new_database, new_notebook
 from tests.support.upstream import completion
@@ -100,7 +101,8 @@ async def test_forgetting_on_one_replica_voids_that_owners_ledgers_on_all(notebo
         )
         await notebooks[0].caught_up()
     in_flight, *_ = await ledgers.find(history(*"xyz", key="a"), False)
-    await notebooks[1].erase(lambda db: forget_text(db, 1, "my locker number"))
+    await notebooks[1].store.write(record, Exchange(history("My locker is 214"), None, "other"))
+    await notebooks[1].store.write(forget_words, 1, "my locker")
     ledgers.keep(history(*"xyz", key="a"), False, in_flight)
     await notebooks[0].caught_up()
     found = [await ledgers.find(history(*"xyz", key=key), False) for key in "ab"]
