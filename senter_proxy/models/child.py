@@ -126,7 +126,9 @@ class Child:
             await asyncio.wait([ending], timeout=EXIT_WAIT_S)
             ending.cancel()
         status = process.returncode or 0
-        return "its process ended with " + (f"signal {-status}" if status < 0 else f"status {status}")
+        return "its process ended with " + (
+            f"signal {-status}" if status < 0 else f"status {status}"
+        )
 
     async def _serve(self, process: asyncio.subprocess.Process) -> None:
         with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 import yaml
 from alembic.script import ScriptDirectory
-from senter_proxy.notebook.content.forgetting import GONE, forgotten_by
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content import requests

@@ -10,8 +10,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from senter_proxy.notebook.content.forgetting import forget_text
-
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
 from senter_proxy.handoff.document import render
 from senter_proxy.language import statements

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
-from senter_proxy.notebook.content.forgetting import forget_text
 from sqlalchemy import func, select, update
 from yarl import URL
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from senter_proxy.notebook.content.forgetting import GONE, forget_text
 from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
