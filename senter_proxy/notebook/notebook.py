@@ -13,7 +13,6 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.content.sessions import Place, locate
-from senter_proxy.notebook.orders import Orders
 from senter_proxy.notebook.search.finding import find
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.vector_index import VectorIndex
@@ -39,10 +38,8 @@ class Notebook:
     ) -> None:
         """Only one process may open the index. Without it, searches read the stored vectors."""
         self.location: Location | None = None  # fixed once the store is in use
-        self.upkeep = Upkeep(models, indexed, clock)
-        self.orders = Orders(
-            home.path, self.upkeep.store, self.upkeep.queue.drained, self.notice_changes
-        )
+        self.upkeep = Upkeep(home.path, models, indexed, clock)
+        self.orders = self.upkeep.orders
         self._home, self._home_only, self._models = home, home_only, models
         self._handing_on: set[asyncio.Task[None]] = set()
 

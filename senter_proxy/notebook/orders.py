@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, delete, insert, select, update
@@ -56,6 +57,12 @@ class Done:
     removed: tuple[Json, ...] = ()
 
 
+class _Running(NamedTuple):
+    owner_key: str
+    order: Order
+    task: asyncio.Task[Done | None]
+
+
 class Orders:
     def __init__(
         self,
@@ -67,7 +74,7 @@ class Orders:
         """`in_turn` waits for what an owner has said so far, and is false if the store fails."""
         self._store, self._in_turn, self._on_change = store, in_turn, on_change
         self._replica = digest(socket.gethostname(), str(home))[:12]
-        self._running: dict[int, tuple[str, asyncio.Task[Done | None]]] = {}
+        self._running: dict[int, _Running] = {}
         self._placing = 0
 
     async def give(self, order: Order, history: History) -> Done | None:
@@ -99,16 +106,22 @@ class Orders:
             )
             if is_ours and not self._placing and row.id not in self._running:
                 history = await store.read(_history_of, order, row.owner_key, row.time)
-                await self._start(row.id, order, history)
+                # Not for long: at the start, the writer that it may wait for waits for this.
+                await asyncio.wait([self._start(row.id, order, history)], timeout=PATIENCE_S)
+
+    def yet_to_forget(self, owner_key: str) -> list[str]:
+        return [each.order.forget for each in self._running.values() if each.owner_key == owner_key]
 
     async def settled(self) -> None:
         if self._running:
-            await asyncio.wait([task for _, task in self._running.values()])
+            await asyncio.wait([each.task for each in self._running.values()])
 
     def _start(self, row_id: int, order: Order, history: History) -> asyncio.Task[Done | None]:
-        earlier = [task for key, task in self._running.values() if key == history.owner_key]
+        earlier = [
+            each.task for each in self._running.values() if each.owner_key == history.owner_key
+        ]
         task = asyncio.create_task(self._run(row_id, order, history, earlier))
-        self._running[row_id] = history.owner_key, task
+        self._running[row_id] = _Running(history.owner_key, order, task)
         task.add_done_callback(lambda _: self._running.pop(row_id))
         return task
 

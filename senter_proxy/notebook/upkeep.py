@@ -7,12 +7,14 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.erasures import latest_erasure
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.orders import Orders
 from senter_proxy.notebook.problems import Problems
 from senter_proxy.notebook.search.vector_index import VectorIndex, count_waiting
 from senter_proxy.notebook.store.database import Absent, Database
@@ -24,11 +26,13 @@ from senter_proxy.notebook.writing.summariser import Summariser
 from senter_proxy.policy.schema import Policy
 
 POLL_S = 1.0  # other replicas and the command line write to the store too
-REOPEN_S = 5.0
+REOPEN_S = ORDERS_S = 5.0
 
 
 class Upkeep:
-    def __init__(self, models: Models, indexed: bool, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, home: Path, models: Models, indexed: bool, clock: Callable[[], float]
+    ) -> None:
         self.database: Database | None = None
         self.index: VectorIndex | None = None
         self.summariser: Summariser | None = None
@@ -37,6 +41,7 @@ class Upkeep:
         self.queue = WriteQueue(
             self.store, self.after_writing, partial(self.problems.failed, "write")
         )
+        self.orders = Orders(home, self.store, self.queue.drained, self.notice_changes)
         self._models, self._indexed, self._clock = models, indexed, clock
         self._load = LoadMeter(lambda: self.queue.added)
         self._tried_to_open = asyncio.Event()
@@ -120,8 +125,11 @@ class Upkeep:
         self.summariser = Summariser(store)
         if self._indexed:
             self.index = VectorIndex(store, location.index, self._policy.senter.encoder)
+            await self._resume_orders()  # before any request is answered from the store
         self._tried_to_open.set()
         async with asyncio.TaskGroup() as loops:
+            if self.index:
+                loops.create_task(self._look_for_orders())
             if store.shared:
                 loops.create_task(self._watch(store))
             if self.index:
@@ -141,6 +149,15 @@ class Upkeep:
                 await wait_at_most(self._changed, REOPEN_S)
         self.problems.succeeded("open")
         return self.database
+
+    async def _look_for_orders(self) -> None:
+        while True:
+            await asyncio.sleep(ORDERS_S)
+            await self._resume_orders()
+
+    async def _resume_orders(self) -> None:
+        with self.problems.caught("orders"):
+            await self.orders.resume(self._clock())
 
     async def _watch(self, store: Database) -> None:
         while True:

@@ -74,7 +74,10 @@ async def prepared(plan: Plan) -> Plan:
 def _may_tell(plan: Plan) -> Callable[[str], bool]:
     """A request to forget must not bring that very thing to the upstream."""
     assert plan.turn
-    return (lambda _: False) if plan.decision.intent == "forget" else spared_by(plan.turn.words)
+    if plan.decision.intent == "forget":
+        return lambda _: False
+    waiting = plan.targeting.services.notebook.orders.yet_to_forget(plan.turn.owner_key)
+    return spared_by(plan.turn.words, waiting)
 
 
 def _for_a_summary(there: Escalation) -> Outgoing | None:

@@ -1,7 +1,7 @@
 """ "Forget that…". The answer says what went, or that nothing has."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.memory.teaching import MORE_THAN_A_FACT, POLITELY, REMEMBERED
@@ -73,10 +73,14 @@ def is_asked_in(turn: Turn) -> bool:
     return turn.latest.role == "user" and _request_in(turn.words) is not None
 
 
-def spared_by(words: str) -> Callable[[str], bool]:
-    """Tells which notes may go upstream with a message: none that it asks to have forgotten."""
+def spared_by(words: str, waiting: Iterable[str]) -> Callable[[str], bool]:
+    """Tells which notes may go upstream with a message: none that it asks to have forgotten.
+
+    `waiting` are the subjects of earlier requests that have yet to be carried out.
+    """
     asked = map(_FORGET.fullmatch, sentences(edges(words, LONGEST)))
     named = [stems(re.split("[,;]", each["fact"] or "")[0]) for each in asked if each]
+    named += map(stems, waiting)
     return lambda note: not any(2 * len(each & stems(note)) >= len(each) > 0 for each in named)
 
 

@@ -135,7 +135,7 @@ class Echoes:
         shared = words & gone
         rivals = (each for each in self._kept.get(min(shared), ()) if shared <= each)
         return any(
-            each <= words or words <= each or len(each & words) > len(shared) for each in rivals
+            each <= words or words < gone or len(each & words) > len(shared) for each in rivals
         )
 
 

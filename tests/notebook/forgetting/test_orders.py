@@ -84,8 +84,8 @@ async def test_orders_outlive_a_crash(upstream, tmp_path, monkeypatch, scope):
                 "I'll remember" in (await chat.say("Remember that my dog is called Biscuit")).text
             )
             await proxy.server.chat.finish_shadowing()
-            for _, task in proxy.services.notebook.orders._running.values():
-                task.cancel()
+            for running in proxy.services.notebook.orders._running.values():
+                running.task.cancel()
     async with proxy.running():
         assert await me.facts() == ["my dog is called Biscuit"]
         assert (

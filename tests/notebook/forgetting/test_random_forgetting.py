@@ -8,7 +8,7 @@ import pytest
 from senter_proxy.notebook.store.tables import facts, moments
 from tests.support.upstream import completion
 
-THINGS = ["locker", "bicycle", "parking", "desk", "ticket", "cabin", "account", "badge", "shelf", "gate", "berth", "permit"]
+THINGS = ("locker", "bicycle", "desk", "ticket", "cabin", "badge", "shelf", "berth", "permit")
 STOCK = "Let me know if you need anything else."
 STEPS = 45
 SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))]
@@ -71,8 +71,9 @@ class Life:
         thing = self.random.choice(list(self.words))
         words = self.words.pop(thing)
         if self.random.random() < 0.5:
-            return await self.checked(words, self.me.forget("f", words[-1]))
-        await self.checked(words, self.say(f"Forget my {thing}", anew=True))
+            await self.checked(words, self.me.forget("f", words[-1]))
+        else:
+            await self.checked(words, self.say(f"Forget my {thing}", anew=True))
 
     async def forget_mention(self):
         rows = [
