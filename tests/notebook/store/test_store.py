@@ -23,6 +23,7 @@ from senter_proxy.notebook.store import sqlite
 from senter_proxy.notebook.store.database import Database, usually_brief
 from senter_proxy.notebook.store.prepared import driver
 from senter_proxy.notebook.store.tables import facts, metadata, moments
+from senter_proxy.notebook.writing import queue
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.turn import Inbound
@@ -141,7 +142,12 @@ async def test_a_store_that_cannot_be_opened_is_reported_once_and_left_alone(
 async def test_requests_flow_while_the_store_is_locked_or_full_and_it_catches_up(
     own_proxy, monkeypatch, trouble
 ):
+    async def complaint():
+        problems = (await proxy.health())["problems"]
+        return problems.get("writer" if trouble == "locked" else "notebook")
+
     monkeypatch.setattr(sqlite, "LOCK_WAIT_S", 0.05)
+    monkeypatch.setattr(queue, "SLOW_S", 0.2)
     async with own_proxy.running() as proxy:
         store, chat = proxy.services.notebook.store, proxy.chat()
         engine = store._store.engine
@@ -158,14 +164,15 @@ async def test_requests_flow_while_the_store_is_locked_or_full_and_it_catches_up
                 no_more_pages(driver(db), None)
             engine.dispose()
         assert (await chat.say(filler(1, 500))).route == "escalate"
-        assert trouble in await eventually(lambda: proxy.services.notebook.problem)
+        assert {"locked": "busy or slow", "full": "full"}[trouble] in await eventually(complaint)
+        assert (proxy.services.notebook.problem is None) == (trouble == "locked")
         other.close()
         if trouble == "full":
             event.remove(engine, "connect", no_more_pages)
             engine.dispose()
         await chat.say("Name a bird")
         assert len(await proxy.stored(moments)) == 4
-        assert "notebook" not in (await proxy.health())["problems"]
+        assert not await complaint()
 
 
 @pytest.mark.slow

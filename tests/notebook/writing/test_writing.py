@@ -12,8 +12,9 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.language import secrets
 from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
-from senter_proxy.notebook.store.tables import facts, ledgers, moments
-from senter_proxy.notebook.writing import queue
+from senter_proxy.notebook.store import locks
+from senter_proxy.notebook.store.tables import facts, ledgers, moments, sessions
+from senter_proxy.notebook.writing import queue, transactions
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.lanes import COPIES, Pending
 from senter_proxy.notebook.writing.queue import WriteQueue
@@ -91,6 +92,60 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
         [],
         ["the notebook dropped writes"],
     )
+
+
+async def test_an_owner_waits_for_nobody_elses_backlog(rig, history):
+    huge = history(*(filler(n) for n in range(5001)), key="huge")
+    flood = [history(f"Tell me about crate number {n}", key="flood") for n in range(500)]
+    for each in (huge, *flood):
+        rig.add(each, size=20_000)
+    rig.add(mine := history("Only a sentence", key="quiet"))
+    await rig.writer.room(mine.owner_key)
+    assert len(rig.writer) == 502
+    assert await rig.writer.drained(mine.owner_key)
+    assert len(rig.writer) > 450
+    rig.add(again := history("And another", key="quiet"))
+    assert await rig.writer.drained(again.owner_key)
+    with rig.store.reading() as db:
+        texts = db.scalars(select(moments.c.text)).all()
+    assert {"Only a sentence", "And another", filler(0)} <= set(texts) and len(texts) < 3000
+
+
+async def test_a_history_in_slices_is_stored_like_one_written_whole(rig, history, monkeypatch):
+    monkeypatch.setattr(transactions, "SLICE_S", 0)
+    said = ["I live in Ghent", *(filler(n) for n in range(40))]
+    rig.add(history(*said, key="sliced"), ledger="{}")
+    assert await rig.texts() == said
+    with rig.store.writing() as db:
+        record(db, Exchange(history(*said, key="whole"), None, "other"))
+        heads = select(*sessions.c["task", "head_depth", "head_pair", "passage_count"])
+        sliced, whole = db.execute(heads).all()
+        assert sliced == whole
+        parents = db.scalars(select(moments.c.parent_id).order_by(moments.c.id)).all()
+        assert parents[: len(said)] == [None, *range(1, len(said))]
+    assert await rig.texts(facts.c.text) == ["I live in Ghent"] * 2
+    assert await rig.texts(ledgers.c.ledger) == ["{}"]
+
+
+def test_a_history_that_another_replica_has_gone_on_with_is_not_stored_twice(db, history):
+    exchange = Exchange(history(*(filler(n) for n in range(9))), None, "other")
+    here = record(db, exchange, until=0).stopped_at
+    assert (here, record(db, exchange, until=0).stopped_at) == (1, 2)
+    assert record(db, exchange, stopped_at=here).stopped_at == 0
+    assert len(db.execute(select(moments)).all()) == 9
+
+
+async def test_a_slow_store_loses_nothing_and_is_not_called_failed(rig, history, monkeypatch):
+    monkeypatch.setattr(queue, "STUCK_S", 0)
+    monkeypatch.setattr(locks, "LOCK_WAIT_S", 0.01)
+    said = [f"Tell me about crate number {n}" for n in range(40)]
+    with rig.store.writing():
+        for words in said:
+            await rig.writer.room(history(words).owner_key)
+            rig.add(history(words), LARGE)
+        await asyncio.sleep(0.05)
+    assert await rig.texts() == said
+    assert (rig.failures, rig.writer.losses.by_kind) == ([], {})
 
 
 async def test_long_and_short_work_is_stored_in_order(rig, history):
