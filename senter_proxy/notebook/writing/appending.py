@@ -152,7 +152,10 @@ class Appender:
             importance=by_rule if stated is None else stated,
         )
         if text != said:
-            note_cut(self.db, self.owner_id, self.session_id, moment_id, content_hash(message))
+            # Its own ledger was made before the erasure that overtook it.
+            erasure = latest_erasure(self.db, history.owner_key) if self.overtaken else 0
+            where = (self.owner_id, self.session_id, moment_id)
+            note_cut(self.db, *where, content_hash(message), erasure)
         self.new_moments[moment_id] = replace(message, words=text)
         self.place = replace(self.place, branch={**self.place.branch, self.session_id: moment_id})
         self._link(history.digest_at(index))

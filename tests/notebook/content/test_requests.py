@@ -77,7 +77,11 @@ def test_a_store_of_the_first_format_is_upgraded_and_keeps_what_it_had(tmp_path,
     with engine.begin() as old:
         config.attributes["connection"] = old
         command.upgrade(config, "0001")
-        record(old, exchange("", "We keep bees"))
+        old.exec_driver_sql(
+            "INSERT INTO moments (owner_id, time, role, origin, text, content_hash,"
+            " multimodal_summary, concepts, importance)"
+            " VALUES (1, 0, 'user', 'person', 'We keep bees', '', '', '[]', 0)"
+        )
     engine.dispose()
     store = Database(path)
     with store.writing() as db:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from senter_proxy.notebook.store.tables import facts, moments
+from senter_proxy.notebook.store.tables import facts, metadata, moments
 from tests.support.upstream import completion
 
 THINGS = ("locker", "bicycle", "desk", "ticket", "cabin", "badge", "shelf", "berth", "permit")
@@ -107,7 +107,10 @@ class Life:
             f"my {thing} number is {words[-1]}" for thing, words in self.words.items()
         )
         for word in self.gone:
-            holding = [row for row in await self.me.rows(moments) if word in row.text]
+            owned = (each for each in metadata.tables.values() if "owner_id" in each.c)
+            holding = [
+                row for each in owned for row in await self.me.rows(each) if word in str(row)
+            ]
             assert holding == self.me.proxy.files_holding(word[1:]) == []
 
 
