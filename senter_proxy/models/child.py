@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import os
 import pickle
+import signal
 import sys
 import time
 from dataclasses import dataclass, field
@@ -16,8 +17,9 @@ from typing import Any
 
 import structlog
 
-from senter_proxy.failure import Unavailable
+from senter_proxy.failure import Unavailable, describe
 from senter_proxy.models.child_main import FRAME_LENGTH, frame
+from senter_proxy.supervision import stop, supervised
 
 log = structlog.get_logger()
 
@@ -25,6 +27,7 @@ FIRST_RESTART_S = 0.2
 FIRST_RELOAD_S = 30.0  # a worker that could not load, perhaps for want of a network
 LONGEST_PAUSE_S = 600.0
 HEALTHY_AFTER_S = 10.0
+EXIT_WAIT_S = 5.0
 
 
 @dataclass(order=True)
@@ -48,7 +51,7 @@ class Child:
         self._settled = asyncio.Event()
         self._calls: asyncio.PriorityQueue[_Call] = asyncio.PriorityQueue()
         self._numbers = itertools.count()
-        self._supervisor = asyncio.create_task(self._supervise())
+        self._supervisor = supervised(name, self._supervise)
 
     @property
     def ready(self) -> bool:
@@ -67,19 +70,21 @@ class Child:
         return await result
 
     async def close(self) -> None:
-        self._supervisor.cancel()
-        await asyncio.wait([self._supervisor])
+        await stop(self._supervisor)
 
     async def _supervise(self) -> None:
         pause = 0.0
         while True:
             started = time.monotonic()
             try:
-                await self._run_process()
+                problem, first_pause = await self._run_process(), FIRST_RESTART_S
             except (Unavailable, OSError) as error:
                 problem, first_pause = str(error), FIRST_RELOAD_S
+            except Exception as error:
+                self.problem = describe(error)
+                self._settled.set()
+                raise
             else:
-                problem, first_pause = "its process ended or stalled", FIRST_RESTART_S
                 if self.problem is None and time.monotonic() - started > HEALTHY_AFTER_S:
                     pause = 0.0
             if problem != self.problem:
@@ -89,7 +94,8 @@ class Child:
             pause = min(max(first_pause, pause * 1.5), LONGEST_PAUSE_S)
             await asyncio.sleep(pause)
 
-    async def _run_process(self) -> None:
+    async def _run_process(self) -> str:
+        """Returns why it ended."""
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",
@@ -105,17 +111,27 @@ class Child:
             await asyncio.wait([serving, ending], return_when=asyncio.FIRST_COMPLETED)
             if serving.done():
                 serving.result()
+        except TimeoutError:
+            return f"its process gave no answer for {self._stall_s:g} s, and was killed"
         finally:
             self._ready = False
             serving.cancel()
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
+            if process.returncode is None:
+                # `process.kill` may collect the exit status, which asyncio then reports as 255.
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.SIGKILL)
             while not self._calls.empty():
                 self._fail(self._calls.get_nowait(), "stopped")
-            await ending
+            # It never ends while a pipe holds unread data, or the process hangs in the kernel.
+            await asyncio.wait([ending], timeout=EXIT_WAIT_S)
+            ending.cancel()
+        status = process.returncode or 0
+        return "its process ended with " + (
+            f"signal {-status}" if status < 0 else f"status {status}"
+        )
 
     async def _serve(self, process: asyncio.subprocess.Process) -> None:
-        with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError, TimeoutError):
+        with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
             loaded, cause = await _exchange(process, self._setup)
             if not loaded:
                 raise Unavailable(cause)
