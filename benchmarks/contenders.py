@@ -24,6 +24,7 @@ from aiohttp import web
 KEY = f"sk-{secrets.token_hex(32)}"
 LITELLM_ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": KEY}
 ROUND_TRIP_S = 0.040
+DRIP_S = 0.01
 TEXT = "That is done, and the result is above."
 USAGE = {"prompt_tokens": 20, "completion_tokens": 9, "total_tokens": 29}
 _ENVELOPE = {"id": "chatcmpl-1", "created": 1, "model": "m"}
@@ -48,6 +49,9 @@ def upstream():
             return web.Response(text=PLAIN, content_type="application/json")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
+        while "X-Drip" in request.headers:  # until the client hangs up
+            await response.write(EVENTS[0])
+            await asyncio.sleep(DRIP_S)
         for event in EVENTS:
             await response.write(event)
             if "X-Hold" in request.headers:

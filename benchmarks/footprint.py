@@ -1,6 +1,7 @@
-"""Start-up, memory, local answers' latency, long conversations, and many open streams.
+"""Start-up, memory, local answers' latency, long conversations, and many open streams;
+many owners, a growing notebook, forgetting, and the neighbours of a huge history.
 
-uv run python benchmarks/footprint.py DATA_FOLDER [--requests 100000]
+uv run python benchmarks/footprint.py DATA_FOLDER [--only SECTION ...] [--requests 100000]
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -17,6 +19,8 @@ import contenders
 from driving import configure, fill_notebook, health, session, timed, until_idle
 from harness import OFFLINE_TOKENS, arguments, percentile, rows, scaled
 from overhead import CLIENTS
+from scaling import forgetting, growth, neighbours, owners
+from scaling.notebooks import Bench
 from workloads import encoded
 
 STREAMS = 1000
@@ -112,35 +116,52 @@ async def soak(http, server, data, count):
     print(f"{count / (time.perf_counter() - began):.0f} a second; then", await health(http, server))
 
 
+async def basics(bench):
+    http, up, data, scale = bench.http, bench.upstream, bench.data, bench.scale
+    print(f"--help: {help_seconds(scale):.2f} s")
+    starts = [await first_start(http, up, bench.tokens) for _ in range(scaled(STARTS, scale))]
+    print(f"forwarding after {median(starts):.2f} s; at worst {max(starts):.2f}")
+    with bench.home() as home:
+        async with bench.serving(home) as server:
+            await fill_notebook(http, server, data, scale)
+            await local_answers(http, server, scale)
+            parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
+            print(f"all processes: {server.megabytes():.0f} MB ({' + '.join(parts)})")
+            await open_streams(http, server, up, scaled(STREAMS, scale))
+            for kind in itertools.product((100_000, 1_000_000), (True, False)):
+                await long_conversation(http, server, data, scale, *kind)
+
+
+async def memory_run(bench, requests):
+    if requests:
+        with bench.home() as home:
+            async with bench.idle_proxy(home) as server:
+                await soak(bench.http, server, bench.data, scaled(requests, bench.scale))
+
+
+SECTIONS = {
+    "basics": basics,
+    "owners": owners.measure,
+    "growth": growth.measure,
+    "forgetting": forgetting.measure,
+    "neighbours": neighbours.measure,
+    "memory": memory_run,
+}
+
+
 async def main():
     parser = arguments(__doc__, scales=True)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory run")
-    parser.add_argument("--only-memory-run", action="store_true")
+    parser.add_argument("--only-memory-run", action="store_const", dest="only", const=["memory"])
     parser.add_argument("--encoding", default=OFFLINE_TOKENS["encoding"], help="for token counts")
     given = parser.parse_args()
-    tokens, scale = {"encoding": given.encoding}, given.scale
+    sections = SECTIONS | {"memory": partial(memory_run, requests=given.requests)}
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     async with session() as http, contenders.running(http, contenders.script("upstream")) as up:
-        with tempfile.TemporaryDirectory() as scratch:
-            configure(home := Path(scratch), tokens=tokens)
-            if not given.only_memory_run:
-                print(f"--help: {help_seconds(scale):.2f} s")
-                starts = [await first_start(http, up, tokens) for _ in range(scaled(STARTS, scale))]
-                print(f"forwarding after {median(starts):.2f} s; at worst {max(starts):.2f}")
-                async with contenders.running(http, contenders.ours(home, up.url)) as server:
-                    await fill_notebook(http, server, given.data, scale)
-                    await local_answers(http, server, scale)
-                    parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
-                    print(f"all processes: {server.megabytes():.0f} MB ({' + '.join(parts)})")
-                    await open_streams(http, server, up, scaled(STREAMS, scale))
-                    for kind in itertools.product((100_000, 1_000_000), (True, False)):
-                        await long_conversation(http, server, given.data, scale, *kind)
-        with tempfile.TemporaryDirectory() as scratch:
-            configure(home := Path(scratch), tokens=tokens)
-            if given.requests:
-                async with contenders.running(http, contenders.ours(home, up.url)) as server:
-                    await until_idle(http, server)
-                    await soak(http, server, given.data, scaled(given.requests, scale))
+        bench = Bench(http, up, given.data, given.scale, {"encoding": given.encoding})
+        for name in given.only:
+            await sections[name](bench)
 
 
 if __name__ == "__main__":

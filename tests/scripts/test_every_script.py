@@ -239,6 +239,14 @@ def test_footprint(script, data):
         "2 of 2 streams, open at once, finished",
         "talk added to 2,000 tokens: median # ms",
         "after 200 requests: # MB",
+        "4 owners: ready after # s, # times as long; an index of # MB",
+        "a recall at 40 moments and 2 facts: # ms",
+        "a chat grows # times in the proxy, # with its children",
+        "forgetting in a chat among 40 moments: median # s",
+        "forgetting by a fact's id among 40 moments: median # s",
+        "forgetting by a moment's id among 40 moments: median # s",
+        "2,000 tokens in # messages: stored in # s",
+        "meanwhile: p95 # ms of # requests; a stream's longest pause # ms",
     )
 
 

@@ -1,0 +1,1 @@
+"""The sections of footprint.py that need a large notebook, or many."""

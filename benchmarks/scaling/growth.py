@@ -1,0 +1,69 @@
+"""What a request costs the processor as one owner's notebook grows tenfold."""
+
+import asyncio
+import itertools
+
+from driving import timed, until_idle
+from harness import scaled
+from workloads import chat_requests, encoded
+
+SIZES = ((2000, 100), (20_000, 1000))  # moments and facts
+REQUESTS = 200
+WARM_UP = 20
+RECALLED = {
+    "my locker is 214": "What's my locker number?",
+    "my manager is Ana": "Who is my manager?",
+    "my dentist appointment is on Friday": "When is my dentist appointment?",
+    "my favourite colour is green": "What's my favourite colour?",
+}
+
+
+def _chat(words):
+    return encoded([{"role": "user", "content": words}])
+
+
+async def measure(bench):
+    small, large = [await _costs(bench, *(scaled(n, bench.scale) for n in size)) for size in SIZES]
+    for kind in small:
+        own, whole = (
+            after / before for before, after in zip(small[kind], large[kind], strict=True)
+        )
+        print(f"a {kind} grows {own:.2f} times in the proxy, {whole:.2f} with its children")
+
+
+async def _costs(bench, moments, facts):
+    count, warm_up = scaled(REQUESTS, bench.scale, least=10), scaled(WARM_UP, bench.scale)
+    kinds = {
+        "recall": (itertools.cycle(map(_chat, RECALLED.values())), "recall"),
+        "chat": (iter(chat_requests(bench.data, warm_up + count)), None),
+    }
+    costs = {}
+    with bench.home() as home:
+        bench.write(home, moments, facts)
+        async with bench.idle_proxy(home) as server:
+            for fact in RECALLED:
+                await timed(bench.http, server, _chat(f"Remember that {fact}."), "recall")
+            for kind, (bodies, route) in kinds.items():
+                await _spent(bench, server, itertools.islice(bodies, warm_up), route)
+                spent = await _spent(bench, server, itertools.islice(bodies, count), route)
+                own, whole = costs[kind] = [1000 * seconds / count for seconds in spent]
+                print(
+                    f"a {kind} at {moments:,} moments and {facts:,} facts: {own:.1f} ms of "
+                    f"processor time in the proxy, {whole:.1f} with its children"
+                )
+    return costs
+
+
+async def _spent(bench, server, bodies, route):
+    """Seconds in the proxy's process, and in all, until the turns are stored and indexed too."""
+
+    def reading():
+        return [sum(each.cpu_times()[:2]) for each in server.family()]
+
+    before = reading()
+    for body in bodies:
+        await timed(bench.http, server, body, route)
+        await asyncio.sleep(0.01)
+    await until_idle(bench.http, server)
+    after = reading()
+    return after[0] - before[0], sum(after) - sum(before)
