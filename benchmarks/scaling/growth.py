@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 
-from driving import timed, until_idle
+from driving import logged, timed, until_idle
 from harness import scaled
 from workloads import chat_requests, encoded
 
@@ -34,8 +34,8 @@ async def measure(bench):
 async def _costs(bench, moments, facts):
     count, warm_up = scaled(REQUESTS, bench.scale, least=10), scaled(WARM_UP, bench.scale)
     kinds = {
-        "recall": (itertools.cycle(map(_chat, RECALLED.values())), "recall"),
-        "chat": (iter(chat_requests(bench.data, warm_up + count)), None),
+        "recall": itertools.cycle(map(_chat, RECALLED.values())),
+        "chat": iter(chat_requests(bench.data, warm_up + count)),
     }
     costs = {}
     with bench.home() as home:
@@ -43,18 +43,20 @@ async def _costs(bench, moments, facts):
         async with bench.idle_proxy(home) as server:
             for fact in RECALLED:
                 await timed(bench.http, server, _chat(f"Remember that {fact}."), "recall")
-            for kind, (bodies, route) in kinds.items():
-                await _spent(bench, server, itertools.islice(bodies, warm_up), route)
-                spent = await _spent(bench, server, itertools.islice(bodies, count), route)
+            for kind, bodies in kinds.items():
+                await _spent(bench, server, itertools.islice(bodies, warm_up))
+                spent = await _spent(bench, server, itertools.islice(bodies, count))
                 own, whole = costs[kind] = [1000 * seconds / count for seconds in spent]
+                local = sum(line["route"] == "recall" for line in logged(home.path, count))
                 print(
                     f"a {kind} at {moments:,} moments and {facts:,} facts: {own:.1f} ms of "
-                    f"processor time in the proxy, {whole:.1f} with its children"
+                    f"processor time in the proxy, {whole:.1f} with its children; "
+                    f"{local} of {count} answered from the notebook"
                 )
     return costs
 
 
-async def _spent(bench, server, bodies, route):
+async def _spent(bench, server, bodies):
     """Seconds in the proxy's process, and in all, until the turns are stored and indexed too."""
 
     def reading():
@@ -62,7 +64,7 @@ async def _spent(bench, server, bodies, route):
 
     before = reading()
     for body in bodies:
-        await timed(bench.http, server, body, route)
+        await timed(bench.http, server, body)
         await asyncio.sleep(0.01)
     await until_idle(bench.http, server)
     after = reading()

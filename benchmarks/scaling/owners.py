@@ -32,7 +32,7 @@ async def measure(bench):
                 (vectors,) = db.execute("SELECT sum(length(vector)) FROM passages").fetchone()
         print(
             f"{name}: ready after {ready:.2f} s, {ready / empty:.2f} times as long; an index of "
-            f"{index / 1e6:.1f} MB, {index / vectors:.2f} times its {vectors / 1e6:.1f} MB of vectors"
+            f"{index / 1e6:.1f} MB, {index / vectors:.2f} times {vectors / 1e6:.1f} MB of vectors"
         )
 
 

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from sqlalchemy import func, select
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.notebook.search.vector_index import count_indexed, count_waiting
+from senter_proxy.notebook.search.chroma_folder import FILES
+from senter_proxy.notebook.search.sizes import large_owners
+from senter_proxy.notebook.search.vector_index import count_waiting
 from senter_proxy.notebook.store import schema
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location, shown
@@ -41,7 +43,7 @@ class Check(NamedTuple):
 
 class _Contents(NamedTuple):
     identity: str = ""
-    indexed: int = 0
+    indexed: int = 0  # vectors that Chroma should hold
     waiting: int = 0
 
 
@@ -70,7 +72,8 @@ def _store(location: Location) -> tuple[Check, _Contents]:
         detail = f"{name}, {db.scalar(select(func.count(moments.c.id))):,} moments"
         if revision != schema.REVISION:
             return Check("ok", "notebook", f"{detail}; upgraded when next opened"), _Contents()
-        contents = _Contents(schema.identity_of(db), count_indexed(db), count_waiting(db))
+        indexed = sum(large_owners(db).values())
+        contents = _Contents(schema.identity_of(db), indexed, count_waiting(db))
     return Check("ok", "notebook", detail), contents
 
 
@@ -82,7 +85,7 @@ def _index(location: Location, contents: _Contents) -> Check:
     if isinstance(place, Path):
         # Only one process may open the folder, and that may be the proxy's.
         damaged = place.with_suffix(".suspect").exists() and not location.home.running_proxy()
-        is_short = damaged or (contents.indexed > 0 and not place.is_dir())
+        is_short = damaged or (contents.indexed > 0 and not (place / FILES).is_dir())
     else:
         from senter_proxy.notebook.search.chroma import Chroma
 

@@ -1,9 +1,8 @@
 """The index's child: Chroma, and an encoder of its own so that indexing never delays a decision."""
 
 import os
-import resource
-import shutil
 import time
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING
 from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.onnx_encoder import CheckedEncoder
 from senter_proxy.models.vectors import Vector, packed
+from senter_proxy.notebook.search.chroma_folder import ChromaFolder
 
 if TYPE_CHECKING:
     from senter_proxy.notebook.search.chroma import Chroma
 
 NICENESS = 10
 ENCODING_STALL_S = 120.0  # for one text
-OPEN_FILES = 256  # Chroma keeps a fifth as many owners' indexes in memory
 
 
 class ChromaWorker:
@@ -28,7 +27,8 @@ class ChromaWorker:
         self._batch: Future[dict[int, bytes]] = Future()
         self._moved_at = 0.0
         return_free_memory()
-        self._chroma = None if place is None else _open(place, notebook)
+        self._folder = ChromaFolder(place) if isinstance(place, Path) else None
+        self._server = _on_server(place, notebook) if isinstance(place, str) else None
         return_free_memory()
 
     def begin_encoding(self, texts: dict[int, str]) -> None:
@@ -43,47 +43,45 @@ class ChromaWorker:
             os._exit(1)  # to be started again
         return None
 
-    def count(self) -> int:
-        return self._chroma.count() if self._chroma else 0
+    def survey(self, counted: Collection[int]) -> dict[int, int | None]:
+        if self._folder:
+            self._folder.empty_if_wasteful()
+        return self._chroma.survey(counted) if self._chroma else {}
 
-    def add(self, owner_id: int, vectors: dict[int, bytes]) -> None:
-        if self._chroma:
-            self._chroma.add(owner_id, vectors)
+    def set_filling(self, owner_id: int, filling: bool) -> None:
+        if self._folder:
+            self._folder.open()
+        assert self._chroma
+        self._chroma.set_filling(owner_id, filling)
+
+    def add(self, owner_id: int, vectors: dict[int, bytes]) -> bool:
+        added = self._chroma.add(owner_id, vectors) if self._chroma else False
         return_free_memory()
+        return added
 
-    def remove(self, owner_id: int, passage_ids: list[int]) -> None:
-        if self._chroma:
-            self._chroma.remove(owner_id, passage_ids)
+    def remove(self, owner_id: int, passage_ids: list[int] | None) -> int:
+        count = self._chroma.remove(owner_id, passage_ids) if self._chroma else 0
+        if count and self._folder:
+            self._folder.note_removed(count)
+        return count
 
-    def nearest(self, owner_id: int, vector: Vector, count: int) -> dict[int, float]:
-        return self._chroma.nearest(owner_id, vector, count) if self._chroma else {}
+    def nearest(self, owner_id: int, vector: Vector, count: int) -> dict[int, float] | None:
+        return self._chroma.nearest(owner_id, vector, count) if self._chroma else None
+
+    @property
+    def _chroma(self) -> "Chroma | None":
+        return self._folder.chroma if self._folder else self._server
 
     def _encode(self, texts: dict[int, str]) -> dict[int, bytes]:
         vectors = {}
         for key, text in texts.items():
             vectors[key] = packed(self._encoder.embed(text))
             self._moved_at = time.monotonic()
+        return_free_memory()
         return vectors
 
 
-def _open(place: Path | str, notebook: str) -> "Chroma":
+def _on_server(url: str, notebook: str) -> "Chroma":
     from senter_proxy.notebook.search.chroma import Chroma
 
-    chroma = Chroma(place, notebook)
-    if isinstance(place, str):
-        return chroma
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    # A damaged index can crash or hang the process. The mark outlives that, and the next
-    # process starts an empty index, which is refilled from the store.
-    suspect = place.with_suffix(".suspect")
-    if suspect.exists():
-        shutil.rmtree(place, ignore_errors=True)
-    suspect.touch()
-    try:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(soft, OPEN_FILES), hard))
-        chroma.exercise()
-    except BaseException:  # Rust's panics are not Exceptions
-        os._exit(1)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
-    suspect.unlink()
-    return chroma
+    return Chroma(url, notebook)

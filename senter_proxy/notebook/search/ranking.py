@@ -32,9 +32,9 @@ class Query:
 def nearest(vectors: Mapping[int, bytes], query: Query) -> dict[int, float]:
     if not vectors or query.vector is None:
         return {}
-    similarities = np.einsum("pd,d->p", unpacked(list(vectors.values())), query.vector).tolist()
-    ranked = sorted(zip(vectors, similarities, strict=True), key=lambda pair: -pair[1])
-    return dict(ranked[: query.depth])
+    similarities = np.einsum("pd,d->p", unpacked(list(vectors.values())), query.vector)
+    best, keys = np.argsort(-similarities, kind="stable")[: query.depth], list(vectors)
+    return dict(zip((keys[at] for at in best.tolist()), similarities[best].tolist(), strict=True))
 
 
 def joined(

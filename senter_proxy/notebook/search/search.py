@@ -1,9 +1,10 @@
 """Searching an owner's stored passages."""
 
 import json
+import sys
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import BigInteger, Connection, bindparam, func, select
 
 from senter_proxy.language import statements
 from senter_proxy.language.text import stems
@@ -33,6 +34,13 @@ _AT_SPOTS_IN_SQLITE = """SELECT passages.id FROM json_each(?) CROSS JOIN passage
     ON session_id = json_extract(value, '$[0]') AND position = json_extract(value, '$[1]')"""
 _AT_SPOTS_IN_POSTGRES = """SELECT passages.id FROM json_array_elements(%s::json) JOIN passages
     ON session_id = (value->>0)::bigint AND position = (value->>1)::integer"""
+_VECTORS = select(passages.c.id, passages.c.vector).where(passages.c.vector.is_not(None))
+_BRANCH_VECTORS = Prepared(_VECTORS.where(among(passages.c.session_id, "sessions")))
+_OWNER_VECTORS = Prepared(
+    _VECTORS.where(passages.c.owner_id == bindparam("owner"))
+    .order_by(passages.c.id.desc())
+    .limit(bindparam("most", type_=BigInteger))
+)
 _OWN_WORDS = Prepared(
     select(TEXT.label("piece"), func.substr(moments.c.text, 1, statements.READ)).where(
         among(passages.c.id, "ids"),
@@ -78,13 +86,16 @@ def mentions(db: Connection, owner_id: int, text: str, share: float) -> list[str
     return [whole for piece, whole in found if len(wanted & stems(piece)) >= share * len(wanted)]
 
 
-def scan_vectors(db: Connection, place: Place, query: Query) -> dict[int, float]:
-    """What the vector index would say, read from the store: exact, and slow for a big notebook."""
-    stored = select(passages.c.id, passages.c.vector).where(passages.c.vector.is_not(None))
+@usually_brief
+def scan_vectors(
+    db: Connection, place: Place, query: Query, most: int = sys.maxsize
+) -> dict[int, float]:
+    """An exact search of the newest vectors in the store, which is slow for a large owner."""
     if place.apart:
-        stored = stored.where(passages.c.session_id.in_(list(place.branch)))
-    rows = db.execute(stored.where(passages.c.owner_id == place.owner_id)).all()
-    return ranking.nearest({row.id: row.vector for row in rows}, query)
+        rows = _BRANCH_VECTORS.run(db, sessions=list(place.branch))
+    else:
+        rows = _OWNER_VECTORS.run(db, owner=place.owner_id, most=most)
+    return ranking.nearest(dict(rows.fetchall()), query)
 
 
 def _spot(row: Stored) -> Spot:

@@ -1,4 +1,7 @@
-"""Keeping Chroma in step with the store, which is the truth."""
+"""Searching by meaning, and keeping Chroma in step with the store, which is the truth.
+
+A passage is `indexed` once it has a vector, which its owner's collection, if any, has been given.
+"""
 
 import asyncio
 import secrets
@@ -14,7 +17,11 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.child import Child
 from senter_proxy.notebook.content.passages import TEXT
+from senter_proxy.notebook.content.sessions import everything_of
+from senter_proxy.notebook.search.owner_collections import BATCH, OwnerCollections
 from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.search.search import scan_vectors
+from senter_proxy.notebook.search.sizes import is_large
 from senter_proxy.notebook.store import leases
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.prepared import Prepared, Record
@@ -22,12 +29,12 @@ from senter_proxy.notebook.store.tables import facts, moments, passages, removed
 
 log = structlog.get_logger()
 
-BATCH = 48  # small, since a search waits for the call in progress
+MOST_SCANNED = 50_000  # of an owner's newest vectors, while its collection is being filled
 STALL_S = 30.0
 SEARCH_WAIT_S = 0.15
 ENCODING_POLL_S = 0.02
 DUTY_S = 10.0  # how long the other replicas leave indexing to one that has gone quiet
-RECOUNT_S = 600.0  # a server may lose its data at any time
+SURVEY_S = 600.0  # a server may lose its data at any time
 
 _WAITING = [
     Prepared(query.limit(BATCH))
@@ -55,64 +62,91 @@ class VectorIndex:
         self._failure: str | None = None
         self._replica = secrets.token_hex(8)
         self._has_indexed = False
-        self._counted: tuple[int, float] | None = None  # which of the child's starts, and when
+        self._collections = OwnerCollections(database, self._call)
+        self._surveyed: tuple[int, float] | None = None  # which of the child's starts, and when
 
     @property
     def problem(self) -> str | None:
         return self.child.problem or self._failure
 
+    @property
+    def unsettled(self) -> int:
+        """Collections still to be filled or dropped. A survey that is due may find one."""
+        return 0 if self.problem else self._collections.waiting or int(self._needs_survey())
+
     async def nearest(self, owner_id: int, query: Query) -> dict[int, float]:
-        """Empty while the index is away; a search then goes by words."""
+        """For a large owner it is empty while the index is away; a search then goes by words."""
+        if await self._database.read(is_large, owner_id):
+            if (found := await self._ask_chroma(owner_id, query)) is not None:
+                return found
+            self._collections.note_missing(owner_id)
+        return await self._database.read(scan_vectors, everything_of(owner_id), query, MOST_SCANNED)
+
+    async def catch_up(self) -> bool:
+        """Do one batch of what is waiting. Returns whether there was any."""
+        worked = False
+        try:
+            # First, so that small owners are served while a server is away.
+            worked = await self._index_batch()
+            worked |= await self._settle_collections()
+        except _IndexFailed as error:
+            if self._failure is None and self.child.ready:
+                log.warning("the index is failing; searches go by words", cause=str(error))
+            self._failure, self._surveyed = str(error), None
+        else:
+            self._failure = None
+        return worked
+
+    async def _ask_chroma(self, owner_id: int, query: Query) -> dict[int, float] | None:
         if self._failure:
             return {}
         try:
             async with asyncio.timeout(SEARCH_WAIT_S):
-                found: dict[int, float] = await self.child.call(
+                found: dict[int, float] | None = await self.child.call(
                     "nearest", owner_id, query.vector, query.depth
                 )
         except TimeoutError:
             return {}
         except Unavailable:
-            self._counted = None
+            self._surveyed = None
             return {}
         return found
 
-    async def catch_up(self) -> bool:
-        """Do one batch of what is waiting. Returns whether there was any."""
-        try:
-            await self._recount_if_due()
-            worked = await self._index_batch()
-        except _IndexFailed as error:
-            if self._failure is None and self.child.ready:
-                log.warning("the index is failing; searches go by words", cause=str(error))
-            self._failure, self._counted = str(error), None
-            return False
-        self._failure = None
-        return worked
+    def _needs_survey(self) -> bool:
+        start, when = self._surveyed or (None, 0.0)
+        is_stale = start != self.child.starts or time.monotonic() - when > SURVEY_S
+        return self.searches and (is_stale or self._collections.shrunk)
 
-    async def _recount_if_due(self) -> None:
-        start, now = self.child.starts, time.monotonic()
-        fresh = self._counted and self._counted[0] == start and now - self._counted[1] < RECOUNT_S
-        if self.searches and not fresh:
-            # The store is counted on both sides, since another replica may be adding or removing.
-            before = await self._database.read(count_indexed)
-            held = await self._call("count")
-            if held < before:
-                await self._database.write(_refill_if_short, held)
-            self._counted = (start, now)
+    async def _settle_collections(self) -> bool:
+        collections = self._collections
+        if not collections.waiting:
+            # Not between the batches of one removal, which would have the rest copied for nothing.
+            if not self._needs_survey() or await self._database.read(_is_removing):
+                return False
+            surveyed = (self.child.starts, time.monotonic())
+            await collections.survey()
+            self._surveyed = surveyed
+        if collections.waiting and self._database.shared and not await self._take_duty():
+            collections.leave_to_another()
+        if not collections.waiting:
+            return False
+        await collections.step()
+        return True
 
     async def _index_batch(self) -> bool:
         store = self._database
-        removed, new_facts, new_passages = await store.read(_waiting, self._replica)
+        removed, new_facts, new_passages, large = await store.read(_waiting, self._replica)
         if not (removed or new_facts or new_passages):
             return False
         if store.shared and not await self._take_duty():
             return False
         for owner_id, rows in _by_owner(removed).items():
-            await self._call("remove", owner_id, [row.passage_id for row in rows])
+            ids = [row.passage_id for row in rows] if owner_id in large else None
+            await self._collections.remove(owner_id, ids)
         of_facts, vectors = await self._vectors(new_facts), await self._vectors(new_passages)
         for owner_id, rows in _by_owner(new_passages).items():
-            await self._call("add", owner_id, {row.id: vectors[row.id] for row in rows})
+            if self.searches and owner_id in large:
+                await self._collections.add(owner_id, {row.id: vectors[row.id] for row in rows})
         await store.write(_mark_done, removed, of_facts, new_passages, vectors)
         return True
 
@@ -145,18 +179,20 @@ def count_waiting(db: Connection) -> int:
     return (db.scalar(unindexed) or 0) + (db.scalar(unembedded) or 0)
 
 
-def count_indexed(db: Connection) -> int:
-    return db.scalar(select(func.count()).where(passages.c.indexed)) or 0
+def _is_removing(db: Connection) -> bool:
+    return db.scalar(select(removed_passages.c.id).limit(1)) is not None
 
 
-def _refill_if_short(db: Connection, held: int) -> None:
-    if held < count_indexed(db):
-        db.execute(update(passages).values(indexed=False))
-
-
-def _waiting(db: Connection, replica: str) -> list[list[Record]]:
+def _waiting(
+    db: Connection, replica: str
+) -> tuple[list[Record], list[Record], list[Record], set[int]]:
+    """Removed passages, new facts, new passages, and which of their owners are large."""
     is_ours = leases.is_free(db, "index", replica)
-    return [query.all(db) if is_ours else [] for query in _WAITING]
+    removed, new_facts, new_passages = (query.all(db) if is_ours else [] for query in _WAITING)
+    # An owner that has become small loses its collection before that could miss a passage.
+    new_passages = [] if removed else new_passages
+    owners = {row.owner_id for row in (*removed, *new_passages)}
+    return removed, new_facts, new_passages, {each for each in owners if is_large(db, each)}
 
 
 def _by_owner(rows: Sequence[Record]) -> dict[int, list[Record]]:
