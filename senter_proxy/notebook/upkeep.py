@@ -71,7 +71,7 @@ class Upkeep:
         if self.database and self.index:
             with contextlib.suppress(Unavailable):
                 unindexed = await self.database.read(count_waiting)
-        return unwritten + unindexed
+        return unwritten + unindexed + (self.index.unsettled if self.index else 0)
 
     async def finish_indexing(self) -> None:
         """However busy the proxy is. It gives up if the store or the index is failing."""
