@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 import structlog
-from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
@@ -21,8 +20,7 @@ from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.upkeep import Upkeep
 from senter_proxy.notebook.writing.exchange import Exchange
-from senter_proxy.notebook.writing.queue import Pending
-from senter_proxy.notebook.writing.recording import record
+from senter_proxy.notebook.writing.lanes import Pending
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
 
@@ -40,7 +38,8 @@ class Notebook:
     ) -> None:
         """Only one process may open the index. Without it, searches read the stored vectors."""
         self.location: Location | None = None  # fixed once the store is in use
-        self.upkeep = Upkeep(models, indexed, clock)
+        self.upkeep = Upkeep(home.path, models, indexed, clock)
+        self.orders = self.upkeep.orders
         self._home, self._home_only, self._models = home, home_only, models
         self._handing_on: set[asyncio.Task[None]] = set()
 
@@ -97,12 +96,14 @@ class Notebook:
     async def caught_up(self, vectors: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
         await self.upkeep.queue.drained()
+        await self.orders.settled()
         await asyncio.gather(*self._handing_on)
         if vectors:
             await self.upkeep.finish_indexing()
 
     def note(
         self,
+        owner_key: str,
         exchange: Callable[[], Awaitable[Exchange]],
         ledger: str | None,
         size: int = USUAL_REQUEST,
@@ -110,11 +111,11 @@ class Notebook:
         """`exchange` is awaited just before it is written. `size` is its request's, in bytes."""
         # In a shared store the ledger has gone ahead, by `hand_on`.
         unsaved = None if self.shared else ledger
-        self.upkeep.queue.add(Pending(exchange, unsaved, size, self.upkeep.erasure))
+        self.upkeep.queue.add(Pending(owner_key, exchange, unsaved, size, self.upkeep.erasure))
 
-    async def room(self) -> None:
-        """Wait while the store works but is behind. Returns at once while it is failing."""
-        await self.upkeep.queue.room()
+    async def room(self, owner_key: str) -> None:
+        """Wait while the store works, but is far behind with that owner's exchanges."""
+        await self.upkeep.queue.room(owner_key)
 
     def hand_on(self, history: History, ledger: str) -> None:
         """Store a ledger now, ahead of the queue: another replica may have the next request."""
@@ -126,15 +127,6 @@ class Notebook:
         if len(self._handing_on) < MOST_LEDGERS_WAITING:
             self._handing_on.add(saving := asyncio.create_task(save()))
             saving.add_done_callback(self._handing_on.discard)
-
-    async def record(self, exchange: Exchange) -> None:
-        """At once, for an answer that says it has been done."""
-        self.upkeep.after_writing([await self.store.write(record, exchange)])
-
-    async def erase(self, forget: Callable[[Connection], object]) -> None:
-        await self.store.write(forget)
-        await self.notice_changes()
-        await self.store.clear_traces()
 
     async def notice_changes(self) -> None:
         await self.upkeep.notice_changes()

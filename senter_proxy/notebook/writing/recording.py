@@ -1,19 +1,23 @@
 """Writing one request and its reply into the notebook. Each message is stored once."""
 
+import math
+from dataclasses import replace
+
 from sqlalchemy import Connection, bindparam, func, select
 
 from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
-from senter_proxy.notebook.content.facts import add_fact
+from senter_proxy.notebook.content.cuts import any_cut
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.content.requests import keep_handoff, note_request
 from senter_proxy.notebook.content.sessions import SMALL_TALK_WORDS, Place, locate, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.notebook.store.tables import decisions, escalations, sessions
-from senter_proxy.notebook.writing.appending import LONGEST_MOMENT, Appender, longest_stored
+from senter_proxy.notebook.writing.appending import Appender, longest_stored
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange, Recorded
+from senter_proxy.notebook.writing.linking import add_facts, link_sources, question_in
 from senter_proxy.turn import Message
 
 RESPONSE_SUMMARY_LENGTH = 500
@@ -45,12 +49,21 @@ def _length(exchange: Exchange, new: tuple[Message, ...]) -> int:
     return sum(min(len(message.as_record), longest_stored(message)) for message in said)
 
 
-def record(db: Connection, exchange: Exchange, overtaken: bool = False) -> Recorded:
-    """`overtaken`: the owner has had something forgotten since this was said."""
+def record(
+    db: Connection,
+    exchange: Exchange,
+    overtaken: bool = False,
+    until: float = math.inf,
+    stopped_at: int = 0,
+) -> Recorded:
+    """`overtaken`: the owner has had something forgotten since this was said.
+
+    It stops at `until`, by the monotonic clock. Give `stopped_at` back to it to go on.
+    """
     asked = exchange.history
     ensure_owner(db, asked.owner_key, asked.user, asked.time)
     history = asked.followed_by(exchange.reply) if exchange.reply else asked
-    place = locate(db, history, opens_anew=False)
+    place = _resumed(db, history, stopped_at) or locate(db, history, opens_anew=False)
     if place.compacted and place.known > len(asked.messages):
         # The same question and answer as elsewhere prove nothing.
         place = locate(db, asked, opens_anew=False)
@@ -58,17 +71,30 @@ def record(db: Connection, exchange: Exchange, overtaken: bool = False) -> Recor
         place = Place(place.owner_id, place.apart)
     appender = Appender(db, exchange, history, place, overtaken)
     if place.known < len(history.messages):
-        appender.append()
+        appender.append(until)
+        if appender.depth < len(history.messages):
+            return Recorded(appender.session_id, appender.new_moments, appender.depth)
         if exchange.escalation and exchange.reply:
             _note_escalation(appender, exchange.escalation, exchange.reply)
-    for statement, origin in exchange.facts:
-        if not overtaken or appender.scrub(statement.text) == statement.text:
-            add_fact(db, appender.place, statement, origin, appender.last_moment, history.time)
+    link_sources(appender, add_facts(appender))
     if exchange.request_id:
         row_id = note_request(db, appender.place, asked, history, exchange.request_id)
-        if exchange.handoff and not overtaken:
-            keep_handoff(db, appender.place, row_id, exchange.handoff, appender.scrub)
+        # A handoff quotes the client's copy of the history, which still has what was forgotten.
+        is_clean = not (appender.forgotten or appender.is_undermined or exchange.is_withdrawal)
+        if exchange.handoff and is_clean:
+            keep_handoff(db, appender.place, row_id, exchange.handoff)
     return Recorded(appender.session_id, appender.new_moments)
+
+
+def _resumed(db: Connection, history: History, depth: int) -> Place | None:
+    """Saves searching a long history from its end, unless another replica has gone on with it."""
+    if not depth:
+        return None
+    stored = replace(
+        history, messages=history.messages[:depth], digests=history.digests[: depth + 1]
+    )
+    place = locate(db, stored, opens_anew=False)
+    return place if place.session and place.session.head_id == place.anchor else None
 
 
 def _is_said_again(db: Connection, asked: History, place: Place) -> bool:
@@ -82,15 +108,15 @@ def _is_said_again(db: Connection, asked: History, place: Place) -> bool:
     ):
         return False
     newest = _NEWEST_SESSION.scalar(db, owner=place.owner_id)
-    return bool(place.session.head_depth > 2 or place.session.id != newest)
+    return place.session.head_depth > 2 or place.session.id != newest or any_cut(db, place)
 
 
 def _note_escalation(appender: Appender, escalation: Escalation, reply: Message) -> None:
-    db, history, scrub = appender.db, appender.history, appender.scrub
-    said = (message for message in reversed(history.messages) if message.role == "user")
-    asked = next(said, None)
-    question = scrub(masked(asked.words[: gist.READ])) if asked else ""
-    answer = scrub(masked(reply.words[:LONGEST_MOMENT]))
+    db, history, question = appender.db, appender.history, ""
+    if (asked := question_in(history)) is not None and not appender.exchange.is_withdrawal:
+        left = appender.forgotten.left_of(asked)
+        question = masked(history.messages[asked].words[: gist.READ]) if left is None else left
+    answer = appender.cut_echoes(masked(reply.words[: 2 * RESPONSE_SUMMARY_LENGTH + 1]))
     shared = {"owner_id": appender.owner_id, "moment_id": appender.last_moment}
     _ADD_ESCALATION.run(
         db,
@@ -108,5 +134,5 @@ def _note_escalation(appender: Appender, escalation: Escalation, reply: Message)
             **shared,
             turn=sum(message.role == "user" for message in history.messages),
             what=excerpt(question, 300),
-            result=scrub(masked(escalation.decision)),
+            result=appender.cut_echoes(masked(escalation.decision)),
         )

@@ -10,14 +10,16 @@ from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.language import secrets
-from senter_proxy.notebook.content.forgetting import GONE, forget_text
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
 from senter_proxy.notebook.writing import queue
 from senter_proxy.notebook.writing.exchange import Exchange
-from senter_proxy.notebook.writing.queue import Pending, WriteQueue
+from senter_proxy.notebook.writing.lanes import COPIES, Pending
+from senter_proxy.notebook.writing.queue import WriteQueue
 from senter_proxy.notebook.writing.recording import record
 from tests.support.billing import filler
+from tests.support.notebooks import forget_words
 
 LARGE = 2**20
 
@@ -36,7 +38,7 @@ class Rig:
         async def make():
             return Exchange(history, None, "other")
 
-        self.writer.add(Pending(make, ledger, size, erasure=0))
+        self.writer.add(Pending(history.owner_key, make, ledger, size, erasure=0))
 
     async def texts(self, column=moments.c.text):
         assert await self.writer.drained()
@@ -56,25 +58,28 @@ async def rig(store, monkeypatch):
 async def test_a_store_that_is_behind_slows_the_intake_and_loses_nothing(rig, history):
     said, most_waiting = [f"Tell me about crate number {n}" for n in range(60)], 0
     for words in said:
-        await rig.writer.room()
+        await rig.writer.room(history(words).owner_key)
         rig.add(history(words), LARGE)
         most_waiting = max(most_waiting, len(rig.writer))
     assert await rig.texts() == said
-    assert most_waiting <= queue.ROOM // (LARGE * queue.COPIES) + 1
+    assert most_waiting <= queue.ROOM // (LARGE * COPIES) + 2
 
 
-async def test_a_failing_store_holds_nobody_up_and_later_gets_the_newest(rig, history):
+async def test_a_failing_store_holds_nobody_up_and_later_gets_the_newest(rig, history, logs):
     rig.away = True
-    said = [f"Tell me about crate number {n}" for n in range(40)]
-    rig.add(history("The first of all"))
+    said = [f"Tell me about crate number {n}" for n in range(80)]
+    rig.add(history("Somebody else's", key="b"))
     assert not await rig.writer.drained()
     for words in said:
-        await rig.writer.room()
+        await rig.writer.room(history(words).owner_key)
         rig.add(history(words), LARGE)
     kept = len(rig.writer) - 1
-    assert 0 < kept <= queue.MOST_HELD // (LARGE * queue.COPIES)
+    assert 0 < kept <= queue.MOST_HELD // (LARGE * COPIES) < len(said)
     rig.away = False
-    assert await rig.texts() == ["The first of all", *said[-kept:]]
+    assert await rig.texts() == ["Somebody else's", *said[-kept:]]
+    rig.writer.losses.report()
+    assert rig.writer.losses.by_kind == {"overflow": len(said) - kept}
+    assert [each["count"] for each in logs] == [1, len(said) - kept - 1]
 
 
 async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, history, logs):
@@ -84,7 +89,7 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
     assert await rig.texts() == ["Before it", "After it"]
     assert (rig.failures, [each["event"] for each in logs]) == (
         [],
-        ["one exchange could not be stored"],
+        ["exchanges were not stored"],
     )
 
 
@@ -98,7 +103,7 @@ async def test_long_and_short_work_is_stored_in_order(rig, history):
 async def test_what_was_forgotten_while_an_exchange_waited_does_not_come_back(rig, history):
     with rig.store.writing() as db:
         record(db, Exchange(history("My locker number is 214"), None, "other"))
-        forget_text(db, 1, "My locker number is 214")
+        forget_words(db, 1, "My locker number is 214")
     rig.add(history("Hello there. My locker number is 214"), ledger='{"erasure": 0}')
     assert await rig.texts() == [GONE, f"Hello there. {GONE}"]
     assert await rig.texts(facts.c.text) == await rig.texts(ledgers.c.ledger) == []
