@@ -10,12 +10,8 @@ from workloads import chat_requests, encoded
 SIZES = ((2000, 100), (20_000, 1000))  # moments and facts
 REQUESTS = 200
 WARM_UP = 20
-RECALLED = {
-    "my locker is 214": "What's my locker number?",
-    "my manager is Ana": "Who is my manager?",
-    "my dentist appointment is on Friday": "When is my dentist appointment?",
-    "my favourite colour is green": "What's my favourite colour?",
-}
+# Among the facts, and asked about in turn.
+THINGS = ["locker", "postbox", "berth", "cabin", "desk", "room", "seat", "gate", "platform", "plot", "flat", "office", "badge", "member", "account", "policy", "invoice", "ticket", "table", "stall", "shelf", "bay", "booth", "pitch", "lane", "kennel", "garage", "studio", "ward", "bunk", "passport", "licence", "permit", "parcel", "order", "case", "claim", "contract", "serial", "route"]
 
 
 def _chat(words):
@@ -33,15 +29,17 @@ async def measure(bench):
 
 async def _costs(bench, moments, facts):
     count, warm_up = scaled(REQUESTS, bench.scale, least=10), scaled(WARM_UP, bench.scale)
+    things = THINGS[: scaled(len(THINGS), bench.scale)]
     kinds = {
-        "recall": itertools.cycle(map(_chat, RECALLED.values())),
+        "recall": itertools.cycle(_chat(f"What's my {thing} number?") for thing in things),
         "chat": iter(chat_requests(bench.data, warm_up + count)),
     }
     costs = {}
     with bench.home() as home:
-        bench.write(home, moments, facts)
+        bench.write(home, moments, facts - len(things))
         async with bench.idle_proxy(home) as server:
-            for fact in RECALLED:
+            for number, thing in enumerate(things, 7001):
+                fact = f"my {thing} number is {number}"
                 await timed(bench.http, server, _chat(f"Remember that {fact}."), "recall")
             for kind, bodies in kinds.items():
                 await _spent(bench, server, itertools.islice(bodies, warm_up))

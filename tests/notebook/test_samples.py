@@ -12,10 +12,10 @@ from alembic.script import ScriptDirectory
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content import requests
-from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.ledgers import load_ledger
 from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place, locate
+from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.maintenance.archive import export_notebook, import_notebook, read_archive
 from senter_proxy.notebook.search.ranking import Query

@@ -10,6 +10,7 @@ from senter_proxy.language.questions import DAY, NUMBER, PROPER, Asked
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import CORRECTS, own_sentences
 from senter_proxy.language.text import WORD, is_question, sentences, stems
+from senter_proxy.notebook.content.items import Fact
 from senter_proxy.notebook.content.wording import GONE
 
 LONGEST_QUOTE = 355
@@ -30,6 +31,7 @@ _RETRACTS = re.compile(
     r"|^\W*(no|wait|sorry|actually|oops)\b\W+(\w+\W+)?(it|that|not|\w+\W*$)|\b(it|that)\b.*\b(moved|changed)\b",
     re.I,
 )
+_DENIED = re.compile(r"(?:\b(?:not|no longer|no more)|n['’]t) ((?:\w+ ?){1,3})", re.I)
 _IS_NEW = re.compile(r"\b(now|new|relocated|started|joined|different|another)\b", re.I)
 _OWN_SUBJECT = re.compile(
     r"(and |also,? )?((my|our) \w+|the (\w+ ){1,3}(is|are)\b|i (live|work as|am|have)\b)", re.I
@@ -83,6 +85,16 @@ def settle(asked: Asked, sources: Sequence[Said], outdated: Collection[str]) -> 
 def could_settle(asked: Asked, texts: Iterable[str]) -> bool:
     """Whether any sentence of them answers, whatever was said since."""
     return any(_answers(asked, each) for text in texts for each in _statements(Said(text, 0)))
+
+
+def bearing_on(asked: Asked, facts: Iterable[Fact]) -> list[Fact]:
+    """Those that could answer, or put an answer in doubt. `settle` would pass over the rest."""
+    terms = asked.terms
+    return [f for f in facts if 2 * len(terms & f.stems) >= len(terms) or f.once(_may_withdraw)]
+
+
+def _may_withdraw(fact: Fact) -> bool:
+    return bool(_ENDS.search(fact.text) or _DENIED.search(fact.text))
 
 
 def _statements(source: Said) -> Iterator[Said]:
@@ -178,9 +190,7 @@ def _offers_another(asked: Asked, source: str, later: str) -> bool:
 
 def _withdraws(value: frozenset[str], later: str) -> bool:
     """ "Tomas has left", or "not Monday"."""
-    denied = " ".join(
-        re.findall(r"(?:\b(?:not|no longer|no more)|n['’]t) ((?:\w+ ?){1,3})", later, re.I)
-    )
+    denied = " ".join(_DENIED.findall(later))
     return bool(value & stems(later if _ENDS.search(later) else denied))
 
 

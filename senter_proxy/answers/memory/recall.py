@@ -7,12 +7,11 @@ from datetime import date
 from sqlalchemy import Connection
 
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.memory.evidence import Said, could_settle, settle
+from senter_proxy.answers.memory.evidence import Said, bearing_on, could_settle, settle
 from senter_proxy.language.questions import SPECIFIC, Asked, read_question
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.cuts import Forgotten
-from senter_proxy.notebook.content.facts import current_facts, fact_rows
 from senter_proxy.notebook.content.history import content_hash
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.outcomes import (
@@ -23,6 +22,7 @@ from senter_proxy.notebook.content.outcomes import (
 )
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
+from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
 from senter_proxy.turn import Turn
@@ -81,7 +81,8 @@ async def _from_notebook(question: Question, place: Place, asked: Asked) -> Said
 
     # Quoting needs the question's own words in the source, so the word index is enough.
     texts = await notebook.store.read(mentions, place.owner_id, asked.subject, LEAST_SHARED)
-    texts += [fact.text for fact in await notebook.store.read(current_facts, place)]
+    facts = bearing_on(asked, await notebook.store.read(current_facts, place))
+    texts += [fact.text for fact in facts]
     texts += [said.text for said in _in_request(question)]
     if not (asked.about_a_decision or could_settle(asked, texts)):
         return None
@@ -151,10 +152,11 @@ def _best_source(
             said = Said(text, passage.time, tuple(later), similarity=passage.similarity)
         sources.append(replace(said, source=of_moment(passage.moment_id)))
     facts = fact_rows(db, place)
+    bearing = {fact.id for fact in bearing_on(asked, current_facts(db, place))}
     sources += [
         Said(row.text, row.created_at, voice="I noted", source=of_fact(row.id))
         for row in facts
-        if row.replaced_by is None and (row.moment_id is None or row.origin == "upstream")
+        if row.id in bearing and (row.moment_id is None or row.origin == "upstream")
     ]
     if asked.about_a_decision:
         sources += [

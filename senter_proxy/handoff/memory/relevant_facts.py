@@ -1,14 +1,17 @@
 """Which of the owner's facts bear on a turn. Nearly every turn asks, so sketches go first."""
 
+import asyncio
 import contextlib
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.text import content_words, normalise, stems
 from senter_proxy.models.sketch import as_sketch, sketch
-from senter_proxy.models.vectors import Vector, unit, unpacked
+from senter_proxy.models.vectors import Vector, packed, unit, unpacked
 from senter_proxy.notebook.content.items import Fact
 
 # Cosines. A fact costs a dozen tokens, so it needs little.
@@ -18,6 +21,7 @@ ROUGHNESS = {"taught": 0.12, "upstream": 0.1}
 FURTHER_FOR_AN_AGENT = 0.1
 SHARED_WORDS = 0.33
 MOST_FACTS = 8
+SLICE = 100  # facts that are read for the first time, before other requests have their turn
 
 # Leaving these out can do harm, and a vector puts peanuts far from pad thai.
 _DIET = re.compile(r"allerg|intoleran|vegan|vegetarian|co?eliac|diabet|halal|kosher", re.I)
@@ -32,6 +36,15 @@ _ABOUT_ANSWERS = re.compile(
 _NO_SUBJECT = stems("like love prefer hate know need want use always never usually")
 
 
+class _Subject(NamedTuple):
+    sketch: bytes  # since these join far sooner than arrays do
+    stems: frozenset[str]
+    least: float
+    roughness: float
+    of_answers: bool
+    of_diet: bool
+
+
 async def relevant_facts(
     facts: Sequence[Fact], words: str, has_tools: bool, embed: Callable[[str], Awaitable[Vector]]
 ) -> list[Fact]:
@@ -39,36 +52,47 @@ async def relevant_facts(
     if not facts:
         return []
     words = words[:2000]
-    asked, named, about_food = sketch(normalise(words[:600])), stems(words), _FOOD.search(words)
-
-    def least(fact: Fact) -> float:
-        return NEAR_ENOUGH.get(fact.origin, 0.2) + FURTHER_FOR_AN_AGENT * has_tools
-
-    async def nearness_of(fact: Fact) -> float:
-        rough = float(asked @ _subject_of(fact.text, fact.vector))
-        if abs(rough - least(fact)) < ROUGHNESS.get(fact.origin, 0):
-            with contextlib.suppress(Unavailable):
-                own = unpacked([fact.vector])[0] if fact.vector else await embed(fact.text)
-                return float(own @ await embed(words))
-        return rough
-
-    def applies(fact: Fact, nearness: float) -> bool:
-        subject = stems(fact.text) - _NO_SUBJECT
-        return bool(
-            nearness >= least(fact)
-            or (subject and len(subject & named) >= SHARED_WORDS * len(subject))
-            or (fact.kind == "preference" and _ABOUT_ANSWERS.search(fact.text))
-            or (about_food and _DIET.search(fact.text))
+    named, about_food = stems(words), bool(_FOOD.search(words))
+    unread = [fact for fact in facts if _subject_of not in fact.derived]
+    for number, fact in enumerate(unread, 1):
+        fact.once(_subject_of)
+        if number % SLICE == 0:
+            await asyncio.sleep(0)
+    subjects: list[_Subject] = [fact.derived[_subject_of] for fact in facts]
+    sketches = np.frombuffer(b"".join([each.sketch for each in subjects]), np.float32)
+    nearness = np.einsum(
+        "fd,d->f", sketches.reshape(len(facts), -1), sketch(normalise(words[:600]))
+    )
+    least = np.array([each.least for each in subjects]) + FURTHER_FOR_AN_AGENT * has_tools
+    roughness = np.array([each.roughness for each in subjects])
+    if doubtful := np.flatnonzero(abs(nearness - least) < roughness).tolist():
+        with contextlib.suppress(Unavailable):
+            own = [facts[at].vector or packed(await embed(facts[at].text)) for at in doubtful]
+            nearness[doubtful] = np.einsum("fd,d->f", unpacked(own), await embed(words))
+    by_words = [
+        each.of_answers
+        or (about_food and each.of_diet)
+        or (
+            not named.isdisjoint(each.stems)
+            and len(each.stems & named) >= SHARED_WORDS * len(each.stems)
         )
+        for each in subjects
+    ]
+    applying = np.flatnonzero((nearness >= least) | by_words)
+    best = applying[np.argsort(-nearness[applying], kind="stable")[:MOST_FACTS]]
+    return sorted((facts[at] for at in best.tolist()), key=lambda fact: fact.id)
 
-    near = [(await nearness_of(fact), fact) for fact in facts]
-    applying = [(nearness, fact) for nearness, fact in near if applies(fact, nearness)]
-    best = sorted(applying, key=lambda pair: -pair[0])[:MOST_FACTS]
-    return sorted((fact for _, fact in best), key=lambda fact: fact.id)
 
-
-@lru_cache(maxsize=2048)
-def _subject_of(text: str, encoded: bytes | None) -> Vector:
+def _subject_of(fact: Fact) -> _Subject:
     """The encoder's vector knows rare words too, and is there once the fact has been indexed."""
-    sketched = sketch(" ".join(content_words(text)))
-    return unit(sketched + as_sketch(unpacked([encoded])[0])) if encoded else sketched
+    sketched = sketch(" ".join(content_words(fact.text)))
+    if fact.vector:
+        sketched = unit(sketched + as_sketch(unpacked([fact.vector])[0]))
+    return _Subject(
+        sketched.astype(np.float32).tobytes(),
+        fact.stems - _NO_SUBJECT,
+        NEAR_ENOUGH.get(fact.origin, 0.2),
+        ROUGHNESS.get(fact.origin, 0),
+        fact.kind == "preference" and bool(_ABOUT_ANSWERS.search(fact.text)),
+        bool(_DIET.search(fact.text)),
+    )

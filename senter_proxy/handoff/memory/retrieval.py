@@ -14,12 +14,12 @@ from senter_proxy.language import lexicon
 from senter_proxy.language.statements import informative_sentences
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.outcomes import decisions_seen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import of_fact, of_moment
+from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions

@@ -14,10 +14,10 @@ from senter_proxy.language.text import edges, is_foreign, sentences
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.content.cuts import Forgotten
-from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.outcomes import decisions_seen
 from senter_proxy.notebook.content.sessions import Place, written_summary
+from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.search.in_request import passages_of
 from senter_proxy.turn import Json, Message, once_per_message
 

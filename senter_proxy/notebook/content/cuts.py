@@ -11,11 +11,11 @@ from functools import cached_property
 from sqlalchemy import Connection, bindparam, exists, select
 
 from senter_proxy.language.secrets import masked
-from senter_proxy.notebook.content.facts import current_facts
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import GONE, Echoes, missing_from, quoted_in
 from senter_proxy.notebook.store.prepared import Prepared, Record, among
 from senter_proxy.notebook.store.tables import cuts, forgotten, moments

@@ -2,60 +2,24 @@
 
 import math
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
 from senter_proxy.language.text import normalise, stems
-from senter_proxy.notebook.content.items import Fact, Origin
+from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import lift_mark
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import link, of_moment
-from senter_proxy.notebook.store.database import brief
-from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import facts, moments, passages, sessions
+from senter_proxy.notebook.content.visible_facts import current_facts, current_rows, fact_rows
+from senter_proxy.notebook.store.prepared import Record
+from senter_proxy.notebook.store.tables import facts, moments, passages
 from senter_proxy.notebook.store.word_index import matching_passages
 
 KINDS = ("contact", "preference", "note")
 RECURS = 3  # messages that name a person, before the person is noted
-
-_OWNED = facts.c.owner_id == bindparam("owner")
-_WITH_SOURCES = (
-    select(facts, moments.c.session_id, sessions.c.family_id, sessions.c.apart)
-    .outerjoin(moments, moments.c.id == facts.c.moment_id)
-    .outerjoin(sessions, sessions.c.id == moments.c.session_id)
-    .where(_OWNED)
-    .order_by(facts.c.id)
-)
-_ALL = Prepared(_WITH_SOURCES)
-_CURRENT = Prepared(_WITH_SOURCES.where(facts.c.replaced_by.is_(None)))
-
-
-def fact_rows(db: Connection, place: Place) -> list[Record]:
-    """Every fact that this place may see, replaced ones too, oldest first."""
-    return [row for row in _ALL.all(db, owner=place.owner_id) if place.sees(row)]
-
-
-def _current_rows(db: Connection, place: Place) -> list[Record]:
-    return [row for row in _CURRENT.all(db, owner=place.owner_id) if place.sees(row)]
-
-
-@brief
-def current_facts(db: Connection, place: Place) -> list[Fact]:
-    return [
-        Fact(
-            row.id,
-            row.text,
-            row.kind,
-            row.origin,
-            row.created_at,
-            own=place.on_branch(row.session_id, row.moment_id),
-            vector=row.vector,
-        )
-        for row in _current_rows(db, place)
-    ]
 
 
 def add_fact(
@@ -69,7 +33,7 @@ def add_fact(
 ) -> int | None:
     """Returns its id. With `replacing`, that fact gives way, and no other."""
     text = masked(said.text)
-    current = _current_rows(db, place)
+    current = current_rows(db, place)
     if replacing is not None:
         outdated = [row for row in current if row.id == replacing]
     elif same := next((row for row in current if normalise(row.text) == normalise(text)), None):
@@ -111,7 +75,7 @@ def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: fl
     if place.apart:
         return
     for name, sentence in statements.people_named(words).items():
-        known = any(stems(name) <= stems(fact.text) for fact in current_facts(db, place))
+        known = any(stems(name) <= fact.stems for fact in current_facts(db, place))
         if not known and _times_named(db, place, name) >= RECURS:
             noted = Statement(f"{name} comes up often, as in: {sentence}", "contact")
             add_fact(db, place, noted, "learned", moment_id, now)

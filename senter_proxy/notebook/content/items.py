@@ -1,7 +1,14 @@
 """What the notebook hands to the rest of the proxy."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
+from typing import Any, TypeVar
+
+from senter_proxy.language.text import stems
+
+T = TypeVar("T")
 
 
 class Origin(StrEnum):
@@ -43,6 +50,18 @@ class Fact:
     time: float
     own: bool  # from the conversation at hand
     vector: bytes | None  # once it has been indexed
+    derived: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return stems(self.text)
+
+    def once(self, work: Callable[["Fact"], T]) -> T:
+        """A fact is kept between requests, and so is what `work` makes of it."""
+        if work not in self.derived:
+            self.derived[work] = work(self)
+        made: T = self.derived[work]
+        return made
 
 
 @dataclass(frozen=True)

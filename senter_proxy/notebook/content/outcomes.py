@@ -27,6 +27,24 @@ def _newest(table: Table, *conditions: Any) -> Prepared:
 
 _DECISIONS = _newest(decisions)
 _OWN_ESCALATIONS = _newest(escalations, among(sessions.c.id, "sessions"))
+_OWN, _FORK = sessions.alias("own"), sessions.alias("fork")
+_NEWER_FORK = Prepared(
+    select(_FORK.c.id).where(
+        _OWN.c.id == bindparam("session"),
+        _FORK.c.family_id == _OWN.c.family_id,
+        _FORK.c.last_touched > _OWN.c.last_touched,
+        _FORK.c.forked_at < bindparam("moment"),
+        moments.c.id == _FORK.c.forked_at,
+        moments.c.session_id == _OWN.c.id,
+    )
+)
+_SAID_FROM = Prepared(
+    select(moments.c.role, moments.c.text)
+    .where(moments.c.session_id == bindparam("session"), moments.c.id >= bindparam("moment"))
+    .where(moments.c.origin != Origin.LOCAL.value)
+    .order_by(moments.c.id)
+    .limit(FOLLOWING)
+)
 
 
 def _visible(db: Connection, place: Place, query: Prepared, **values: Any) -> list[Record]:
@@ -51,19 +69,9 @@ def own_escalations(db: Connection, place: Place) -> list[Escalated]:
 
 def was_edited_away(db: Connection, session_id: int, moment_id: int) -> bool:
     """A branch of the same conversation left it behind, and was used more recently."""
-    own = db.execute(select(sessions).where(sessions.c.id == session_id)).one()
-    forks = select(sessions.c.id).join(moments, moments.c.id == sessions.c.forked_at)
-    newer = (sessions.c.family_id == own.family_id, sessions.c.last_touched > own.last_touched)
-    return (
-        db.scalar(forks.where(*newer, moments.c.session_id == session_id, moments.c.id < moment_id))
-        is not None
-    )
+    return _NEWER_FORK.scalar(db, session=session_id, moment=moment_id) is not None
 
 
 def said_from(db: Connection, session_id: int, moment_id: int) -> list[tuple[str, str]]:
     """Role and text of that moment, and of those soon after it in the same session."""
-    later = (moments.c.session_id == session_id, moments.c.id >= moment_id)
-    query = select(moments.c.role, moments.c.text).where(*later, moments.c.origin != Origin.LOCAL)
-    return [
-        (row.role, row.text) for row in db.execute(query.order_by(moments.c.id).limit(FOLLOWING))
-    ]
+    return list(_SAID_FROM.run(db, session=session_id, moment=moment_id))

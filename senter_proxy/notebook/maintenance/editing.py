@@ -8,8 +8,9 @@ from senter_proxy.failure import Quotable
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import stems, well_formed
-from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows
+from senter_proxy.notebook.content.facts import KINDS, add_fact
 from senter_proxy.notebook.content.sessions import everything_of
+from senter_proxy.notebook.content.visible_facts import fact_rows
 from senter_proxy.notebook.maintenance.browsing import Missing
 from senter_proxy.notebook.store.tables import facts
 

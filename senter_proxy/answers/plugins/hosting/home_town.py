@@ -3,7 +3,7 @@
 import re
 
 from senter_proxy.answers.answer import Question
-from senter_proxy.notebook.content.facts import current_facts
+from senter_proxy.notebook.content.visible_facts import current_facts
 
 _NAME = r"(?-i:[A-Z])[\w'.-]*(?: (?-i:[A-Z])[\w'.-]*)*"
 _LIVES_IN = re.compile(

@@ -1,0 +1,96 @@
+"""Reading the facts that a conversation may see, which nearly every request does.
+
+A conversation that is kept apart reads only its own. The facts that an owner's other conversations
+share are kept in memory, and read again when a few sums over them have changed. That shows a change
+by any process, and relies on a fact's text never changing.
+"""
+
+import threading
+from typing import NamedTuple
+
+from cachetools import LRUCache
+from sqlalchemy import Connection, Engine, bindparam, func, select
+
+from senter_proxy.notebook.content.items import Fact
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.store.database import usually_brief
+from senter_proxy.notebook.store.prepared import Prepared, Record, among
+from senter_proxy.notebook.store.tables import facts, moments, sessions
+
+MOST_KEPT = 40_000  # facts, of all owners
+
+_OWNED = facts.c.owner_id == bindparam("owner")
+_WITH_SOURCES = (
+    select(facts, moments.c.session_id, sessions.c.family_id, sessions.c.apart)
+    .outerjoin(moments, moments.c.id == facts.c.moment_id)
+    .outerjoin(sessions, sessions.c.id == moments.c.session_id)
+    .order_by(facts.c.id)
+)
+_ALL = Prepared(_WITH_SOURCES.where(_OWNED))
+_SHARED = Prepared(_WITH_SOURCES.where(_OWNED, sessions.c.apart.is_not(True)))
+_SAID_IN_BRANCH = select(moments.c.id).where(among(moments.c.session_id, "sessions"))
+_OF_BRANCH = Prepared(_WITH_SOURCES.where(facts.c.moment_id.in_(_SAID_IN_BRANCH.correlate(None))))
+_SUMS = Prepared(
+    select(
+        func.sum(facts.c.id),
+        func.max(facts.c.created_at),  # the id of a fact that was rolled back is given again
+        func.count(func.length(facts.c.vector)),
+        func.sum(facts.c.id * facts.c.replaced_by),
+        func.sum(facts.c.id * facts.c.moment_id),
+        func.sum(facts.c.id * func.length(facts.c.kind)),  # no two kinds are equally long
+    ).where(_OWNED)
+)
+
+
+class _Shared(NamedTuple):
+    sums: Record
+    rows: list[Record]
+    current: dict[Record, Fact]
+
+
+_kept: LRUCache[tuple[Engine, int | None], _Shared] = LRUCache(
+    MOST_KEPT, lambda shared: min(MOST_KEPT, 10 + len(shared.rows))
+)
+_keeping = threading.Lock()
+
+
+def fact_rows(db: Connection, place: Place) -> list[Record]:
+    """Every fact that this place may see, replaced ones too, oldest first."""
+    if place.sees_all:
+        return _ALL.all(db, owner=place.owner_id)
+    if place.apart:
+        return list(filter(place.sees, _OF_BRANCH.all(db, sessions=list(place.branch))))
+    return list(filter(place.sees, _shared(db, place.owner_id).rows))
+
+
+def current_rows(db: Connection, place: Place) -> list[Record]:
+    return [row for row in fact_rows(db, place) if row.replaced_by is None]
+
+
+@usually_brief
+def current_facts(db: Connection, place: Place) -> list[Fact]:
+    if place.apart or place.sees_all:
+        return [_fact(row, place) for row in current_rows(db, place)]
+    return [
+        _fact(row, place) if row.session_id in place.branch else fact
+        for row, fact in _shared(db, place.owner_id).current.items()
+        if place.sees(row)
+    ]
+
+
+def _shared(db: Connection, owner_id: int | None) -> _Shared:
+    sums, key = _SUMS.one(db, owner=owner_id), (db.engine, owner_id)
+    with _keeping:
+        known = _kept.get(key) or _Shared(None, [], {})
+    if known.sums != sums:
+        rows = _SHARED.all(db, owner=owner_id)
+        current = (row for row in rows if row.replaced_by is None)
+        known = _Shared(sums, rows, {row: known.current.get(row) or _fact(row) for row in current})
+        with _keeping:
+            _kept[key] = known
+    return known
+
+
+def _fact(row: Record, place: Place | None = None) -> Fact:
+    own = place is not None and place.on_branch(row.session_id, row.moment_id)
+    return Fact(row.id, row.text, row.kind, row.origin, row.created_at, own, row.vector)
