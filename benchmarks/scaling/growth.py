@@ -11,7 +11,10 @@ SIZES = ((2000, 100), (20_000, 1000))  # moments and facts
 REQUESTS = 200
 WARM_UP = 20
 # Among the facts, and asked about in turn.
-THINGS = ["locker", "postbox", "berth", "cabin", "desk", "room", "seat", "gate", "platform", "plot", "flat", "office", "badge", "member", "account", "policy", "invoice", "ticket", "table", "stall", "shelf", "bay", "booth", "pitch", "lane", "kennel", "garage", "studio", "ward", "bunk", "passport", "licence", "permit", "parcel", "order", "case", "claim", "contract", "serial", "route"]
+_THINGS = """locker postbox berth cabin desk room seat gate platform plot flat office badge member
+account policy invoice ticket table stall shelf bay booth pitch lane kennel garage studio ward bunk
+passport licence permit parcel order case claim contract serial route"""
+THINGS = _THINGS.split()
 
 
 def _chat(words):

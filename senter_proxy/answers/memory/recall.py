@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -25,6 +26,7 @@ from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
 from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
+from senter_proxy.notebook.store.database import usually_brief
 from senter_proxy.turn import Turn
 
 MOST_SOURCES = 20
@@ -39,6 +41,14 @@ _ABOUT_ME = re.compile(
 _OUR_QUOTE = re.compile(
     r"On \d+ \w+ \d{4} (you said|the recommendation was|I noted): “.+”", re.DOTALL
 )
+
+
+class _Noted(NamedTuple):
+    """What the facts say to a question."""
+
+    texts: list[str]
+    quotable: list[Said]  # with no message of the person's to quote instead
+    outdated: set[str]
 
 
 async def answer(question: Question) -> Answer | None:
@@ -77,12 +87,12 @@ async def _from_notebook(question: Question, place: Place, asked: Asked) -> Said
     notebook, now = question.notebook, question.history.time
 
     async def best(found: list[Passage]) -> Said | None:
-        return await notebook.store.read(_best_source, question, place, asked, found)
+        return await notebook.store.read(_best_source, question, place, asked, noted, found)
 
     # Quoting needs the question's own words in the source, so the word index is enough.
     texts = await notebook.store.read(mentions, place.owner_id, asked.subject, LEAST_SHARED)
-    facts = bearing_on(asked, await notebook.store.read(current_facts, place))
-    texts += [fact.text for fact in facts]
+    noted = await notebook.store.read(_noted, place, asked)
+    texts += noted.texts
     texts += [said.text for said in _in_request(question)]
     if not (asked.about_a_decision or could_settle(asked, texts)):
         return None
@@ -132,8 +142,26 @@ def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
     return (bool(turn.tool_names) and not asked.personal) or (vague and not timely)
 
 
+@usually_brief
+def _noted(db: Connection, place: Place, asked: Asked) -> _Noted:
+    rows, current = fact_rows(db, place), current_facts(db, place)
+    bearing = {fact.id: fact.text for fact in bearing_on(asked, current)}
+    quotable = [
+        Said(row.text, row.created_at, voice="I noted", source=of_fact(row.id))
+        for row in rows
+        if row.id in bearing and (row.moment_id is None or row.origin == "upstream")
+    ]
+    replaced = {row.text for row in rows if row.replaced_by is not None}
+    return _Noted(list(bearing.values()), quotable, replaced - {fact.text for fact in current})
+
+
 def _best_source(
-    db: Connection, question: Question, place: Place, asked: Asked, found: list[Passage]
+    db: Connection,
+    question: Question,
+    place: Place,
+    asked: Asked,
+    noted: _Noted,
+    found: list[Passage],
 ) -> Said | None:
     in_request = _in_request(question, Forgotten.before_the_latest(db, place, question.history))
     by_text = {said.text: said for said in in_request}
@@ -151,13 +179,7 @@ def _best_source(
         else:
             said = Said(text, passage.time, tuple(later), similarity=passage.similarity)
         sources.append(replace(said, source=of_moment(passage.moment_id)))
-    facts = fact_rows(db, place)
-    bearing = {fact.id for fact in bearing_on(asked, current_facts(db, place))}
-    sources += [
-        Said(row.text, row.created_at, voice="I noted", source=of_fact(row.id))
-        for row in facts
-        if row.id in bearing and (row.moment_id is None or row.origin == "upstream")
-    ]
+    sources += noted.quotable
     if asked.about_a_decision:
         sources += [
             Said(
@@ -169,7 +191,5 @@ def _best_source(
             )
             for each in decisions_seen(db, place)
         ]
-    current = {row.text for row in facts if row.replaced_by is None}
-    outdated = {row.text for row in facts} - current
     in_order = sorted([*sources, *by_text.values()], key=lambda said: said.time)
-    return settle(asked, in_order, outdated)
+    return settle(asked, in_order, noted.outdated)

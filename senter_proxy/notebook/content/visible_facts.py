@@ -33,10 +33,11 @@ _OF_BRANCH = Prepared(_WITH_SOURCES.where(facts.c.moment_id.in_(_SAID_IN_BRANCH.
 _SUMS = Prepared(
     select(
         func.sum(facts.c.id),
+        func.max(facts.c.id),
         func.max(facts.c.created_at),  # the id of a fact that was rolled back is given again
         func.count(func.length(facts.c.vector)),
-        func.sum(facts.c.id * facts.c.replaced_by),
-        func.sum(facts.c.id * facts.c.moment_id),
+        func.sum(facts.c.replaced_by),
+        func.sum(facts.c.moment_id),
         func.sum(facts.c.id * func.length(facts.c.kind)),  # no two kinds are equally long
     ).where(_OWNED)
 )

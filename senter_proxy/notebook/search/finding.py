@@ -3,7 +3,7 @@
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.notebook.search.search import scan_vectors, search
+from senter_proxy.notebook.search.search import best_of, by_words, scan_vectors
 from senter_proxy.notebook.search.vector_index import VectorIndex
 from senter_proxy.notebook.store.database import Database
 
@@ -17,4 +17,6 @@ async def find(
         similar = await index.nearest(place.owner_id, query)
     elif query.vector is not None:
         similar = await store.read(scan_vectors, place, query)
-    return await store.read(search, place, query, similar)
+    # In two reads, since one that runs long on the event loop is begun again in a thread.
+    worded = await store.read(by_words, place, query)
+    return await store.read(best_of, place, query, worded, similar)

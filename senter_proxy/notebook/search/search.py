@@ -50,14 +50,27 @@ _OWN_WORDS = Prepared(
 )
 
 
-@usually_brief
 def search(
     db: Connection, place: Place, query: Query, similar: Mapping[int, float]
 ) -> list[Passage]:
     """The best of the owner's passages that `place` sees. `similar` is the vector index's say."""
-    if place.owner_id is None:
-        return []
-    worded = matching_passages(db, place.owner_id, query.text, query.depth)
+    return best_of(db, place, query, by_words(db, place, query), similar)
+
+
+@usually_brief
+def by_words(db: Connection, place: Place, query: Query) -> dict[int, float]:
+    owner_id = place.owner_id
+    return {} if owner_id is None else matching_passages(db, owner_id, query.text, query.depth)
+
+
+@usually_brief
+def best_of(
+    db: Connection,
+    place: Place,
+    query: Query,
+    worded: Mapping[int, float],
+    similar: Mapping[int, float],
+) -> list[Passage]:
     scores = ranking.joined(worded, similar, query.depth)
     rows = passages_by_id(db, scores)
     if period := query.period:

@@ -17,6 +17,7 @@ from sqlalchemy import event, select
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.search import sizes
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import sqlite
@@ -168,11 +169,14 @@ async def test_requests_flow_while_the_store_is_locked_or_full_and_it_catches_up
 
 
 @pytest.mark.slow
-async def test_a_damaged_index_is_rebuilt_from_the_store(own_proxy):
+async def test_a_damaged_index_is_rebuilt_from_the_store(own_proxy, monkeypatch):
+    monkeypatch.setattr(sizes, "LARGE", 1)
+
     async def by_meaning(proxy):
         notebook = proxy.services.notebook
         query = await notebook.query("puppy", 0)
-        return notebook.index.child.ready and await notebook.index.nearest(1, query)
+        is_filled = notebook.index.child.ready and not await notebook.backlog()
+        return is_filled and await notebook.index.child.call("nearest", 1, query.vector, 9)
 
     async with own_proxy.running() as proxy:
         await proxy.chat().say("Our young dog chews shoes")

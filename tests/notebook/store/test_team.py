@@ -252,6 +252,7 @@ async def test_purge_waits_for_the_replicas_and_removes_only_this_notebook(team)
     store = Database(replica.notebook_settings["database_url"])
     ours, theirs = Chroma(CHROMA, store.identity), Chroma(CHROMA, f"not{store.identity}")
     for index in (ours, theirs):
+        index.set_filling(1, False)
         index.add(1, {1: b"\0<" * 384})
     with store.writing() as db:
         db.exec_driver_sql("CREATE TABLE theirs (id integer)")
