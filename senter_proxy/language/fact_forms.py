@@ -9,10 +9,13 @@ RELATIONS = (
     "|boss|manager|colleague|coworker|assistant|doctor|dentist|landlord|neighbou?r|accountant"
 )
 _PERSON_NAME = r"(?-i:[A-Z][a-z]+)"
-_LASTING = (
+# Each has one value at a time. Of a thing that one owns, much can be true at once.
+ATTRIBUTES = (
     r"name|birthday|anniversary|address|home ?town|job|role|title|pronouns|time ?zone|language"
-    r"|favou?rite [a-z ]+|preferred [a-z ]+|blood type|diet|editor|car|bike|laptop|e-?mail"
+    r"|blood type|diet|editor|e-?mail"
 )
+CHOICES = r"(?:favou?rite|preferred) [a-z ]+?"
+_LASTING = f"{ATTRIBUTES}|car|bike|laptop"
 PASSING_THINGS = (
     r"\b(question|problem|issue|error|bug|code|build|test|output|input|result|answer|guess|point"
     r"|function|query|script|file|goal|plan|idea|concern|understanding|request|array|list|value)s?\b"
@@ -24,7 +27,7 @@ _JOBS = (
 # One can have several of these at once, so a second does not replace the first.
 _EVENTS = stems("meeting call appointment class lesson interview exam flight train")
 _I_AM = r"i(?: am|['’]?m)"
-_IS = r"(?:is|are|has changed to|changed to)(?: now)?"
+IS = r"(?:is|are|has changed to|changed to)(?: now)?"
 
 
 def _form(kind: str, subject: str, pattern: str) -> tuple[str, str, re.Pattern[str]]:
@@ -40,12 +43,12 @@ _FORMS = [
         rf"my ({RELATIONS})(?:['’]s name is| is called| is named|,)? ({_PERSON_NAME})\b(?!['’])",
     ),
     _form("contact", r"\2 \1", rf"({_PERSON_NAME}) is my (?:new )?({RELATIONS})\b"),
-    _form("preference", r"\1", rf"my ((?:favou?rite|preferred) [a-z ]+?) {_IS} "),
-    _form("note", r"\1", rf"my (?:new )?({_LASTING}) {_IS} (?!\w+ing\b|broken|not\b)"),
+    _form("preference", r"\1", rf"my (?:new )?({CHOICES}) {IS} "),
+    _form("note", r"\1", rf"my (?:new )?({_LASTING}) {IS} (?!\w+ing\b|broken|not\b)"),
     _form(
         "note",
         r"\1",
-        rf"(?:my|our) (?:new )?((?:[\w'’-]+ ){{0,3}}?[\w-]+) {_IS} (?:called |named |on "
+        rf"(?:my|our) (?:new )?((?:[\w'’-]+ ){{0,3}}?[\w-]+) {IS} (?:called |named |on "
         rf"|at |in |number )?(?-i:[A-Z#$£€\d]|\w*\d)",
     ),
     _form(

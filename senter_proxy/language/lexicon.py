@@ -63,7 +63,8 @@ BEFORE_A_TASK = re.compile(
 _ASIDES = ("fyi", "btw", "by the way", "for context", "for the record")
 _SECOND_THOUGHTS = ("oh", "well", "but", "no", "sorry", "actually", "correction", "update")
 BEFORE_A_STATEMENT = re.compile(
-    rf"(?:{_either(*_HAILS, *_OKAYS, *_LINKS, *_ASIDES, *_SECOND_THOUGHTS, 'hello')}\b[ ,:;!-]*)*",
+    rf"(?:{_either(*_HAILS, *_OKAYS, *_LINKS, *_ASIDES, *_SECOND_THOUGHTS, 'hello')}"
+    r"\b(?!['’-]\w)[ ,:;!-]*)*",
     re.I,
 )
 ASKS_POLITELY = _any_word(f"{_WOULD} you", "please", "i need (?:a|an|the|you)")

@@ -111,16 +111,16 @@ def lasting_statements(words: str) -> list[Statement]:
 
 
 def taught(text: str, kind: str | None = None, corrects: bool = False) -> Statement:
-    """Anything that the person or the upstream asks to have remembered."""
+    """Anything that the person or the upstream asks to have remembered, in their own words."""
     clause = _tidied(text)
     named = _ANY_SUBJECT.match(clause)
-    # "My car is red" and "my car is a Fiat" can both hold, but a locker has one number.
     has_value = named and re.search(r"\d|(?<=\w )[A-Z]", clause[named.end() - 3 :])
     own_kind, subject = kind_and_subject(clause) or (
         "preference" if re.match(r"i \w+", clause, re.I) else "note",
         subject_of(named[1]) if named and has_value else "",
     )
-    return Statement(clause, kind or own_kind, subject, corrects or bool(CORRECTS.search(text)))
+    corrects = corrects or bool(CORRECTS.search(text))
+    return Statement(text.strip(), kind or own_kind, subject, corrects)
 
 
 def people_named(words: str) -> dict[str, str]:
@@ -133,5 +133,13 @@ def people_named(words: str) -> dict[str, str]:
     }
 
 
+def without_lead_in(clause: str) -> str:
+    """The "no" of "No, it is 9" and of "no I moved" is a lead-in. That of "No peanuts" is not."""
+    rest = lexicon.BEFORE_A_STATEMENT.sub("", clause, count=1)
+    is_set_off = not clause.removesuffix(rest).rstrip()[-1:].isalpha()
+    stands_alone = is_set_off or lexicon.FIRST_PERSON.match(rest) or kind_and_subject(rest)
+    return rest if stands_alone else clause
+
+
 def _tidied(clause: str) -> str:
-    return lexicon.BEFORE_A_STATEMENT.sub("", clause.strip(), count=1).rstrip(" .!,")
+    return without_lead_in(clause.strip()).rstrip(" .!,")
