@@ -5,6 +5,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
+from senter_proxy.language.superseding import supersedes
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.notebook.content.forgetting import word_hashes
 from senter_proxy.notebook.content.items import Fact, Origin
@@ -109,7 +110,7 @@ def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: fl
 
 def _replaces(said: Statement, old: Record) -> bool:
     if said.subject and said.subject == old.subject:
-        return True
+        return supersedes(said, old.text)
     if not said.corrects or (said.subject and old.subject):
         return False
     new_words, old_words = stems(said.text), stems(old.text)
