@@ -25,6 +25,7 @@ from senter_proxy.dispatch.course import Course
 from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.models.encoder import timing_encoder
+from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline import stages
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
@@ -35,6 +36,7 @@ from senter_proxy.policy.patterns import PatternTimeout
 from senter_proxy.policy.schema import Policy
 from senter_proxy.routing import canary, guards
 from senter_proxy.turn import Inbound, Turn
+from senter_proxy.wire.bulk import aside, is_large
 from senter_proxy.wire.coding import TooMuch, Unreadable
 
 log = structlog.get_logger()
@@ -50,12 +52,12 @@ class Pipeline:
         self.services, self.runs_jobs = services, runs_jobs
         self._deciding = 0
 
-    def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
+    async def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
         """If not, it goes upstream at once. Also gives the turn, if it had to be read for this."""
         if settings.policy.running_mode is not Mode.CANARY:
             return settings.policy.running_mode.acts, None
         try:
-            turn = self.services.threads.read(inbound, settings)
+            turn = await self.read(inbound, settings)
         except Unreadable:
             return True, None
         return canary.includes(turn, settings.policy.canary), turn
@@ -79,9 +81,10 @@ class Pipeline:
             request = Request(inbound, settings, turn)
             targeting = await self.wired(request, acting, shadow)
             try:
+                self._check_room(policy)
+                turn = targeting.request.turn or await self.read(inbound, settings)
+                targeting = replace(targeting, request=replace(request, turn=turn))
                 async with self._within_limits(policy):
-                    turn = targeting.request.turn or self.services.threads.read(inbound, settings)
-                    targeting = replace(targeting, request=replace(request, turn=turn))
                     plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
                 if not (shadow or dry):
@@ -90,6 +93,13 @@ class Pipeline:
                 decision = _failing_open(error, targeting.request.turn, policy)
                 plan, decided = stages.unplanned(decision, targeting, shadow), time.perf_counter()
         return replace(plan, encoder_ms=sum(waits), decide_ms=(decided - began) * 1000)
+
+    async def read(self, inbound: Inbound, settings: Settings) -> Turn:
+        """Outside the deadline, since a turn that has not been read cannot be stored either."""
+        turn = await self.services.threads.read(inbound, settings)
+        if is_large(inbound):  # its messages keep their digests, for whoever asks on the event loop
+            await aside(inbound, History.of, turn, settings.policy.notebook)
+        return turn
 
     async def not_acting(self, inbound: Inbound, settings: Settings, turn: Turn | None) -> Plan:
         """For a request that `acts_on` has turned down."""
@@ -109,10 +119,13 @@ class Pipeline:
         """By what holds in every mode. With one upstream and no budget, nothing need be read."""
         course = Course()
         if request.settings.policy.is_wired:
-            if request.turn is None:
-                # If it cannot be read, `plan` meets that again, and gives the reason.
-                turn = self.services.threads.read_or_none(request.inbound, request.settings)
+            # If it cannot be read, `plan` meets that again, and gives the reason.
+            with contextlib.suppress(Exception):
+                turn = request.turn or await self.read(request.inbound, request.settings)
                 request = replace(request, turn=turn)
+            if is_large(request.inbound):
+                with contextlib.suppress(Exception):  # dispatch meets it again, and fails closed
+                    await aside(request.inbound, self._measure, request)
             course = await self.services.dispatcher.wired(request, acting, shadow)
         return Targeting(self.services, request, course, acting)
 
@@ -157,10 +170,19 @@ class Pipeline:
             return replace(plan, decision=decision.escalated(error.reason), answer=None)
         return replace(plan, generated=made)
 
-    @contextlib.asynccontextmanager
-    async def _within_limits(self, policy: Policy) -> AsyncIterator[None]:
+    def _measure(self, request: Request) -> None:
+        """What dispatch will ask for on the event loop, where it is then already known."""
+        rules = request.settings.policy.dispatch
+        if request.body and request.turn and any(r.min_tokens or r.max_tokens for r in rules):
+            self.services.models.tokens.of_prompt(request.turn)
+
+    def _check_room(self, policy: Policy) -> None:
         if self._deciding >= policy.limits.max_deciding:
             raise TooMuch("overloaded")
+
+    @contextlib.asynccontextmanager
+    async def _within_limits(self, policy: Policy) -> AsyncIterator[None]:
+        self._check_room(policy)
         self._deciding += 1
         try:
             async with asyncio.timeout(policy.senter.timeout_ms / 1000):

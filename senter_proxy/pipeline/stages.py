@@ -18,6 +18,7 @@ from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.routing import guards, objections
 from senter_proxy.routing.escalation import first_match
 from senter_proxy.routing.gates.gating import Gating
+from senter_proxy.wire.bulk import aside_to_decide
 
 
 def unplanned(decision: Decision, targeting: Targeting, shadow: bool = False) -> Plan:
@@ -42,7 +43,7 @@ async def planned(targeting: Targeting, shadow: bool) -> Plan:
         decision = Decision(Route.ESCALATE, rule.name, Source.RULE)
     if not decision:
         order, question = targeting.order(), Question(turn, history, settings, services.notebook)
-        otherwise = targeting.at(order[0] if order else course.to, asked)
+        otherwise = await targeting.at(order[0] if order else course.to, asked)
         decision, answer = await triage.decide(question, otherwise, targeting)
     # A plugin's service may yet fail, and then the turn goes upstream.
     if targeting.acting and (not decision.route.is_local or (answer and answer.job)):
@@ -55,14 +56,19 @@ async def prepared(plan: Plan) -> Plan:
     """For the upstream that its original is addressed to."""
     assert plan.asked and plan.turn
     targeting, turn, settings = plan.targeting, plan.turn, plan.settings
-    there = targeting.at(plan.original.target.name, plan.asked)
-    plan = replace(plan, original=there.untouched(), account=there.account)
+    there = await targeting.at(plan.original.target.name, plan.asked)
+    original = await aside_to_decide(turn, there.untouched)
+    plan = replace(plan, original=original, account=there.account)
     if plan.decision.route.is_local:
-        return replace(plan, prepared=repeated(there)) if plan.answer and plan.answer.job else plan
+        if not (plan.answer and plan.answer.job):
+            return plan
+        return replace(plan, prepared=await aside_to_decide(turn, repeated, there))
     if not plan.upstreams:
         return plan
     if plan.decision.route is Route.PASS:
-        return replace(plan, prepared=None if plan.shadow else _for_a_summary(there))
+        if plan.shadow:
+            return plan
+        return replace(plan, prepared=await aside_to_decide(turn, _for_a_summary, there))
     gating = Gating(turn, settings, there.target.model, may_act=not plan.shadow)
     chosen, gating = gated(there, gating, targeting.services.profiles)
     prepare = partial(_rewritten, targeting, chosen, plan.rule, gating)

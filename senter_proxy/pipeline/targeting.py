@@ -1,6 +1,5 @@
 """Choosing a request's target, and opening its account at that target's prices."""
 
-import asyncio
 from dataclasses import dataclass, replace
 
 from senter_proxy.decision import Route
@@ -8,7 +7,7 @@ from senter_proxy.dispatch.conditions import Request
 from senter_proxy.dispatch.course import Course
 from senter_proxy.handoff.cost.account import Account
 from senter_proxy.handoff.cost.ledgers import previous_request
-from senter_proxy.handoff.cost.prompt_cache import Cache
+from senter_proxy.handoff.cost.prompt_cache import Cache, Prompt
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.outgoing import Outgoing
@@ -22,10 +21,9 @@ from senter_proxy.turn import Turn
 from senter_proxy.upstreams.caching import LONG_WRITE_PREMIUM, Writes
 from senter_proxy.upstreams.profiles import Profiles, Refused
 from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.bulk import aside_to_decide
 from senter_proxy.wire.cache_marks import RequestMarks, request_marks
 from senter_proxy.wire.formats import format_of
-
-COUNTED_IN_A_THREAD = 200_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,7 @@ class Targeting:
         services, turn, policy = self.services, self.request.turn, self.request.settings.policy
         assert turn
         target, layout = self.target(self.course.asked), Layout(turn, services.models.tokens)
-        is_large = len(turn.inbound.raw) > COUNTED_IN_A_THREAD
-        prompt = await asyncio.to_thread(lambda: layout.prompt) if is_large else layout.prompt
+        prompt = await _prompt(layout)
         found = await services.ledgers.find(history, shadow)
         price, cache = terms(target, turn, policy)
         account = Account(
@@ -87,7 +84,7 @@ class Targeting:
         is_stale = found.voided and not found.missed
         return asked.with_ledger(unsigned=layout.stale_after_an_edit) if is_stale else asked
 
-    def at(self, name: str, asked: Escalation) -> Escalation:
+    async def at(self, name: str, asked: Escalation) -> Escalation:
         """At that upstream's prices, and with its own cache."""
         foreign = self.course.foreign_to(name)
         there = (
@@ -96,7 +93,7 @@ class Targeting:
         if name != asked.target.name:
             target = self.target(name)
             there = _switched(there, target, f"{target.model}@{name}")
-            account = replace(there.account, upstream=name, elsewhere=there.as_sent.prompt)
+            account = replace(there.account, upstream=name, elsewhere=await _prompt(there.as_sent))
             there = replace(there, account=account)
         return there.within_its_rights()
 
@@ -106,8 +103,10 @@ class Targeting:
             self.course, self.request, rule
         ):
             if met and (met.tier == "fast" or met.housekeeping) and course.to != self.course.to:
-                here, there = self.at(self.course.to, asked), self.at(course.to, asked)
-                if _is_too_small(there) or _loses_by_the_cache(here, there):
+                here, there = await self.at(self.course.to, asked), await self.at(course.to, asked)
+                if _is_too_small(there) or await aside_to_decide(
+                    asked.turn, _loses_by_the_cache, here, there
+                ):
                     continue
             return replace(self, course=course)
         return self
@@ -132,6 +131,10 @@ def terms(target: Target, turn: Turn, policy: Policy) -> tuple[Price, Cache]:
     if marks.are_long and price.cache_write:
         price = price.model_copy(update={"cache_write": price.input * LONG_WRITE_PREMIUM})
     return price, Cache(rules, marks)
+
+
+async def _prompt(layout: Layout) -> Prompt:
+    return await aside_to_decide(layout.turn, lambda: layout.prompt)
 
 
 def _switched(asked: Escalation, target: Target, cache_name: str) -> Escalation:

@@ -1,5 +1,6 @@
 """Reading a chat request's body, within the limits on one body and on all of them together."""
 
+import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
@@ -11,6 +12,7 @@ from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.schema import Limits
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.bulk import HUGE
 
 SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's start to its end
 
@@ -29,7 +31,8 @@ class Intake:
                 chunks.append(chunk)
                 size, self._held = size + len(chunk), self._held + len(chunk)
                 _check(size, self._held, limits)
-            body = b"".join(chunks)
+            # `join` lets other threads run while it copies.
+            body = await asyncio.to_thread(b"".join, chunks) if size > HUGE else b"".join(chunks)
             chunks.clear()
             headers = {name.lower(): value for name, value in request.headers.items()}
             own_url = f"{request.scheme}://{request.host}"

@@ -6,9 +6,11 @@ from itertools import accumulate
 from typing import Any
 
 from senter_proxy.turn import Json
+from senter_proxy.wire import piecewise
 
 MOST_VALUES = 2_000_000  # counted by commas and brackets, also those in text
 DEEPEST = 200
+AT_ONCE = 2**21  # bytes; more are read and written piece by piece
 _DEPTH_STEP = dict(zip(b"{[]}", (1, 1, -1, -1), strict=True))
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(_DEPTH_STEP))
 # What reading JSON raises where it has another shape than was expected.
@@ -31,18 +33,24 @@ def decompress(raw: bytes, encoding: str | None, limit: int) -> bytes:
     body = urllib3.HTTPResponse(
         io.BytesIO(raw), headers={"content-encoding": encoding}, preload_content=False
     )
+    pieces, size = [], 0
     try:
-        plain = body.read(limit + 1)
+        while size <= limit and (piece := body.read(piecewise.SLICE)):
+            pieces.append(piece)
+            size += len(piece)
     except urllib3.exceptions.HTTPError:
         raise Unreadable from None
-    if len(plain) > limit:
+    if size > limit:
         raise TooMuch("inflates-too-far")
-    return plain
+    return b"".join(pieces)
 
 
 def parse_object(text: bytes | str) -> Json:
     try:
-        value = json.loads(text)
+        if isinstance(text, bytes) and len(text) > AT_ONCE:
+            value = piecewise.loads(text)
+        else:
+            value = json.loads(text)
     except (ValueError, RecursionError):
         raise Unreadable from None
     if not isinstance(value, dict):
@@ -52,14 +60,21 @@ def parse_object(text: bytes | str) -> Json:
 
 def parse_request(body: bytes) -> Json:
     """Within limits that bound the time and memory spent on it, and let it be written again."""
-    if len(body) > MOST_VALUES and sum(map(body.count, b"{[,")) > MOST_VALUES:
+    if len(body) > MOST_VALUES and _values_in(body) > MOST_VALUES:
         raise TooMuch("too-many-values")
     value = parse_object(body)
-    brackets = body.translate(None, _ALL_BUT_BRACKETS)
-    # Brackets in text count here too, so this only says where it is worth looking.
-    if max(accumulate(map(_DEPTH_STEP.__getitem__, brackets))) > DEEPEST and _is_too_deep(value):
+    if (len(body) > AT_ONCE or _bracket_depth(body) > DEEPEST) and _is_too_deep(value):
         raise TooMuch("nested-too-deeply")
     return value
+
+
+def _values_in(body: bytes) -> int:
+    return sum(piece.count(sign) for piece in piecewise.slices(body) for sign in b"{[,")
+
+
+def _bracket_depth(body: bytes) -> int:
+    """Brackets in text count here too, so this only says where it is worth looking."""
+    return max(accumulate(map(_DEPTH_STEP.__getitem__, body.translate(None, _ALL_BUT_BRACKETS))))
 
 
 def _is_too_deep(value: Json) -> bool:
@@ -70,7 +85,10 @@ def _is_too_deep(value: Json) -> bool:
     return bool(level)
 
 
-def serialise(value: Any) -> bytes:
+def serialise(value: Any, about: int = 0) -> bytes:
+    """`about`: the bytes that it may well come to."""
+    if about > AT_ONCE:
+        return piecewise.dumps(value)
     # backslashreplace gives half a surrogate pair back its JSON escape.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 

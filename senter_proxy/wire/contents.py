@@ -10,6 +10,7 @@ from senter_proxy.turn import Attachment, Json, Message, Reply, ToolCall
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.writer import counts
 
+LONGEST_LABEL = 1000  # of a data URL
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _KINDS = {
     "image_url": "image",
@@ -139,6 +140,7 @@ def _attachment(part: Json) -> Attachment:
     payload = next(filter(None, map(part.get, (kind, "source", "image_url", "file_data"))), None)
     if isinstance(payload, dict):
         payload = payload.get("url") or payload.get("data") or payload.get("file_data")
-    inline = isinstance(payload, str) and not payload.startswith("http")
-    size = len(str(payload).rpartition("base64,")[2]) * 3 // 4 if inline else 0
+    inline = payload if isinstance(payload, str) and not payload.startswith("http") else ""
+    label, mark, _ = inline[:LONGEST_LABEL].rpartition("base64,")
+    size = (len(inline) - len(label + mark)) * 3 // 4
     return Attachment(_KINDS.get(kind, kind[:40]), size, part)

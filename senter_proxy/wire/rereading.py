@@ -1,6 +1,7 @@
 """A client resends its whole history with each request. Only what is new in it is read."""
 
 import marshal
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,9 +25,8 @@ class _Conversation(NamedTuple):
 
 
 class Rereading:
-    """For the event loop only: it has no lock."""
-
     def __init__(self) -> None:
+        self._lock = threading.Lock()  # a large request is read in a thread
         self._recent: LRUCache[Hashable, _Conversation] = LRUCache(
             MOST_BYTES, getsizeof=lambda each: max(each.size, MOST_BYTES // MOST_CONVERSATIONS)
         )
@@ -37,12 +37,14 @@ class Rereading:
         def read_all(entries: list[Any], read: ReadEntry) -> Sequence[Message]:
             if len(entries) < OPENING or size > MOST_BYTES:
                 return [read(entry, clients) for entry in entries]
-            fingerprints = list(map(_fingerprint, entries))
+            fingerprints = [_fingerprint(entry) for entry in entries]
             key = (credential, read, clients, *fingerprints[:OPENING])
-            last = self._recent.pop(key, _Conversation())
+            with self._lock:
+                last = self._recent.pop(key, _Conversation())
             same = _common_length(fingerprints, last.fingerprints)
             messages = (*last.messages[:same], *(read(entry, clients) for entry in entries[same:]))
-            self._recent[key] = _Conversation(fingerprints, messages, size)
+            with self._lock:
+                self._recent[key] = _Conversation(fingerprints, messages, size)
             return messages
 
         return read_all

@@ -6,6 +6,7 @@ from cachetools import LRUCache
 
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Message, Reply, Turn
+from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.formats import format_of, read_turn
 from senter_proxy.wire.rereading import Rereading
 
@@ -25,9 +26,15 @@ class Threads:
         self._threads: LRUCache[tuple[str, str], _Thread] = LRUCache(MOST_BYTES, _size)
         self._rereading = Rereading()
 
-    def read(self, inbound: Inbound, settings: Settings) -> Turn:
+    async def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """The turn with its whole history."""
-        turn = read_turn(inbound, settings, self._rereading)
+        return self._whole(await aside(inbound, read_turn, inbound, settings, self._rereading))
+
+    def read_at_once(self, inbound: Inbound, settings: Settings) -> Turn:
+        """For a request that is not large."""
+        return self._whole(read_turn(inbound, settings, self._rereading))
+
+    def _whole(self, turn: Turn) -> Turn:
         if not turn.continues:
             return turn
         thread = self._threads.get((turn.owner_key, turn.continues))
@@ -37,9 +44,9 @@ class Threads:
         messages = (instructions, *thread.messages, *own)
         return replace(turn, messages=messages, partial=turn.partial or thread.partial)
 
-    def read_or_none(self, inbound: Inbound, settings: Settings) -> Turn | None:
+    async def read_or_none(self, inbound: Inbound, settings: Settings) -> Turn | None:
         try:
-            return self.read(inbound, settings)
+            return await self.read(inbound, settings)
         except Exception:  # a fault of ours must not get in the way of the user's wiring either
             return None
 

@@ -3,15 +3,16 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import structlog
 from aiohttp import web
 
 from senter_proxy.failure import HttpError, describe
 from senter_proxy.pipeline import booking
-from senter_proxy.pipeline.finish import Result, conclude, note_unplanned
+from senter_proxy.pipeline.finish import Result, conclude, drop_edits, voids_edits
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
@@ -22,11 +23,15 @@ from senter_proxy.server.chat.forwarding import forward
 from senter_proxy.server.chat.sender import Sender
 from senter_proxy.server.relay import error_response, plan_headers
 from senter_proxy.server.telemetry.request_log import RequestLog
-from senter_proxy.turn import Inbound
+from senter_proxy.turn import Inbound, Turn
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import Repairs
+from senter_proxy.wire.bulk import aside, is_large
+from senter_proxy.wire.coding import Unreadable
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 
 @contextlib.contextmanager
@@ -45,7 +50,7 @@ class ChatRoute:
     log: RequestLog
     recorder: Recorder | None
     repairs: Repairs = field(default_factory=Repairs)
-    _shadowing: set[asyncio.Task[Plan]] = field(default_factory=set)
+    _background: set[asyncio.Task[Any]] = field(default_factory=set)
     _unreported: set[Delivery] = field(default_factory=set)
 
     async def handle(
@@ -63,7 +68,7 @@ class ChatRoute:
         is_read = policy.running_mode.decides or policy.is_wired or self.recorder is not None
         delivery = Delivery(pipeline.abandoned(inbound, settings), ended, is_read, self._unreported)
         try:
-            acting, turn = pipeline.acts_on(inbound, settings)
+            acting, turn = await pipeline.acts_on(inbound, settings)
             if acting:
                 await pipeline.services.notebook.room()
                 delivery.plan = await pipeline.plan(inbound, settings, turn)
@@ -82,15 +87,18 @@ class ChatRoute:
 
     async def finish_shadowing(self) -> None:
         self._report_finished()
-        await asyncio.gather(*self._shadowing)
+        await asyncio.gather(*self._background)
 
     def _shadow(self, inbound: Inbound, real: Plan) -> asyncio.Task[Plan] | None:
         if not real.settings.policy.running_mode.decides or real.course.is_private:
             return None
         planning = self.pipeline.plan(inbound, real.settings, real.turn, shadow=True)
-        self._shadowing.add(beside := asyncio.create_task(planning))
-        beside.add_done_callback(self._shadowing.discard)
-        return beside
+        return self._in_the_background(planning)
+
+    def _in_the_background(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
+        self._background.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._background.discard)
+        return task
 
     async def _carry_out(
         self, request: web.Request, inbound: Inbound, delivery: Delivery
@@ -121,24 +129,48 @@ class ChatRoute:
         is_read: bool,
     ) -> None:
         """In shadow, what was `done` and what was decided `beside` it differ."""
-        services = self.pipeline.services
-        charged = booking.charges(done, services.models.tokens)
-        booking.charge(services, done.plan, charged)
+        services, plan = self.pipeline.services, done.plan
         booking.mark(services, done)
+        is_voiding = voids_edits(services, inbound, done)
 
         @_logging_failure()
-        def record(decided: Result) -> None:
+        def settle(turn: Turn | None) -> None:
+            charged = booking.charges(done, services.models.tokens)
+            booking.charge(services, plan, charged)
+            if is_voiding and turn:
+                drop_edits(services, turn, done)
+            if self.recorder and not plan.course.is_private:
+                self.recorder.write(inbound, plan, done.status, done.reply, took_s)
+            if beside is None:
+                record(done, charged)
+            else:
+                beside.add_done_callback(
+                    lambda task: record(
+                        Result.supposed(task.result(), done.status, done.reply), charged
+                    )
+                )
+
+        @_logging_failure()
+        def record(decided: Result, charged: Mapping[str, float]) -> None:
             self.log.chat(done, decided, charged, took_s, is_read)
             conclude(services, decided)
             if decided is not done:
                 booking.mark(services, decided)
 
-        note_unplanned(services, inbound, done)
-        if self.recorder and not done.plan.course.is_private:
-            self.recorder.write(inbound, done.plan, done.status, done.reply, took_s)
-        if beside is None:
-            record(done)
-        else:
-            beside.add_done_callback(
-                lambda task: record(Result.supposed(task.result(), done.status, done.reply))
-            )
+        async def settle_later() -> None:
+            turn = plan.turn
+            with _logging_failure(), contextlib.suppress(Unreadable):
+                if turn is None:
+                    turn = await self.pipeline.read(inbound, plan.settings)
+                else:
+                    await aside(inbound, services.models.tokens.of_prompt, turn)
+            settle(turn)
+
+        turn = plan.turn
+        if is_large(inbound) and (booking.must_count(done) if turn else is_voiding):
+            self._in_the_background(settle_later())
+            return
+        if is_voiding and turn is None:
+            with contextlib.suppress(Unreadable):
+                turn = services.threads.read_at_once(inbound, plan.settings)
+        settle(turn)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
+from senter_proxy.wire.piecewise import holds
 from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.responses import (
     response_ids,
@@ -54,7 +55,7 @@ class Responses(Format):
         return response_ids.fits_in_an_id(body)
 
     def may_hold_our_ids(self, inbound: Inbound) -> bool:
-        return response_ids.MARK in inbound.raw or "content-encoding" in inbound.headers
+        return "content-encoding" in inbound.headers or holds(inbound.raw, response_ids.MARK)
 
     def without_our_ids(self, body: Json) -> Json | None:
         return response_ids.repaired(body)
