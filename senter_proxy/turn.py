@@ -3,8 +3,10 @@
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
+
+from propcache import cached_property
 
 Json = dict[str, Any]
 T = TypeVar("T")

@@ -1,7 +1,8 @@
 """Whether a request meets the conditions of a dispatch rule."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache import cached_property
 
 from senter_proxy.dispatch import examples
 from senter_proxy.dispatch.model_names import is_among

@@ -21,11 +21,11 @@ from senter_proxy.policy.schema import Policy
 from senter_proxy.policy.wiring.rules import DispatchRule
 from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.turn import Message, once_per_message
+from senter_proxy.wire.bulk import is_large
 
 log = structlog.get_logger()
 
 BY_ALIAS = "senter-private"
-SEARCHED_IN_A_THREAD = 200_000  # bytes
 _NOT_SAID = ("type", "role", "model")
 _ENCODED = re.compile(r"(data:[^,]{0,100},)?[\w+/=-]{100,}", re.ASCII)
 
@@ -94,8 +94,7 @@ async def _is_found(pattern: Pattern, request: Request) -> bool:
             return pattern.found_in_any_length(_text_in(request.body))
         return any(_holds(message, pattern) for message in request.turn.messages)
 
-    is_large = len(request.inbound.raw) > SEARCHED_IN_A_THREAD
-    return await asyncio.to_thread(search) if is_large else search()
+    return await asyncio.to_thread(search) if is_large(request.inbound) else search()
 
 
 def _holds(message: Message, pattern: Pattern) -> bool:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, Self
+
+from propcache import cached_property
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note

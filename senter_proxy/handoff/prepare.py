@@ -24,6 +24,7 @@ from senter_proxy.handoff.unseen import says_the_same, unseen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.wire.bulk import aside_to_decide, in_line_to_decide
 
 # Of the cap on memory, however much earlier notes have used.
 ASSURED_SHARE, ASSURED_IF_ASKED = 0.25, 0.5
@@ -49,9 +50,9 @@ class Preparer:
         if policy.handoff.when == "never" or (is_fixed and target.is_hermes_agent):
             return await self._in_session(escalation, Note(), wants_decision=False)
         if is_fixed:
-            return repeated(escalation)
+            return await aside_to_decide(turn, repeated, escalation)
         ledger, may_add = escalation.ledger, _may_add(escalation)
-        if turn.latest.role == "tool" and may_add and (same := _as_before(escalation)):
+        if turn.latest.role == "tool" and may_add and (same := await _as_before(escalation)):
             return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
@@ -61,7 +62,9 @@ class Preparer:
         if target.is_hermes_agent:
             return await self._in_session(escalation, note, wants_decision)
         if ledger.has_sent and len(turn.spoken) == ledger.depth and turn.latest.role == "user":
-            if _is_same_note(escalation, note, wants_decision) and (same := _as_before(escalation)):
+            if _is_same_note(escalation, note, wants_decision) and (
+                same := await _as_before(escalation)
+            ):
                 return same
             escalation = _taken_back(escalation)
         inputs = Inputs(
@@ -78,10 +81,12 @@ class Preparer:
         )
         course = await self._choose(inputs)
         last_need = inputs.question if course.need >= Need.SEARCH else ledger.last_need
-        return escalation.sent_as(course.layout, last_need=last_need)
+        sent = partial(escalation.sent_as, course.layout, last_need=last_need)
+        return await aside_to_decide(turn, sent)
 
     async def _choose(self, inputs: Inputs) -> planner.Course:
-        is_short = inputs.whole.prompt.tokens <= LEAST_CHAT_CUT and inputs.fits(inputs.whole)
+        whole = await aside_to_decide(inputs.turn, lambda: inputs.whole.prompt)
+        is_short = whole.tokens <= LEAST_CHAT_CUT and inputs.fits(inputs.whole)
         if is_short and not (inputs.always or inputs.request or inputs.ledger.checkpoint):
             return planner.Course(inputs.whole)
         course = await self._aside(planner.course, inputs)
@@ -96,8 +101,10 @@ class Preparer:
     async def _aside(self, work: Callable[[Connection | None, Inputs], T], inputs: Inputs) -> T:
         """In a thread, with the store if it knows this owner."""
         if inputs.place.owner_id is None:
-            return await asyncio.to_thread(work, None, inputs)
-        return await self._notebook.store.read(work, inputs)
+            return await in_line_to_decide(
+                inputs.turn, lambda: asyncio.to_thread(work, None, inputs)
+            )
+        return await in_line_to_decide(inputs.turn, lambda: self._notebook.store.read(work, inputs))
 
     async def _in_session(
         self, escalation: Escalation, note: Note, wants_decision: bool
@@ -164,7 +171,11 @@ def _may_add(escalation: Escalation) -> bool:
     return not is_stopped and ledger.refused_until <= escalation.account.now
 
 
-def _as_before(escalation: Escalation) -> Outgoing | None:
+async def _as_before(escalation: Escalation) -> Outgoing | None:
+    return await aside_to_decide(escalation.turn, _with_last_edits, escalation)
+
+
+def _with_last_edits(escalation: Escalation) -> Outgoing | None:
     """With the last request's edits. None if that will not do."""
     ledger, limit = escalation.ledger, prompt_limit(escalation.turn, escalation.target)
     is_due = escalation.target.settings.tools is True and not ledger.has_tools

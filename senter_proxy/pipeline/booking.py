@@ -42,6 +42,14 @@ def charges(result: Result, counter: TokenCounter) -> dict[str, float]:
     return charged
 
 
+def must_count(result: Result) -> bool:
+    """Whether `charges` may have to count a prompt that nobody has counted yet."""
+    unreported = (
+        each for each in result.attempts if not (each.reply and counts(each.reply)[0] > 0)
+    )
+    return result.plan.settings.policy.is_wired and any(not a.outgoing.forecast for a in unreported)
+
+
 def _cost(attempt: Attempt, plan: Plan, counter: TokenCounter) -> float:
     """By the usage that it reports, and by our own count of whatever it does not."""
     target, forecast = attempt.outgoing.target, attempt.outgoing.forecast
@@ -51,8 +59,12 @@ def _cost(attempt: Attempt, plan: Plan, counter: TokenCounter) -> float:
     (prompt, output, _), (cached, written) = counts(reply), cache_use(reply.usage or {})
     if prompt <= 0:
         unread = len(plan.targeting.request.inbound.raw) // BYTES_PER_TOKEN
-        own = counter.of_prompt(plan.turn) if plan.turn else unread
-        prompt, cached, written = forecast.bill.sent.tokens if forecast else own, 0, 0
+        known = forecast.bill.sent.tokens if forecast else 0
+        prompt, cached, written = (
+            known or (counter.of_prompt(plan.turn) if plan.turn else unread),
+            0,
+            0,
+        )
     if output <= 0 or reply.finish_reason is None:
         output = max(output, counter.count(reply.reasoning + reply.as_message().as_record))
     cached, written = (min(max(0, each or 0), prompt) for each in (cached, written))

@@ -1,6 +1,5 @@
 """What a finished request leaves behind: its account, and its record in the notebook."""
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -19,9 +18,8 @@ from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.routing import guards, objections
-from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.upstreams.caching import LONG_LIFETIME_S
-from senter_proxy.wire.coding import Unreadable
 
 CLIENT_LEFT = 499
 PLUGIN_ANSWERS = 20
@@ -84,19 +82,19 @@ def conclude(services: Services, result: Result) -> None:
     services.notebook.note(exchange, ledger, size=len(turn.inbound.raw))
 
 
-def note_unplanned(services: Services, inbound: Inbound, done: Result) -> None:
-    """After a request that went as it came for want of a plan: in `off`, shadow or a failure."""
+def voids_edits(services: Services, inbound: Inbound, done: Result) -> bool:
+    """It went as it came for want of a plan: in `off`, shadow or a failure."""
     plan, is_recent = done.plan, inbound.received_at - services.ledgers.edited_at < LONG_LIFETIME_S
     if not is_recent or done.status != 200 or plan.account or not done.attempts:
-        return
-    if plan.turn and plan.decision.route is Route.PASS and plan.targeting.acting:
-        return  # a side request, after which the conversation goes on as it was
-    with contextlib.suppress(Unreadable):
-        turn = plan.turn or services.threads.read(inbound, plan.settings)
-        history = History.of(turn, plan.settings.policy.notebook)
-        services.ledgers.drop_edits(
-            history, done.attempts[-1].unsigned(turn), plan.course.is_private
-        )
+        return False
+    # After a side request, the conversation goes on as it was.
+    return not (plan.turn and plan.decision.route is Route.PASS and plan.targeting.acting)
+
+
+def drop_edits(services: Services, turn: Turn, done: Result) -> None:
+    history = History.of(turn, done.plan.settings.policy.notebook)
+    unsigned = done.attempts[-1].unsigned(turn)
+    services.ledgers.drop_edits(history, unsigned, done.plan.course.is_private)
 
 
 def _keep_account(services: Services, result: Result) -> str | None:

@@ -66,7 +66,7 @@ class Replayer:
         inbound = Inbound(serialise(request.body), headers, request.time, format=request.format)
         # Vectors matter only to a turn that asks something, and are quicker made in batches.
         await self.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
-        (acting, _), started = pipeline.acts_on(inbound, settings), time.perf_counter()
+        (acting, _), started = await pipeline.acts_on(inbound, settings), time.perf_counter()
         if not acting:
             inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
         plan = await pipeline.plan(inbound, settings, dry=dry, acting=acting)

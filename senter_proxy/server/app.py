@@ -38,6 +38,7 @@ from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
 from senter_proxy.wire.responses import response_ids
@@ -189,7 +190,8 @@ class Proxy:
     async def _explain(self, request: web.Request) -> web.Response:
         async with self._intake.holding(request, CHAT) as inbound:
             explained = await explain(self.pipeline, inbound, request[SETTINGS])
-        return web.Response(body=serialise(explained), content_type="application/json")
+            body = await aside(inbound, serialise, explained, len(inbound.raw))
+        return web.Response(body=body, content_type="application/json")
 
 
 async def _no_such_route(_: web.Request) -> web.Response:

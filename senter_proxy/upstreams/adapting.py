@@ -35,8 +35,15 @@ class Adapted:
     """One request. What it gives up is added to `left_out`. Making one belongs in a thread."""
 
     def __init__(
-        self, body: Json, left_out: list[str], target: Target, caller: str, precedents: Precedents
+        self,
+        body: Json,
+        left_out: list[str],
+        target: Target,
+        caller: str,
+        precedents: Precedents,
+        size: int = 0,
     ) -> None:
+        self._size = size
         self._precedents, self._scope = precedents, (caller, target.url, body.get("model"))
         self._prompt: bytes | None = None
         # By the values too, since a model may refuse only some of them, or only some together.
@@ -87,7 +94,7 @@ class Adapted:
         digest = hashlib.sha256(serialise([self._scope, body.get("tools"), body.get("system")]))
         prefixes = []
         for message in body["messages"]:
-            digest.update(serialise(message))
+            digest.update(serialise(message, self._size))
             prefixes.append(digest.digest())
         self._prompt = digest.digest()
         with self._precedents.lock:

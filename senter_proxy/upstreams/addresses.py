@@ -16,7 +16,7 @@ from senter_proxy.policy.wiring.upstream import MAIN
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.coding import Unreadable, decompress, parse_request, serialise
+from senter_proxy.wire.coding import Unreadable, decompress, parse_request
 from senter_proxy.wire.formats import AZURE_PREFIX, DEPLOYMENTS
 
 MOST_INFLATED = 128 * 2**20
@@ -138,7 +138,7 @@ def _with_model(asked: Asked, name: str, overrules: bool) -> Asked:
     body = _body_of(asked)
     if body is None or body.get("model") == name or (body.get("model") and not overrules):
         return asked
-    return asked.with_body(serialise(body | {"model": name}))
+    return asked.with_json(body | {"model": name})
 
 
 def wants_api_key(url: URL) -> bool:

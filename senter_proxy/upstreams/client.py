@@ -16,6 +16,8 @@ from senter_proxy.upstreams.outbound.proxies import Proxies
 from senter_proxy.upstreams.profiles import LESSON_S, MOST_PROFILES
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import SESSION_HEADER, Arriving, Asked, end_to_end
+from senter_proxy.wire.bulk import aside
+from senter_proxy.wire.piecewise import holds
 
 __all__ = ["LONGEST_HEADER", "UpstreamClient"]
 
@@ -36,7 +38,8 @@ class UpstreamClient:
             raise HttpError(508, "upstream_is_proxy", message)
 
     async def send(self, asked: Asked, target: Target) -> Arriving:
-        url, asked = addressed(fit_to_show(await _held_if_small(asked), target), target)
+        asked = fit_to_show(await _held_if_small(asked), target)
+        url, asked = await aside(asked, addressed, asked, target)
         asked, proxy = with_key(asked, url, target), self.proxies.to(url)
         asked.headers.add("Via", self._via)
         try:
@@ -45,7 +48,7 @@ class UpstreamClient:
                 url,
                 proxy.url if proxy else None,
                 target.settings,
-                self._may_run_tools(asked, target),
+                await self._may_run_tools(asked, target),
             )
         except Failed as failed:
             if failed.was_connected:
@@ -60,13 +63,15 @@ class UpstreamClient:
     async def close(self) -> None:
         await self._connections.close()
 
-    def _may_run_tools(self, asked: Asked, target: Target) -> bool:
+    async def _may_run_tools(self, asked: Asked, target: Target) -> bool:
         """The target alone cannot tell where the request was not read, as in `off`."""
         if target.is_hermes_agent or target.url in self._named_a_session:
             return True
-        unread = asked.body if isinstance(asked.body, bytes) and not target.model else b""
-        may_be_one = SESSION_HEADER in asked.headers or b'"hermes-agent"' in unread
-        return may_be_one and target.settings.kind == "auto"
+        if target.settings.kind != "auto":
+            return False
+        return SESSION_HEADER in asked.headers or (
+            not target.model and await aside(asked, holds, asked.raw, b'"hermes-agent"')
+        )
 
 
 class _Body:

@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from senter_proxy.upstreams.adapting import Adapted, Precedents
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
+from senter_proxy.wire.bulk import aside, in_line
 from senter_proxy.wire.coding import (
     OTHER_SHAPE,
     Unreadable,
@@ -26,6 +28,7 @@ from senter_proxy.wire.coding import (
 )
 from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, caller_of, credential_in
 from senter_proxy.wire.formats import DEPLOYMENTS
+from senter_proxy.wire.piecewise import holds
 from senter_proxy.wire.translation import signatures
 from senter_proxy.wire.translation.bridge import Bridge, bridge_between
 from senter_proxy.wire.translation.errors import as_told_to, error_in, refusal_in
@@ -45,12 +48,15 @@ def translating(inner: Transport) -> Transport:
         if not target.is_translated:
             return await inner(await _without_traces(asked, target), target)
         # In a thread whatever its size, since the first also imports the library.
-        bridge, adapted = await asyncio.to_thread(_translated, asked, target)
+        bridge, adapted = await in_line(
+            asked, partial(asyncio.to_thread, _translated, asked, target)
+        )
         while True:
             body, headers = adapted.body, translated_headers(asked, target)
             headers.update(adapted.headers)
             sent = Asked(asked.method, target.speaks.prefix + target.speaks.path, headers, None)
-            arriving = await inner(sent.with_body(await asyncio.to_thread(serialise, body)), target)
+            raw = await aside(asked, serialise, body, len(asked.raw))
+            arriving = await inner(sent.with_body(raw), target)
             try:
                 reply = UpstreamReply(arriving, target.speaks)
                 if reply.status == 200:
@@ -71,24 +77,21 @@ def translating(inner: Transport) -> Transport:
 
 async def _without_traces(asked: Asked, target: Target) -> Asked:
     """A conversation may have been translated before the policy changed."""
-    raw = asked.body if isinstance(asked.body, bytes) else b""
-    if signatures.MARK in raw or "Content-Encoding" in asked.headers:
-        with contextlib.suppress(*_MISSHAPEN):
-            return await asyncio.to_thread(_repaired, asked, target)
+    with contextlib.suppress(*_MISSHAPEN):
+        return await aside(asked, _repaired, asked, target)
     return asked
 
 
 def _repaired(asked: Asked, target: Target) -> Asked:
     raw = _inflated(asked)
-    body = signatures.MARK in raw and signatures.without_translated(
+    body = holds(raw, signatures.MARK) and signatures.without_translated(
         parse_request(raw), target.format
     )
-    return asked.with_body(serialise(body)) if body else asked
+    return asked.with_json(body) if body else asked
 
 
 def _inflated(asked: Asked) -> bytes:
-    raw = asked.body if isinstance(asked.body, bytes) else b""
-    return decompress(raw, asked.headers.get("Content-Encoding"), MOST_INFLATED)
+    return decompress(asked.raw, asked.headers.get("Content-Encoding"), MOST_INFLATED)
 
 
 def _translated(asked: Asked, target: Target) -> tuple[Bridge, Adapted]:
@@ -99,7 +102,9 @@ def _translated(asked: Asked, target: Target) -> tuple[Bridge, Adapted]:
         if asked.path.startswith(DEPLOYMENTS) and not body.get("model"):
             body["model"] = unquote(asked.path.removeprefix(DEPLOYMENTS).partition("/")[0])
         caller = caller_of(asked.headers)
-        return bridge, Adapted(bridge.request(body), bridge.left_out, target, caller, _PRECEDENTS)
+        return bridge, Adapted(
+            bridge.request(body), bridge.left_out, target, caller, _PRECEDENTS, len(asked.raw)
+        )
     except Untranslatable as error:
         what = str(error)
     except _MISSHAPEN as error:

@@ -8,7 +8,9 @@ import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 
+from senter_proxy.turn import Json
 from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.coding import serialise
 
 SESSION_HEADER = "X-Hermes-Session-Id"
 _HOP_BY_HOP = frozenset(
@@ -52,6 +54,14 @@ class Asked:
     @classmethod
     def of(cls, request: web.Request, body: bytes | aiohttp.StreamReader | None) -> Self:
         return cls(request.method, request.rel_url.raw_path_qs, end_to_end(request.headers), body)
+
+    @property
+    def raw(self) -> bytes:
+        """Empty where it is not held."""
+        return self.body if isinstance(self.body, bytes) else b""
+
+    def with_json(self, body: Json) -> "Asked":
+        return self.with_body(serialise(body, about=len(self.raw)))
 
     def with_body(self, body: bytes) -> "Asked":
         headers = self.headers.copy()

@@ -8,7 +8,8 @@ long, and so is likely to go on, may borrow a little of its bill so far to make 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+from propcache import cached_property
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.handoff.cost.prompt_cache import Cache, Prompt, Use

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
+
+from propcache import cached_property
 
 from senter_proxy.notebook.content.history import digest
 from senter_proxy.turn import Message, once_per_message

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+from propcache import cached_property
 
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.account import Account

@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import dataclass
-from functools import cached_property
 
 from aiohttp import web
 
@@ -20,8 +19,7 @@ from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.translating import translating
 from senter_proxy.upstreams.transport import Asked, Transport
-from senter_proxy.wire.coding import Unreadable, serialise
-from senter_proxy.wire.formats import read_body
+from senter_proxy.wire.bulk import aside
 
 REPAIRABLE = (400, 422)
 
@@ -52,12 +50,12 @@ class Sender:
         return self.delivery.calls[-1]
 
     async def send(self, outgoing: Outgoing, because: str | None = None) -> UpstreamReply:
-        inbound, target, body = self.inbound, outgoing.target, self._body_of(outgoing)
+        inbound, target, body = self.inbound, outgoing.target, await self._body_of(outgoing)
         known = None
-        if self.repairs.any_known(inbound) and (readable := body or self._own):
+        if self.repairs.any_known(inbound) and (readable := body or await self._own()):
             known = self.repairs.known(inbound, target, readable)
         reply = await self._call(outgoing, because, known or (Repaired(body) if body else None))
-        if reply.status not in REPAIRABLE or not (refused := body or self._own):
+        if reply.status not in REPAIRABLE or not (refused := body or await self._own()):
             return reply
         repair = self.repairs.called_for(await text_of(reply), inbound, target, refused)
         if repair is None or (known and known.body == repair.body):
@@ -70,10 +68,11 @@ class Sender:
     async def send_original(self, because: str) -> UpstreamReply:
         return await self.send(self.plan.original, because)
 
-    def _body_of(self, outgoing: Outgoing) -> Json | None:
+    async def _body_of(self, outgoing: Outgoing) -> Json | None:
         """None for the client's own bytes."""
-        body = outgoing.body or repaired_or_refused(self.inbound, self.plan.settings)
-        if outgoing.target.renames and (readable := body or self._own):
+        inbound, settings = self.inbound, self.plan.settings
+        body = outgoing.body or await aside(inbound, repaired_or_refused, inbound, settings)
+        if outgoing.target.renames and (readable := body or await self._own()):
             return outgoing.rewritten(readable) or body
         return body
 
@@ -81,15 +80,15 @@ class Sender:
         self, outgoing: Outgoing, because: str | None, changed: Repaired | None
     ) -> UpstreamReply:
         call = Call(outgoing, because, changed.removed if changed else frozenset())
-        self.delivery.calls.append(call)
         asked, target = Asked.of(self.request, self.inbound.raw), outgoing.target
         if changed:
-            asked = asked.with_body(serialise(changed.body))
+            asked = await aside(asked, asked.with_json, changed.body)
             asked.headers.update(changed.headers)
         if outgoing.session:
             asked.headers[hermes_session.HEADER] = outgoing.session
         if self.plan.is_rewritten or outgoing.body is not None:
             asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
+        self.delivery.calls.append(call)
         arriving = await translating(self._transport(target))(asked, target)
         self.open_replies.callback(arriving.close)
         call.reply = reply = UpstreamReply(
@@ -105,14 +104,11 @@ class Sender:
             return local_transport(self.pipeline.services.models.llm, self.plan.turn)
         return self.client.send
 
-    @cached_property
-    def _own(self) -> Json | None:
-        if self.plan.turn:
-            return self.plan.turn.body
-        try:
-            return read_body(self.inbound, self.plan.settings)
-        except Unreadable:
-            return None
+    async def _own(self) -> Json | None:
+        request = self.plan.targeting.request
+        return (
+            request.turn.body if request.turn else await aside(self.inbound, lambda: request.body)
+        )
 
 
 async def text_of(reply: UpstreamReply) -> str:

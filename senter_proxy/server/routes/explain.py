@@ -6,23 +6,25 @@ from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
+from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.formats import format_by_shape, read_body
 
 
 async def explain(pipeline: Pipeline, inbound: Inbound, settings: Settings) -> Json:
-    inbound = replace(inbound, format=format_by_shape(inbound, settings).name)
-    acting, turn = pipeline.acts_on(inbound, settings)
+    wire = await aside(inbound, format_by_shape, inbound, settings)
+    inbound = replace(inbound, format=wire.name)
+    acting, turn = await pipeline.acts_on(inbound, settings)
     if acting:
-        return _described(await pipeline.plan(inbound, settings, turn, dry=True), inbound)
-    described = _described(await pipeline.not_acting(inbound, settings, turn), inbound)
+        return await _described(await pipeline.plan(inbound, settings, turn, dry=True), inbound)
+    described = await _described(await pipeline.not_acting(inbound, settings, turn), inbound)
     if settings.policy.running_mode.decides:
         beside = await pipeline.plan(inbound, settings, turn, shadow=True)
-        described["shadow"] = _described(beside, inbound)
+        described["shadow"] = await _described(beside, inbound)
     return described
 
 
-def _described(plan: Plan, inbound: Inbound) -> Json:
+async def _described(plan: Plan, inbound: Inbound) -> Json:
     described: Json = plan.decision.as_dict() | plan.whereabouts()
     if plan.decision.route.is_local:
         return described | (
@@ -35,7 +37,9 @@ def _described(plan: Plan, inbound: Inbound) -> Json:
     if gates := plan.gates():
         described["gates"] = gates
     try:
-        own = plan.turn.body if plan.turn else read_body(inbound, plan.settings)
+        own = (
+            plan.turn.body if plan.turn else await aside(inbound, read_body, inbound, plan.settings)
+        )
     except Unreadable:
         return described | {"upstream_request": inbound.raw[:10_000].decode(errors="replace")}
     return described | {"upstream_request": plan.outgoing.rewritten(own) or own}

@@ -23,7 +23,7 @@ from senter_proxy.upstreams.repairs import repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.coding import serialise
+from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.formats import OLLAMA, RESPONSES, format_beside
 
 NOT_CHAT = Decision(Route.PASS, "not-chat")
@@ -80,9 +80,9 @@ class Passthrough:
     async def without_our_ids(self, request: web.Request, target: Target) -> web.StreamResponse:
         """For routes that take a conversation as /responses does."""
         async with self.intake.holding(request, RESPONSES) as inbound:
-            repaired = repaired_or_refused(inbound, request[SETTINGS])
+            repaired = await aside(inbound, repaired_or_refused, inbound, request[SETTINGS])
             asked = Asked.of(request, inbound.raw)
-            asked = asked.with_body(serialise(repaired)) if repaired else asked
+            asked = await aside(asked, asked.with_json, repaired) if repaired else asked
             reply = await self.send(asked, target)
         return await pass_on(request, reply, headers_from(target))
 
@@ -93,9 +93,9 @@ class Passthrough:
 
     async def beside_a_turn(self, request: web.Request, inbound: Inbound) -> web.StreamResponse:
         side = await SideRequest.of(request, inbound, self.pipeline)
-        if count := side.own_count():
+        if count := await side.own_count():
             return web.json_response(count, headers=HEADERS)
-        asked = side.asked()
+        asked = await side.asked()
         _refuse_what_only_ollama_has(request, side.target)
         return await pass_on(
             request, await self.send(asked, side.target), headers_from(side.target)

@@ -17,7 +17,7 @@ from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.repairs import repaired_or_refused
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.coding import serialise
+from senter_proxy.wire.bulk import aside
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
 _UPLOADS = ("multipart/", "audio/", "image/", "video/")
@@ -46,35 +46,38 @@ class SideRequest:
     def target(self) -> Target:
         return self.targeting.target(self.targeting.course.to)
 
-    def own_count(self) -> Json | None:
+    async def own_count(self) -> Json | None:
         """In place of an upstream that has no such route."""
         target, side = self.target, self.targeting.request
         if not _counts(self.request) or not (target.is_translated or target.name == SENTER):
             return None
         services = self.targeting.services
         if (
-            turn := side.turn or services.threads.read_or_none(side.inbound, side.settings)
+            turn := side.turn or await services.threads.read_or_none(side.inbound, side.settings)
         ) is None:
             raise HttpError(400, "unreadable", "The request holds no conversation to count.")
-        count = services.models.tokens.of_prompt(turn) * target.profile.tokens_per_ours
+        ours = await aside(side.inbound, services.models.tokens.of_prompt, turn)
+        count = ours * target.profile.tokens_per_ours
         is_openais = "/responses/" in self.request.path
         return {"input_tokens": round(count)} | (
             {"object": "response.input_tokens"} if is_openais else {}
         )
 
-    def asked(self) -> Asked:
+    async def asked(self) -> Asked:
         side, course = self.targeting.request, self.targeting.course
         if course.to == SENTER:
             message = f"This request belongs to the local LLM, which has no {self.request.path}."
             raise HttpError(400, "beyond_local_llm", message)
         outgoing = self.targeting.as_it_came(course.to)
-        body = outgoing.body or repaired_or_refused(side.inbound, side.settings)
+        body = outgoing.body or await aside(
+            side.inbound, repaired_or_refused, side.inbound, side.settings
+        )
         # An upstream's `model` is for chat. Embeddings from another model would be useless.
         model = outgoing.target.model if side.turn and outgoing.target.renames else course.model
         if model and side.body:
             body = (body or side.body) | {"model": model}
         asked = Asked.of(self.request, side.inbound.raw)
-        return asked.with_body(serialise(body)) if body else asked
+        return await aside(asked, asked.with_json, body) if body else asked
 
 
 def _counts(request: web.Request) -> bool:

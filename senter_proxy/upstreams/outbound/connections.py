@@ -6,7 +6,7 @@ request was read. So one that must not be sent twice gets a connection that has 
 
 import asyncio
 import contextlib
-import io
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -15,6 +15,8 @@ from yarl import URL
 
 from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.upstreams.transport import Asked
+from senter_proxy.wire.bulk import HUGE
+from senter_proxy.wire.piecewise import slices
 
 LONGEST_HEADER = 64 * 1024
 KEPT_S = 60  # spans a person's pause, and is less than routers take to forget a connection
@@ -58,13 +60,16 @@ class Connections:
         async def attempt(
             session: aiohttp.ClientSession, progress: _Progress
         ) -> aiohttp.ClientResponse:
-            body = asked.body
+            body: object = asked.body
+            headers = asked.headers
+            if len(asked.raw) > HUGE:  # aiohttp would copy it, and write it, in one go
+                body, headers = _in_slices(asked.raw), headers.copy()
+                headers["Content-Length"] = str(len(asked.raw))
             return await session.request(
                 asked.method,
                 url,
-                # aiohttp writes bytes in one go, and asks for a file where they are many.
-                data=io.BytesIO(body) if isinstance(body, bytes) and len(body) > 2**20 else body,
-                headers=asked.headers,
+                data=body,
+                headers=headers,
                 proxy=proxy,
                 timeout=aiohttp.ClientTimeout(
                     connect=upstream.connect_timeout_s, sock_read=upstream.idle_timeout_s
@@ -106,6 +111,12 @@ class Connections:
             task.cancel()
         await asyncio.gather(*self._lingering, return_exceptions=True)
         await asyncio.gather(self._warm.close(), self._unused.close())
+
+
+async def _in_slices(raw: bytes) -> AsyncIterator[bytes]:
+    for piece in slices(raw):
+        yield piece
+        await asyncio.sleep(0)  # a quick upstream never makes the writer wait
 
 
 def _closed_in_silence(error: aiohttp.ClientError) -> bool:
