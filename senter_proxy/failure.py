@@ -30,6 +30,10 @@ class Unreachable(NotSent):
     """No connection could be made."""
 
 
+class Exhausted(NotSent):
+    """The proxy has no file left to open. That says nothing about any upstream."""
+
+
 def describe(error: BaseException) -> str:
     """Type and place only: a library's message may repeat the text that it was given."""
     if isinstance(error, Quotable):

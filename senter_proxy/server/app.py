@@ -24,6 +24,7 @@ from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.access import Admission, add_cors_headers
 from senter_proxy.server.admin.api import add_admin_api
 from senter_proxy.server.chat.route import ChatRoute
+from senter_proxy.server.connections import ClientConnections
 from senter_proxy.server.dashboard.pages import add_dashboard
 from senter_proxy.server.intake import SETTINGS, Intake
 from senter_proxy.server.relay import error_response, errors_in_the_clients_format
@@ -68,6 +69,7 @@ class Proxy:
         self._log = RequestLog(live.sources.home, self.services.models)
         self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder)
         self._other = Passthrough(self.pipeline, self._client, admission, self._intake, self._log)
+        self.connections = ClientConnections()
         self._is_warm = False
 
     def application(self) -> web.Application:
@@ -157,6 +159,7 @@ class Proxy:
         request[SETTINGS] = settings = self._settings()
         try:
             try:
+                self.connections.asked(request)
                 preflight = self.admission.admit(request, settings.policy.access)
             except HttpError as refusal:
                 cause = {"cause": refusal.message}  # a browser hides the reply from the person

@@ -14,6 +14,7 @@ from senter_proxy.turn import Inbound
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.bulk import HUGE
 
+LONGEST_PAUSE_S = 60
 SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's start to its end
 
 
@@ -27,7 +28,7 @@ class Intake:
         chunks, size = [], 0
         _check(request.content_length or 0, self._held + (request.content_length or 0), limits)
         try:
-            async for chunk in request.content.iter_any():
+            while chunk := await _next_chunk(request):
                 chunks.append(chunk)
                 size, self._held = size + len(chunk), self._held + len(chunk)
                 _check(size, self._held, limits)
@@ -40,6 +41,17 @@ class Intake:
             yield Inbound(body, headers, time.time(), self._exposed, own_url, wire.name, deployment)
         finally:
             self._held -= size
+
+
+async def _next_chunk(request: web.Request) -> bytes:
+    if request.content.is_eof():
+        return request.content.read_nowait()
+    try:
+        async with asyncio.timeout(LONGEST_PAUSE_S):
+            return await request.content.readany()
+    except TimeoutError:
+        message = f"Nothing more of the request's body came for {LONGEST_PAUSE_S} s."
+        raise HttpError(408, "request_timeout", message, {"Connection": "close"}) from None
 
 
 def _check(size: int, held: int, limits: Limits) -> None:

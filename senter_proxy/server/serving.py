@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,7 +21,9 @@ from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.access import Admission
 from senter_proxy.server.app import Proxy
+from senter_proxy.server.connections import KEPT_ALIVE_S
 from senter_proxy.upstreams.client import LONGEST_HEADER
+from senter_proxy.upstreams.outbound import open_files
 
 log = structlog.get_logger()
 
@@ -54,20 +57,26 @@ async def listening(
             auto_decompress=False,
             handler_cancellation=True,  # a client that hangs up must stop the upstream's work
             shutdown_timeout=DRAIN_S / 2,  # aiohttp waits it out twice
+            keepalive_timeout=KEPT_ALIVE_S,
             max_line_size=LONGEST_HEADER,
             max_field_size=LONGEST_HEADER,
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
+        assert runner.server
+        opened = partial(proxy.connections.opened, runner.server)
         try:
-            await web.TCPSite(runner, host, port, backlog=1024).start()
+            server = await asyncio.get_running_loop().create_server(
+                opened, host, port, backlog=1024
+            )
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise Unavailable(
                 f"cannot listen on {host}:{port}: {cause}; see --host and --port"
             ) from None
+        stack.callback(server.close)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = str(URL.build(scheme="http", host=reachable, port=runner.addresses[0][1]))
+        url = str(URL.build(scheme="http", host=reachable, port=server.sockets[0].getsockname()[1]))
         with contextlib.suppress(OSError):  # a full disk must not keep the relay from starting
             home.address.write_text(url)
             stack.callback(home.address.unlink, missing_ok=True)
@@ -75,6 +84,7 @@ async def listening(
 
 
 async def serve(live: LiveSettings, host: str, port: int, record: Path | None) -> None:
+    open_files.raise_limit()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -2,7 +2,7 @@
 
 import time
 
-from senter_proxy.failure import HttpError, NotSent, Unreachable
+from senter_proxy.failure import Exhausted, HttpError, NotSent, Unreachable
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.outlet import Outlet
@@ -27,7 +27,8 @@ class Failover:
                 outcome = await Acceptance(sender, self._outlet).first_accepted()
             except HttpError as error:
                 outcome = error
-            if not sender.delivery.calls:  # the request itself is at fault
+            # The request itself is at fault, or we are.
+            if not sender.delivery.calls or isinstance(outcome, Exhausted):
                 break
             cause = self._failure_in(outcome)
             if cause is None or not self._may_go_on(outcome):

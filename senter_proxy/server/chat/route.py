@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 from aiohttp import web
 
-from senter_proxy.failure import HttpError, describe
+from senter_proxy.failure import Exhausted, HttpError, describe
 from senter_proxy.pipeline import booking
 from senter_proxy.pipeline.finish import Result, conclude, drop_edits, voids_edits
 from senter_proxy.pipeline.pipeline import Pipeline
@@ -77,6 +77,8 @@ class ChatRoute:
                 beside = self._shadow(inbound, delivery.plan)
             return await self._carry_out(request, inbound, delivery)
         except HttpError as error:
+            if isinstance(error, Exhausted):
+                log.warning("a request was refused", cause=error.message)
             delivery.status = error.status
             response = error_response(error, delivery.plan.decision)
             response.headers.update(plan_headers(delivery.plan))

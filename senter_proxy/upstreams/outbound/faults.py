@@ -1,9 +1,12 @@
 """What the client is told when a connection to an upstream fails."""
 
+import errno
+
 import aiohttp
 
 from senter_proxy.failure import HttpError, Unreachable
 from senter_proxy.policy.wiring.upstream import MAIN
+from senter_proxy.upstreams.outbound import open_files
 from senter_proxy.upstreams.outbound.proxies import ForwardProxy
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.formats import MESSAGES
@@ -21,6 +24,8 @@ def not_connected(
     error: aiohttp.ClientError, target: Target, proxy: ForwardProxy | None, was_sent: bool
 ) -> HttpError:
     """`was_sent`: on an earlier connection, which closed."""
+    if _is_for_want_of_files(error):
+        return open_files.exhausted()
     way, also = (
         (f" through {proxy}", " Check that proxy too, and $NO_PROXY.") if proxy else ("", "")
     )
@@ -40,6 +45,12 @@ def broken_off(error: aiohttp.ClientError, target: Target) -> HttpError:
         return HttpError(504, "upstream_timeout", message)
     message = f"The upstream at {target.url} broke off its reply ({type(error).__name__})."
     return HttpError(502, "upstream_broke_off", message)
+
+
+def _is_for_want_of_files(error: aiohttp.ClientError) -> bool:
+    if isinstance(error, aiohttp.ClientConnectorDNSError) and not open_files.spare():
+        return True  # a resolver that cannot open a file says that the name is unknown
+    return isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE)
 
 
 def _cause_of(error: aiohttp.ClientError) -> str:
