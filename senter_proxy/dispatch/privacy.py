@@ -21,7 +21,7 @@ from senter_proxy.policy.schema import Policy
 from senter_proxy.policy.wiring.rules import DispatchRule
 from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.turn import Message, once_per_message
-from senter_proxy.wire.bulk import is_large
+from senter_proxy.wire.large.aside import is_large
 
 log = structlog.get_logger()
 

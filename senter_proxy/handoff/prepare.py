@@ -24,7 +24,7 @@ from senter_proxy.handoff.unseen import says_the_same, unseen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
-from senter_proxy.wire.bulk import aside_to_decide, in_line_to_decide
+from senter_proxy.wire.large.aside import aside_to_decide, in_line_to_decide
 
 # Of the cap on memory, however much earlier notes have used.
 ASSURED_SHARE, ASSURED_IF_ASKED = 0.25, 0.5

@@ -36,8 +36,8 @@ from senter_proxy.policy.patterns import PatternTimeout
 from senter_proxy.policy.schema import Policy
 from senter_proxy.routing import canary, guards
 from senter_proxy.turn import Inbound, Turn
-from senter_proxy.wire.bulk import aside, is_large
 from senter_proxy.wire.coding import TooMuch, Unreadable
+from senter_proxy.wire.large.aside import aside, is_large
 
 log = structlog.get_logger()
 

@@ -18,7 +18,7 @@ from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.routing import guards, objections
 from senter_proxy.routing.escalation import first_match
 from senter_proxy.routing.gates.gating import Gating
-from senter_proxy.wire.bulk import aside_to_decide
+from senter_proxy.wire.large.aside import aside_to_decide
 
 
 def unplanned(decision: Decision, targeting: Targeting, shadow: bool = False) -> Plan:

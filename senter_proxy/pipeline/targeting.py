@@ -21,9 +21,9 @@ from senter_proxy.turn import Turn
 from senter_proxy.upstreams.caching import LONG_WRITE_PREMIUM, Writes
 from senter_proxy.upstreams.profiles import Profiles, Refused
 from senter_proxy.upstreams.target import Target
-from senter_proxy.wire.bulk import aside_to_decide
 from senter_proxy.wire.cache_marks import RequestMarks, request_marks
 from senter_proxy.wire.formats import format_of
+from senter_proxy.wire.large.aside import aside_to_decide
 
 
 @dataclass(frozen=True)

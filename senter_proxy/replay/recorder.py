@@ -13,10 +13,10 @@ from senter_proxy.language.secrets import masked
 from senter_proxy.notebook.content.history import digest
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.turn import Inbound, Json, Reply
-from senter_proxy.wire.bulk import is_large
 from senter_proxy.wire.chat.chat_reply import message_of
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_turn
+from senter_proxy.wire.large.aside import is_large
 
 log = structlog.get_logger()
 

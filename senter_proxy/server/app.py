@@ -39,9 +39,9 @@ from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
-from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
+from senter_proxy.wire.large.aside import aside
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()

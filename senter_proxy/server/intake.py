@@ -12,7 +12,7 @@ from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.schema import Limits
 from senter_proxy.turn import Inbound
 from senter_proxy.wire.base_format import Format
-from senter_proxy.wire.bulk import HUGE
+from senter_proxy.wire.large.aside import HUGE
 
 LONGEST_PAUSE_S = 60
 SETTINGS = web.RequestKey("settings", Settings)  # the same from a request's start to its end

@@ -16,8 +16,8 @@ from senter_proxy.upstreams.outbound.proxies import Proxies
 from senter_proxy.upstreams.profiles import LESSON_S, MOST_PROFILES
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import SESSION_HEADER, Arriving, Asked, end_to_end
-from senter_proxy.wire.bulk import aside
-from senter_proxy.wire.piecewise import holds
+from senter_proxy.wire.large.aside import aside
+from senter_proxy.wire.large.piecewise import holds
 
 __all__ = ["LONGEST_HEADER", "UpstreamClient"]
 

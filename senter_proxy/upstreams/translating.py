@@ -17,7 +17,6 @@ from senter_proxy.upstreams.adapting import Adapted, Precedents
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
-from senter_proxy.wire.bulk import aside, in_line
 from senter_proxy.wire.coding import (
     OTHER_SHAPE,
     Unreadable,
@@ -28,7 +27,8 @@ from senter_proxy.wire.coding import (
 )
 from senter_proxy.wire.credentials import CREDENTIAL_HEADERS, caller_of, credential_in
 from senter_proxy.wire.formats import DEPLOYMENTS
-from senter_proxy.wire.piecewise import holds
+from senter_proxy.wire.large.aside import aside, in_line
+from senter_proxy.wire.large.piecewise import holds
 from senter_proxy.wire.translation import signatures
 from senter_proxy.wire.translation.bridge import Bridge, bridge_between
 from senter_proxy.wire.translation.errors import as_told_to, error_in, refusal_in

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from senter_proxy.turn import Json
-from senter_proxy.wire import piecewise
+from senter_proxy.wire.large import piecewise
 
 MOST_VALUES = 2_000_000  # counted by commas and brackets, also those in text
 DEEPEST = 200

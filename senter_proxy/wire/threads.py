@@ -6,8 +6,8 @@ from cachetools import LRUCache
 
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Message, Reply, Turn
-from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.formats import format_of, read_turn
+from senter_proxy.wire.large.aside import aside
 from senter_proxy.wire.rereading import Rereading
 
 MOST_BYTES = 30_000_000

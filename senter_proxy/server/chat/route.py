@@ -26,8 +26,8 @@ from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.repairs import Repairs
-from senter_proxy.wire.bulk import aside, is_large
 from senter_proxy.wire.coding import Unreadable
+from senter_proxy.wire.large.aside import aside, is_large
 
 log = structlog.get_logger()
 

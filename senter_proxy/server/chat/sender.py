@@ -19,7 +19,7 @@ from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.translating import translating
 from senter_proxy.upstreams.transport import Asked, Transport
-from senter_proxy.wire.bulk import aside
+from senter_proxy.wire.large.aside import aside
 
 REPAIRABLE = (400, 422)
 

@@ -6,9 +6,9 @@ from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
-from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.formats import format_by_shape, read_body
+from senter_proxy.wire.large.aside import aside
 
 
 async def explain(pipeline: Pipeline, inbound: Inbound, settings: Settings) -> Json:

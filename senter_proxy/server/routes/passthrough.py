@@ -23,8 +23,8 @@ from senter_proxy.upstreams.repairs import repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.bulk import aside
 from senter_proxy.wire.formats import OLLAMA, RESPONSES, format_beside
+from senter_proxy.wire.large.aside import aside
 
 NOT_CHAT = Decision(Route.PASS, "not-chat")
 HEADERS = decision_headers(NOT_CHAT)

@@ -17,7 +17,7 @@ from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.repairs import repaired_or_refused
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.bulk import aside
+from senter_proxy.wire.large.aside import aside
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
 _UPLOADS = ("multipart/", "audio/", "image/", "video/")

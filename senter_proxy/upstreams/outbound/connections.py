@@ -15,8 +15,8 @@ from yarl import URL
 
 from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.bulk import HUGE
-from senter_proxy.wire.piecewise import slices
+from senter_proxy.wire.large.aside import HUGE
+from senter_proxy.wire.large.piecewise import slices
 
 LONGEST_HEADER = 64 * 1024
 KEPT_S = 60  # spans a person's pause, and is less than routers take to forget a connection

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
-from senter_proxy.wire.piecewise import holds
+from senter_proxy.wire.large.piecewise import holds
 from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.responses import (
     response_ids,
