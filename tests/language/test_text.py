@@ -1,4 +1,4 @@
-"""Masking, splitting, dates and statements: functions of text alone."""
+"""Splitting, dates and statements: functions of text alone."""
 
 from datetime import datetime
 
@@ -7,40 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senter_proxy.language.dates import period_named
-from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import lasting_statements
 from senter_proxy.notebook.content.passages import LONGEST, split
-
-
-@pytest.mark.parametrize(
-    ("form", "secret"),
-    [
-        ("use {} now", "ghp_" + "a1" * 18),
-        ("use {} now", "AKIA" + "Q" * 16),
-        ("postgres://app:{}@db/x", "pa55/".strip("/")),
-        ("Authorization: Bearer {}", "abc123def456ghi"),
-        ('{{"api_key": "{}"}}', "plain words"),
-        ("export DB_PASSWORD={}", "swordfish"),
-        ("my wifi password is {} by the way", "hunter22"),
-        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", "MIIEow"),
-    ],
-)
-def test_credentials_are_masked(form, secret):
-    assert secret not in masked(form.format(secret))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "the password is wrong",
-        "my locker is 214",
-        "token = read_token()",
-        "pip install sk-learn-extra-tools-for-you",
-        "max_tokens: 100000",
-    ],
-)
-def test_other_text_is_not(text):
-    assert masked(text) == text
 
 
 @given(

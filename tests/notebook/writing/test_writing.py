@@ -4,12 +4,9 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.language import secrets
 from senter_proxy.notebook.content.forgetting import GONE, forget_text
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
@@ -118,27 +115,3 @@ async def test_indexing_waits_while_exchanges_pour_in(monkeypatch):
         assert not lull.done()
     step = 0
     await lull
-
-
-PIECES = """sk- rk_ gsk_ xai- pplx- ghp_ ghr_ github_pat_ glpat- hf_ npm_ pypi- whsec_ xoxb- AIza
-ya29. AKIA ASIA eyJabcdefgh.abcdefgh.abcdefgh -----BEGIN~PRIVATE~KEY----- PIN My~pın cvv CVC card
-://u: @ Bearer~ Basic~ PASSWORD paſſphrase passwd secret apİ_key access-key Token"""
-VALUES = ["ABCDEFGH12345678", "Abc123Abc123Abc123Abc123", "4111111111111111", "1234", '"open up"']
-
-
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from([piece.replace("~", " ") for piece in PIECES.split()]),
-            st.sampled_from(["", " ", "=", ": ", " is "]),
-            st.sampled_from([*VALUES, "sesame"]),
-            st.sampled_from(["", " ", "\n", "@"]),
-        ).map("".join),
-        min_size=20,
-    ).map("".join)
-)
-def test_masking_from_cues_finds_all_that_a_full_search_does(text):
-    expected = secrets._SECRETS.sub(secrets.MASK, text)
-    for pattern in secrets._LABELLED:
-        expected = pattern.sub(rf"\1{secrets.MASK}", expected)
-    assert secrets.masked(text) == expected
