@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from senter_proxy.answers.plugins.hosting import media_store
 from senter_proxy.decision import Decision, Route
 from senter_proxy.failure import HttpError, describe
+from senter_proxy.language.secrets import finders
 from senter_proxy.models.heads import load_gate_heads, load_heads
 from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.sketch import load_table
@@ -127,7 +128,13 @@ class Proxy:
     async def _warm_up(self) -> None:
         """What a decision needs is loaded first and alone: the rest would starve early requests."""
         try:
-            for load in (load_heads, load_table, load_gate_heads, self._live.finish_loading):
+            for load in (
+                load_heads,
+                load_table,
+                load_gate_heads,
+                self._live.finish_loading,
+                finders,
+            ):
                 await asyncio.to_thread(load)
         finally:
             self._is_warm = True
