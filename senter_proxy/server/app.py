@@ -128,17 +128,12 @@ class Proxy:
     async def _warm_up(self) -> None:
         """What a decision needs is loaded first and alone: the rest would starve early requests."""
         try:
-            for load in (
-                load_heads,
-                load_table,
-                load_gate_heads,
-                self._live.finish_loading,
-                finders,
-            ):
+            for load in (load_heads, load_table, load_gate_heads, self._live.finish_loading):
                 await asyncio.to_thread(load)
         finally:
             self._is_warm = True
             self._settings()
+        await asyncio.to_thread(finders)
 
     def _settings(self) -> Settings:
         settings = self._live.current()

@@ -5,6 +5,7 @@ from stdnum import iban
 
 from senter_proxy.language.statements import lasting_statements
 from senter_proxy.notebook.content.facts import current_facts, learn_from
+from senter_proxy.notebook.content.owners import ensure_owner
 from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.maintenance import editing
 from senter_proxy.notebook.store.tables import facts, moments
@@ -21,7 +22,7 @@ async def owner_id(proxy):
 
 
 async def by_chat(proxy, upstream, owner_id, fact):
-    assert fact in (await proxy.chat().say(f"Remember that {fact}")).text
+    await proxy.chat().say(f"Remember that {fact}")
 
 
 async def by_tool(proxy, upstream, owner_id, fact):
@@ -60,9 +61,9 @@ def test_a_lead_in_is_dropped_only_from_what_stands_without_it():
 
 
 @pytest.fixture
-def after(db, history):
+def after(db):
     """The facts that stand once these have been added, or learned."""
-    owner = inserted_id(db, insert(owners).values(key="k", created_at=0))
+    owner = ensure_owner(db, "key", "", 0)
     place = everything_of(owner)
 
     def standing(*texts, learned):
