@@ -43,6 +43,7 @@ class Preparer:
         may_rewrite: bool,
         wants_decision: bool,
         is_ordinary_chat: Callable[[], Awaitable[bool]],
+        may_tell: Callable[[str], bool],
     ) -> Outgoing:
         turn, policy, target = escalation.turn, escalation.policy, escalation.target
         # What the upstream holds, or what we cannot read, cannot be rearranged.
@@ -56,9 +57,12 @@ class Preparer:
             return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
-        note = await self._memory(escalation, place, wants_decision) if may_add else Note()
+        note = (
+            await self._memory(escalation, place, wants_decision, may_tell) if may_add else Note()
+        )
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
+        escalation = escalation.with_ledger(sources=ledger.having_told(note.sources).sources)
         if target.is_hermes_agent:
             return await self._in_session(escalation, note, wants_decision)
         if ledger.has_sent and len(turn.spoken) == ledger.depth and turn.latest.role == "user":
@@ -124,7 +128,9 @@ class Preparer:
         place = await self._notebook.locate(escalation.history)
         return self.sessions.continued(escalation, place, note)
 
-    async def _memory(self, escalation: Escalation, place: Place, is_advice: bool) -> Note:
+    async def _memory(
+        self, escalation: Escalation, place: Place, is_advice: bool, may_tell: Callable[[str], bool]
+    ) -> Note:
         turn, counter = escalation.turn, escalation.as_sent.counter
         if turn.latest.role != "user" or turn.demand or not turn.words:
             return Note()
@@ -136,7 +142,9 @@ class Preparer:
         notes, last = escalation.ledger.notes, len(turn.spoken) - 1
         told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
         withheld = withheld_from(escalation.target, escalation.policy)
-        memory = Memory(self._notebook, place, escalation.history, counter, room, told, withheld)
+        memory = Memory(
+            self._notebook, place, escalation.history, counter, room, told, withheld, may_tell
+        )
         try:
             return await memory.recollect(turn.words, depth, has_tools)
         except Unavailable:

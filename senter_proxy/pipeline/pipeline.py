@@ -26,7 +26,7 @@ from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.models.encoder import timing_encoder
 from senter_proxy.notebook.content.history import History
-from senter_proxy.pipeline import stages
+from senter_proxy.pipeline import ordering, stages
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.pipeline.targeting import Targeting
@@ -84,7 +84,8 @@ class Pipeline:
                 self._check_room(policy)
                 turn = targeting.request.turn or await self.read(inbound, settings)
                 targeting = replace(targeting, request=replace(request, turn=turn))
-                async with self._within_limits(policy):
+                async with self._within_limits(policy) as deadline:
+                    ordering.allow_time(deadline, turn)
                     plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
                 if not (shadow or dry):
@@ -151,9 +152,8 @@ class Pipeline:
 
     async def _answer_locally(self, plan: Plan) -> Plan:
         """What may take longer than deciding, or changes something."""
+        plan = await ordering.carried_out(plan)
         turn, answer, decision, services = plan.turn, plan.answer, plan.decision, self.services
-        if answer and answer.effect:
-            await answer.effect()
         if decision.route is Route.DIRECT:
             assert turn and services.models.llm
             by_name = decision.reason == guards.BY_ALIAS
@@ -181,12 +181,12 @@ class Pipeline:
             raise TooMuch("overloaded")
 
     @contextlib.asynccontextmanager
-    async def _within_limits(self, policy: Policy) -> AsyncIterator[None]:
+    async def _within_limits(self, policy: Policy) -> AsyncIterator[asyncio.Timeout]:
         self._check_room(policy)
         self._deciding += 1
         try:
-            async with asyncio.timeout(policy.senter.timeout_ms / 1000):
-                yield
+            async with asyncio.timeout(policy.senter.timeout_ms / 1000) as deadline:
+                yield deadline
         finally:
             self._deciding -= 1
 

@@ -1,19 +1,17 @@
-"""Teaching, rewording and forgetting from outside any conversation."""
+"""Teaching and rewording facts from outside any conversation."""
 
 import time
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
 from senter_proxy.failure import Quotable
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import stems, well_formed
-from senter_proxy.notebook.content import forgetting
-from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows, facts_matching
+from senter_proxy.notebook.content.facts import KINDS, add_fact, fact_rows
 from senter_proxy.notebook.content.sessions import everything_of
-from senter_proxy.notebook.maintenance import lookup
 from senter_proxy.notebook.maintenance.browsing import Missing
-from senter_proxy.notebook.store.tables import facts, moments
+from senter_proxy.notebook.store.tables import facts
 
 
 def remember(db: Connection, owner_id: int, text: str, kind: str | None) -> str:
@@ -38,20 +36,6 @@ def revise(db: Connection, owner_id: int, fact_id: int, text: str, kind: str | N
     return masked(new.text)
 
 
-def forget(db: Connection, owner_id: int, what: str) -> str:
-    """`what` is a record's id, or words. Returns what went, for the person to read."""
-    if not lookup.RECORD_ID.fullmatch(what):
-        return _forget_words(db, owner_id, well_formed(what))
-    table, record = lookup.find(db, what, owner_id)
-    if table is facts:
-        forgetting.forget_fact(db, owner_id, record["id"])
-    else:
-        column = moments.c.id if table is moments else moments.c.session_id
-        doomed = db.scalars(select(moments.c.id).where(column == record["id"])).all()
-        forgetting.forget_moments(db, owner_id, doomed)
-    return what
-
-
 def _statement(text: str, kind: str | None) -> statements.Statement:
     if kind not in (None, *KINDS):
         raise Quotable(f"the kind must be one of {', '.join(KINDS)}")
@@ -59,16 +43,3 @@ def _statement(text: str, kind: str | None) -> statements.Statement:
     if not stems(statement.text) or len(statement.text) > statements.LONGEST_FACT:
         raise Quotable(f"a fact is a statement of up to {statements.LONGEST_FACT} characters")
     return statement
-
-
-def _forget_words(db: Connection, owner_id: int, words: str) -> str:
-    matching = facts_matching(db, everything_of(owner_id), words)
-    if len(matching) > 1:
-        listed = "".join(f"\n  f_{fact.id}  {fact.text}" for fact in matching)
-        raise Quotable(f"several facts fit; name one by its id:{listed}")
-    if matching:
-        forgetting.forget_fact(db, owner_id, matching[0].id)
-        return f"f_{matching[0].id}: {matching[0].text}"
-    if count := forgetting.forget_text(db, owner_id, words):
-        return f"each sentence with those words, in {count} moments"
-    raise Missing("nothing in the notebook holds all those words")
