@@ -45,7 +45,9 @@ def serve(
     sources = sources_from(home, policies, upstream=upstream, mode=mode, senter_model=senter_model)
     live = LiveSettings(sources)
     gc.freeze()
-    gc.set_threshold(20_000)  # at the usual 700, reading one request sets off several collections
+    # At the usual 700, reading one request sets off several collections. The middle generation
+    # is kept small, since nothing else runs while it is collected.
+    gc.set_threshold(20_000, 1, 50)
     gc.enable()
     sys.setswitchinterval(0.001)  # so that a busy thread holds up the relay only briefly
     uvloop.run(serving.serve(live, host, port, record))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 
 from senter_proxy.policy.loading import Settings
-from senter_proxy.turn import Inbound, Message, Reply, Turn
+from senter_proxy.turn import Inbound, Message, Reply, Turn, once_per_message
 from senter_proxy.wire.formats import format_of, read_turn
-from senter_proxy.wire.large.aside import aside
+from senter_proxy.wire.large.aside import aside, is_large
 from senter_proxy.wire.rereading import Rereading
 
 MOST_BYTES = 30_000_000
@@ -28,7 +28,10 @@ class Threads:
 
     async def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """The turn with its whole history."""
-        return self._whole(await aside(inbound, read_turn, inbound, settings, self._rereading))
+        turn = await aside(inbound, read_turn, inbound, settings, self._rereading)
+        if is_large(inbound) and format_of(inbound).is_stored(turn.body):
+            await aside(inbound, list, map(_without_payload, turn.messages))  # ahead of `keep`
+        return self._whole(turn)
 
     def read_at_once(self, inbound: Inbound, settings: Settings) -> Turn:
         """For a request that is not large."""
@@ -69,7 +72,10 @@ def _size(thread: _Thread) -> int:
 
 
 def _without_payload(message: Message) -> Message:
-    if not message.items:
-        return message
+    return _bare(message) if message.items else message
+
+
+@once_per_message
+def _bare(message: Message) -> Message:
     kinds = (replace(each, part=each.part and {"type": each.kind}) for each in message.attachments)
     return replace(message, items=(), attachments=tuple(kinds))

@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import structlog
@@ -135,23 +136,7 @@ class ChatRoute:
         services, plan = self.pipeline.services, done.plan
         booking.mark(services, done)
         is_voiding = voids_edits(services, inbound, done)
-
-        @_logging_failure()
-        def settle(turn: Turn | None) -> None:
-            charged = booking.charges(done, services.models.tokens)
-            booking.charge(services, plan, charged)
-            if is_voiding and turn:
-                drop_edits(services, turn, done)
-            if self.recorder and not plan.course.is_private:
-                self.recorder.write(inbound, plan, done.status, done.reply, took_s)
-            if beside is None:
-                record(done, charged)
-            else:
-                beside.add_done_callback(
-                    lambda task: record(
-                        Result.supposed(task.result(), done.status, done.reply), charged
-                    )
-                )
+        charges = partial(booking.charges, done, services.models.tokens)
 
         @_logging_failure()
         def record(decided: Result, charged: Mapping[str, float]) -> None:
@@ -160,20 +145,31 @@ class ChatRoute:
             if decided is not done:
                 booking.mark(services, decided)
 
+        def settle(turn: Turn | None, charged: Mapping[str, float]) -> None:
+            booking.charge(services, plan, charged)
+            if is_voiding and turn:
+                drop_edits(services, turn, done)
+            if self.recorder and not plan.course.is_private:
+                self.recorder.write(inbound, plan, done.status, done.reply, took_s)
+            if beside is None:
+                record(done, charged)
+            else:
+                supposed = partial(Result.supposed, status=done.status, reply=done.reply)
+                beside.add_done_callback(lambda task: record(supposed(task.result()), charged))
+
         async def settle_later() -> None:
             turn = plan.turn
-            with _logging_failure(), contextlib.suppress(Unreadable):
-                if turn is None:
-                    turn = await self.pipeline.read(inbound, plan.settings)
-                else:
-                    await aside(inbound, services.models.tokens.of_prompt, turn)
-            settle(turn)
+            with _logging_failure():
+                with contextlib.suppress(Unreadable):
+                    turn = turn or await self.pipeline.read(inbound, plan.settings)
+                settle(turn, await aside(inbound, charges))
 
         turn = plan.turn
+        # At once wherever that is quick, since the conversation's next request builds on it.
         if is_large(inbound) and (booking.must_count(done) if turn else is_voiding):
             self._in_the_background(settle_later())
             return
         if is_voiding and turn is None:
             with contextlib.suppress(Unreadable):
                 turn = services.threads.read_at_once(inbound, plan.settings)
-        settle(turn)
+        settle(turn, charges())
