@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from senter_proxy.answers.plugins.hosting import media_store
 from senter_proxy.decision import Decision, Route
 from senter_proxy.failure import HttpError, describe
+from senter_proxy.language.secrets import finders
 from senter_proxy.models.heads import load_gate_heads, load_heads
 from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.sketch import load_table
@@ -24,6 +25,7 @@ from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.access import Admission, add_cors_headers
 from senter_proxy.server.admin.api import add_admin_api
 from senter_proxy.server.chat.route import ChatRoute
+from senter_proxy.server.connections import ClientConnections
 from senter_proxy.server.dashboard.pages import add_dashboard
 from senter_proxy.server.intake import SETTINGS, Intake
 from senter_proxy.server.relay import error_response, errors_in_the_clients_format
@@ -41,6 +43,7 @@ from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
+from senter_proxy.wire.large.aside import aside
 from senter_proxy.wire.responses import response_ids
 
 log = structlog.get_logger()
@@ -68,6 +71,7 @@ class Proxy:
         self._log = RequestLog(live.sources.home, self.services.models)
         self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder)
         self._other = Passthrough(self.pipeline, self._client, admission, self._intake, self._log)
+        self.connections = ClientConnections()
         self._is_warm = False
 
     def application(self) -> web.Application:
@@ -130,6 +134,7 @@ class Proxy:
         finally:
             self._is_warm = True
             self._settings()
+        await asyncio.to_thread(finders)
 
     def _settings(self) -> Settings:
         settings = self._live.current()
@@ -157,6 +162,7 @@ class Proxy:
         request[SETTINGS] = settings = self._settings()
         try:
             try:
+                self.connections.asked(request)
                 preflight = self.admission.admit(request, settings.policy.access)
             except HttpError as refusal:
                 cause = {"cause": refusal.message}  # a browser hides the reply from the person
@@ -190,7 +196,8 @@ class Proxy:
     async def _explain(self, request: web.Request) -> web.Response:
         async with self._intake.holding(request, CHAT) as inbound:
             explained = await explain(self.pipeline, inbound, request[SETTINGS])
-        return web.Response(body=serialise(explained), content_type="application/json")
+            body = await aside(inbound, serialise, explained, len(inbound.raw))
+        return web.Response(body=body, content_type="application/json")
 
 
 async def _no_such_route(_: web.Request) -> web.Response:
