@@ -5,6 +5,7 @@ An order outlives a crash. It goes from the store only in the transaction that c
 
 import asyncio
 import contextlib
+import math
 import socket
 import time
 from collections.abc import Awaitable, Callable
@@ -42,6 +43,7 @@ class Order(BaseModel):
     remember: Statement | None = None
     forget: str = ""
     naming: Naming = Naming.SUBJECT
+    is_late: bool = False  # it has had to wait, so later things may be stored before it
     # Enough to find its conversation again, once the request is gone.
     said: str = ""
     user: str = ""
@@ -181,7 +183,9 @@ def _carry_out(store: Database, row_id: int, order: Order, history: History) -> 
 
 def _forget(db: Connection, order: Order, history: History) -> Done:
     place = locate(db, history)
-    meant = meant_by(db, place, order.forget, order.naming, history.time)
+    meant = meant_by(
+        db, place, order.forget, order.naming, history.time if order.is_late else math.inf
+    )
     if not meant.is_certain:
         return Done(meant)
     erase(db, doomed := traced(db, meant.doomed(db, place)))

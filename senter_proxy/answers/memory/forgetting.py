@@ -53,16 +53,18 @@ async def forget(question: Question) -> Answer | None:
 
     async def carry_out() -> Answer | None:
         try:
-            done = await notebook.orders.give(order, history)
+            done = await notebook.orders.give(
+                order.model_copy(update={"is_late": is_late}), history
+            )
         except Unavailable:
             return untold(FAILING)
         return untold(WAITING) if done is None else _answer_to(done)
 
-    if not await notebook.written(history.owner_key):
+    if is_late := not await notebook.written(history.owner_key):
         return Answer(WAITING if is_plainly_ours else "", carry_out)
     try:
         place = await notebook.locate_surely(history)
-        meant = await notebook.store.read(meant_by, place, order.forget, order.naming, history.time)
+        meant = await notebook.store.read(meant_by, place, order.forget, order.naming)
     except Unavailable:
         return untold(FAILING) if notebook.problem or notebook.database else None
     foreseen = _answer_to(Done(meant))

@@ -45,7 +45,7 @@ def add_fact(
     if not said.kind and not outdated:
         return None  # a correction of something that was never a fact
     # An order may be carried out after something that was said later.
-    newer = next((row.id for row in outdated if row.created_at > now), None)
+    newer = next((row.id for row in outdated if row.created_at > now and not replacing), None)
     new_id = inserted_id(
         db,
         insert(facts).values(

@@ -1,5 +1,6 @@
 """What a request to forget, made in a chat, refers to. In doubt it refers to nothing."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -41,7 +42,9 @@ class Meant:
         return finding.find_statement(db, place.owner_id, text, _confined_to(place))
 
 
-def meant_by(db: Connection, place: Place, wording: str, naming: Naming, at: float) -> Meant:
+def meant_by(
+    db: Connection, place: Place, wording: str, naming: Naming, at: float = math.inf
+) -> Meant:
     """`at` is when it was asked. What was said after that is not meant."""
     if place.owner_id is None or (place.apart and place.family_id is None):
         return Meant()

@@ -28,6 +28,7 @@ IDENTITY = {
     tables.escalations: ("moment_id",),
     tables.facts: ("owner_id", "created_at", "text"),
     tables.forgotten: ("owner_id", "word_hashes"),
+    tables.sources: ("fact_id", "moment_id", "from_fact", "from_moment"),
 }
 _CHOICES: Json = {
     "moments.role": Literal["user", "assistant", "tool", "summary"],

@@ -12,9 +12,10 @@ from sqlalchemy import Connection, Table, func, insert, select, update
 from senter_proxy.notebook.content.owners import find_owner
 from senter_proxy.notebook.content.passages import add_passages
 from senter_proxy.notebook.maintenance.archive import IDENTITY, references
+from senter_proxy.notebook.store.migrations.relinking import note_cuts, relinking
 from senter_proxy.notebook.store.prepared import driver, is_sqlite
 from senter_proxy.notebook.store.slices import Steps, windows
-from senter_proxy.notebook.store.tables import facts, moments, owner_keys, owners, sessions
+from senter_proxy.notebook.store.tables import facts, moments, owner_keys, owners, sessions, sources
 from senter_proxy.turn import Json
 
 # Until its moments are in, no request must take a session for its own.
@@ -28,6 +29,7 @@ def importing(db: Connection, archive: dict[str, list[Json]]) -> Steps[dict[str,
     for table in IDENTITY:
         if table not in (owners, owner_keys):
             yield from run.add_rows(table)
+    yield from run.complete_links()
     return {table.name: run.added[table] for table in IDENTITY}
 
 
@@ -67,6 +69,13 @@ class _Import:
         for each in waiting:
             self._finish(*each)
             yield
+
+    def complete_links(self) -> Steps[None]:
+        """An export of the first release has none."""
+        if first := min(self._new_ids[moments.name].values(), default=None):
+            note_cuts(self._db, first - 1)
+            if not self._archive[sources.name]:
+                yield from relinking(self._db, first - 1)
 
     def _survey(self, table: Table) -> Steps[None]:
         """An empty table takes the archive's ids, so that citations stay true."""

@@ -21,6 +21,7 @@ STEPS_PER_LOOK = 2000  # of SQLite's, between looks at the clock
 
 class SqliteStore:
     def __init__(self, path: Path) -> None:
+        self._path = path
         self.errors: type[Exception] = sqlite3.Error
         # An existing file is not opened here: closing it would drop this process's locks on it.
         try:
@@ -60,13 +61,13 @@ class SqliteStore:
 
     def erase_traces(self, db: Connection, in_steps: InSteps) -> None:
         in_steps(cleaning.merging_words)
-        cleaning.empty_log(db)
+        cleaning.blank_slack(db, self._path)
 
     def give_space_back(self, db: Connection, in_steps: InSteps) -> None:
         in_steps(cleaning.merging_words)
         cleaning.make_shrinkable(db)
         in_steps(cleaning.shrinking)
-        cleaning.empty_log(db)
+        cleaning.blank_slack(db, self._path)
 
     def examine(self, db: Connection) -> str | None:
         (verdict,) = driver(db).execute("PRAGMA quick_check(1)").fetchone()

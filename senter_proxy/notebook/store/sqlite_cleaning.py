@@ -5,11 +5,15 @@ merged into one segment, and its pages stay in the write-ahead log until that ha
 """
 
 import re
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
+from senter_proxy.notebook.store import sqlite_slack
 from senter_proxy.notebook.store.prepared import driver
 from senter_proxy.notebook.store.slices import Steps, pause_after
 
@@ -93,6 +97,15 @@ def empty_log(db: Connection) -> None:
             hold_ms = min(2 * hold_ms, LONGEST_HOLD_MS)
     finally:
         run(f"PRAGMA busy_timeout = {usual_ms}")
+
+
+def blank_slack(db: Connection, path: Path) -> None:
+    empty_log(db)
+    command = [sys.executable, "-I", "-S", sqlite_slack.__file__, str(path)]
+    ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    if ran.returncode:
+        raise Unavailable(f"deleted text may still be in {path}: {ran.stderr.strip()}")
+    empty_log(db)
 
 
 def make_shrinkable(db: Connection) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from senter_proxy.notebook.store.relinking import note_cuts, relink
+from senter_proxy.notebook.store.migrations.relinking import note_cuts, relink_handoffs, relinking
 
 revision = "0004"
 down_revision = "0003"
@@ -58,4 +58,5 @@ def upgrade() -> None:
         op.create_index(name, table, indexed)
     op.drop_index("moments_erased", "moments")
     note_cuts(op.get_bind())
-    relink(op.get_bind())
+    list(relinking(op.get_bind()))
+    relink_handoffs(op.get_bind())

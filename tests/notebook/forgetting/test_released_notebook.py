@@ -1,0 +1,47 @@
+"""A notebook and an export that the first release wrote, with no record of sources.
+
+In four conversations: "I take Prozac. Is coffee okay with it?"; a question that quoted it; a locker
+and a dog taught, and listed; and a treat for the dog, whose note held its name.
+"""
+
+import gzip
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from senter_proxy.notebook.admin import NotebookAdmin
+from senter_proxy.notebook.maintenance.archive import read_archive
+from senter_proxy.notebook.store.database import Database
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=["opened", "imported"])
+def admin(request, store, tmp_path):
+    if request.param == "imported":
+        NotebookAdmin(store).import_(read_archive(HERE / "released.yaml"))
+        yield NotebookAdmin(store)
+        return
+    (tmp_path / "old.db").write_bytes(gzip.decompress((HERE / "released.db.gz").read_bytes()))
+    with closing(Database(tmp_path / "old.db")) as opened:
+        yield NotebookAdmin(opened)
+
+
+def test_a_quotation_goes_with_its_source(admin):
+    assert admin.export(1).count("you said: “I take Prozac") == 1
+    admin.forget(1, "m_1")
+    assert "rozac" not in admin.export(1) and "Biscuit" in admin.export(1)
+
+
+def test_a_fact_leaves_our_answers_and_the_others_stay(admin):
+    admin.forget(1, "locker")
+    assert "7214" not in admin.export(1)
+    assert "- my dog is called Biscuit" in admin.export(1)
+
+
+@pytest.mark.parametrize("admin", ["opened"], indirect=True)
+def test_a_kept_handoff_shows_which_reply_was_told_a_fact(admin, tmp_path):
+    admin.forget(1, "dog")
+    assert "Serve it cold." in admin.export(1)
+    assert b"iscuit" not in b"".join(each.read_bytes() for each in tmp_path.glob("old.db*"))
