@@ -21,8 +21,9 @@ from senter_proxy.notebook.writing.linking import add_facts, link_sources, quest
 from senter_proxy.turn import Message
 
 RESPONSE_SUMMARY_LENGTH = 500
-SHORT_WORK_MESSAGES = 32
-SHORT_WORK_CHARACTERS = 64_000
+SHORT_WORK_MESSAGES = 16
+SHORT_WORK_CHARACTERS = 8_000
+SHORT_WORK_HANDOFF = 64_000  # characters, most of which are usually stored already
 
 _NEWEST_SESSION = Prepared(
     select(func.max(sessions.c.id)).where(sessions.c.owner_id == bindparam("owner"))
@@ -34,6 +35,8 @@ _ADD_DECISION = Prepared.insert(decisions)
 def is_short_work(db: Connection, exchange: Exchange) -> bool:
     """Whether `record` will take a few milliseconds at most."""
     history = exchange.history
+    if len(exchange.handoff) > SHORT_WORK_HANDOFF:
+        return False
     new = history.messages[-SHORT_WORK_MESSAGES:]
     if len(new) == len(history.messages) and _length(exchange, new) <= SHORT_WORK_CHARACTERS:
         return True
