@@ -23,12 +23,12 @@ from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.lanes import Pending
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
-from senter_proxy.supervision import reported
+from senter_proxy.supervision import reported, stop
 
 log = structlog.get_logger()
 
 WRITE_WAIT_S = 0.2
-CLOSE_WAIT_S = 25.0
+CLOSE_WAIT_S = 10.0  # for a store that takes nothing
 USUAL_REQUEST = 20_000  # bytes
 MOST_LEDGERS_WAITING = 256
 
@@ -172,11 +172,15 @@ class Notebook:
         return [] if place.owner_id is None else await find(self.store, self.index, place, query)
 
     async def close(self) -> None:
-        if waiting := len(self.upkeep.queue):
-            log.info("writing what is waiting", exchanges=waiting, for_at_most_s=CLOSE_WAIT_S)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(CLOSE_WAIT_S):
-                await self.caught_up(vectors=False)
+        """Writes what is waiting, for as long as the store makes headway."""
+        queue = self.upkeep.queue
+        if len(queue):
+            log.info("writing what is waiting", exchanges=len(queue))
+        writing = reported("last writes", self.caught_up(vectors=False))
+        await asyncio.wait([writing], timeout=CLOSE_WAIT_S)
+        while not writing.done() and len(queue) and queue.stalled_s < CLOSE_WAIT_S:
+            await asyncio.wait([writing], timeout=CLOSE_WAIT_S - queue.stalled_s)
+        await stop(writing)
         await self.upkeep.close()
 
     def _wanted(self, policy: Policy) -> Location:

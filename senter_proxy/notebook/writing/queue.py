@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from senter_proxy.failure import Unavailable, describe
 from senter_proxy.notebook.store.database import Busy, Database, Refused
-from senter_proxy.notebook.store.slices import pause_after
+from senter_proxy.notebook.store.slices import SLICE_S, pause_after
 from senter_proxy.notebook.waiting import wait_at_most
 from senter_proxy.notebook.writing.exchange import Recorded
 from senter_proxy.notebook.writing.lanes import Lanes, Pending
@@ -24,6 +24,7 @@ STUCK_S = 1.0  # with no progress, after which nobody is kept waiting for the st
 SLOW_S = 5.0  # with no progress, after which /health says so
 LONGEST_HOLD_S = 10.0  # of one request
 BATCH = 16
+COMPANY_S = 1.0  # after an arrival, during which long work leaves most of the time to requests
 FLUSH_EVERY = 40  # transactions
 RETRY_S = 1.0
 
@@ -41,7 +42,7 @@ class WriteQueue:
         self._in_hand: list[Pending] = []
         self._failures = self._unflushed = 0
         self._failing = False
-        self._moved_at = self._next_slice_at = 0.0
+        self._added_at = self._moved_at = self._next_slice_at = 0.0
         self._arrived, self._urgent, self._moved = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     def __len__(self) -> int:
@@ -63,8 +64,9 @@ class WriteQueue:
         return f"the store is busy or slow: nothing has been written for {self.stalled_s:.0f} s"
 
     def add(self, pending: Pending) -> None:
+        self._added_at = time.monotonic()
         if not len(self):
-            self._moved_at = time.monotonic()
+            self._moved_at = self._added_at
         self._lanes.add(pending)
         while self._lanes.weight > MOST_HELD and len(self) > 1:
             if not (dropped := self._lanes.most_dispensable(spared=self._in_hand)):
@@ -149,15 +151,17 @@ class WriteQueue:
 
     async def _write_slice(self, pending: Pending) -> None:
         self._in_hand, began = [pending], time.monotonic()
+        # A request shares the interpreter with the slice that it meets, so that one is shorter.
+        seconds, rest = (SLICE_S / 2, 1.0) if began - self._added_at < COMPANY_S else (SLICE_S, 0.2)
         try:
-            recorded = await self._store().write(write_slice, pending)
+            recorded = await self._store().write(write_slice, pending, seconds)
         except Exception as error:
             if _blames_the_store(error):
                 raise
             self._drop(pending, "unwritable", describe(error))
             return
         if recorded.stopped_at:
-            self._next_slice_at = time.monotonic() + pause_after(time.monotonic() - began)
+            self._next_slice_at = time.monotonic() + pause_after(time.monotonic() - began) * rest
         self._finish([(pending, recorded)])
 
     def _finish(self, written: Written) -> None:

@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from senter_proxy.notebook.content.erasures import latest_erasure
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.slices import SLICE_S
 from senter_proxy.notebook.writing.exchange import Recorded
 from senter_proxy.notebook.writing.lanes import Pending
 from senter_proxy.notebook.writing.recording import is_short_work, record
@@ -30,8 +29,8 @@ async def write_short(store: Database, batch: list[Pending]) -> Written:
     return await store.write(_write_short, batch, IN_THREAD_S)
 
 
-def write_slice(db: Connection, pending: Pending) -> Recorded:
-    return _write(db, pending, time.monotonic() + SLICE_S)
+def write_slice(db: Connection, pending: Pending, seconds: float) -> Recorded:
+    return _write(db, pending, time.monotonic() + seconds)
 
 
 def _write_short(db: Connection, batch: list[Pending], seconds: float) -> Written:

@@ -11,7 +11,7 @@ from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store import locks
 from senter_proxy.notebook.store.tables import facts, ledgers, moments, sessions
-from senter_proxy.notebook.writing import queue, transactions
+from senter_proxy.notebook.writing import queue
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.lanes import COPIES, Pending
 from senter_proxy.notebook.writing.queue import WriteQueue
@@ -109,7 +109,7 @@ async def test_an_owner_waits_for_nobody_elses_backlog(rig, history):
 
 
 async def test_a_history_in_slices_is_stored_like_one_written_whole(rig, history, monkeypatch):
-    monkeypatch.setattr(transactions, "SLICE_S", 0)
+    monkeypatch.setattr(queue, "SLICE_S", 0)
     said = ["I live in Ghent", *(filler(n) for n in range(40))]
     rig.add(history(*said, key="sliced"), ledger="{}")
     assert await rig.texts() == said
