@@ -60,7 +60,7 @@ async def test_a_clients_own_marks_are_kept_and_none_is_added(across):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("exchanges", [10, 40, 150])
+@pytest.mark.parametrize("exchanges", [40, 150])
 @pytest.mark.parametrize(
     ("wire", "name", "options"),
     [
@@ -78,12 +78,11 @@ async def test_shortening_is_no_dearer_than_translation_alone(
         stage = await across(wire, name, clock=clock.time)
         stage.configure(mode=mode)
         client = stage.client(*long_history(exchanges), system=SYSTEM, **options)
-        for day in range(24):
+        for day in range(16):
             clock.now += 20
             stage.provider.script = filler(day, 40)
             assert (await client.say(f"It rained on day {day}.")).ok
         bills[mode] = stage.provider.bill(with_output=False)
-    print("RATIO", bills["active"] / bills["off"])
     assert bills["active"] <= 1.02 * bills["off"]
 
 

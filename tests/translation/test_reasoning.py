@@ -30,7 +30,7 @@ SIGNERS = [
 
 def signatures_in(body):
     """Whatever might be one, be it a provider's or ours."""
-    strings = re.findall(r'"([\w+/=.]{20,})"', json.dumps(body))
+    strings = re.findall(r'"([\w+/=.@]{20,})"', json.dumps(body))
     return [each for each in strings if unseal(each) or each.startswith("senter.")]
 
 

@@ -15,7 +15,7 @@ from senter_proxy.wire.coding import Unreadable, parse_object, serialise
 _OURS = "senter.reasoning."
 MARK = _OURS.encode()
 UNSIGNED = f"{_OURS}unsigned"  # so that it too is known for a translation's
-_OF_A_REPLY = re.compile(rf"({re.escape(_OURS)}[^@]+)@([0-9a-f]+)")
+_OF_A_REPLY = re.compile(rf"({re.escape(_OURS)}\w+\.[\w+/=]+)@([0-9a-f]+)")
 
 
 def packed(format_name: str, reasoning: Json) -> str:
