@@ -10,8 +10,15 @@ from tests.support.proxy import eventually
 
 USUAL = {"chat": "openai-chat", "responses": "openai-responses", "messages": "anthropic"}
 PAIRS = [(wire, USUAL[other]) for wire, other in itertools.permutations(USUAL, 2)]
-every_pair = pytest.mark.parametrize(("wire", "name"), PAIRS)
-streamed_and_not = pytest.mark.parametrize("stream", [False, True])
+# Each format once on each side is quick, and so is a stream. The rest is slow.
+_QUICK = [("chat", "anthropic"), ("responses", "openai-chat"), ("messages", "openai-responses")]
+every_pair = pytest.mark.parametrize(
+    ("wire", "name"),
+    [pytest.param(*pair, marks=() if pair in _QUICK else pytest.mark.slow) for pair in PAIRS],
+)
+streamed_and_not = pytest.mark.parametrize(
+    "stream", [pytest.param(False, marks=pytest.mark.slow), True]
+)
 TASK, MORE = "Tidy up the folder", "Carry on then"
 TOOLS = {"ls": lambda arguments: f"files in {arguments['path']}"}
 CALLS = [("ls", {"path": 'café/日本語 "and" a long name'}), ("ls", {"path": "b"})]

@@ -129,3 +129,15 @@ async def test_interleaved_calls_cut_at_every_byte_arrive_whole(across, upstream
     upstream.script = lambda request, _: stream_of(request, [bytes([byte]) for byte in raw])
     reply = await stage.client(stream=True, tools=TOOLS).advance(texts=[TASK])
     assert reply.calls == [("c0", *CALLS[0]), ("c1", *CALLS[1])]
+
+
+async def test_an_event_of_another_shape_breaks_the_stream_off(across, upstream):
+    stage = await across("chat", "anthropic")
+    stage.configure({"url": upstream.url})
+    start = {"type": "content_block_start", "index": 0}
+    blocks = ({"type": "text", "text": "It began"}, "x")
+    raw = events(*(start | {"content_block": each} for each in blocks), done=False)
+    upstream.script = lambda request, _: stream_of(request, [raw])
+    with pytest.raises(aiohttp.ClientPayloadError):
+        await stage.client(stream=True).say(TASK)
+    assert (await stage.logged())["status"] == 200

@@ -44,6 +44,7 @@ async def test_a_signature_survives_a_tool_loop(across, wire, name, stream):
     assert unseal(signature) and stage.refusals == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wire", "first", "second"),
     [
@@ -81,7 +82,7 @@ async def test_reasoning_details_go_back_to_a_chat_upstream_as_they_came(across)
     assert stage.accepted[1]["messages"][1]["reasoning_details"] == details
 
 
-@pytest.mark.parametrize("mode", ["active", "off"])
+@pytest.mark.parametrize("mode", ["active", pytest.param("off", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("wire", "name"),
     [("chat", "anthropic"), ("responses", "vllm"), ("messages", "vllm"), ("messages", "gemini")],

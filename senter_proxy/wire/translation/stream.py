@@ -33,7 +33,7 @@ class TranslatedStream:
                     sent += self._translated(frame.data.strip())
             if not chunk:
                 sent += self._ending()
-        except (Unreadable, *OTHER_SHAPE):
+        except (Unreadable, ValueError, *OTHER_SHAPE):
             self.is_broken = True
         return b"".join(sent)
 
