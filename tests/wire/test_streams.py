@@ -1,6 +1,7 @@
 """A provider's stream reads the same wherever the network cuts it, in each format."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -14,6 +15,7 @@ from senter_proxy.wire.chat.tool_filter import ToolFilter
 from senter_proxy.wire.formats import FORMATS
 from senter_proxy.wire.recounting import Recounter
 from senter_proxy.wire.writer import counts
+from tests.support.ollama_app import COUNTS, call, piece
 from tests.support.upstream import chunk
 
 # Text that could be taken for a stream's own syntax.
@@ -35,9 +37,9 @@ def calls_to(names):
 
 
 def chat_events(pieces, calls):
-    yield from (chunk({"content": piece}) for piece in pieces)
-    for n, call in enumerate(calls):
-        yield chunk({"tool_calls": [{"index": n, "id": call.id, "function": {"name": call.name}}]})
+    yield from (chunk({"content": each}) for each in pieces)
+    for n, c in enumerate(calls):
+        yield chunk({"tool_calls": [{"index": n, "id": c.id, "function": {"name": c.name}}]})
     for part in (ARGUMENTS[:5], ARGUMENTS[5:]):
         for n in range(len(calls)):
             yield chunk({"tool_calls": [{"index": n, "function": {"arguments": part}}]})
@@ -47,7 +49,7 @@ def chat_events(pieces, calls):
 
 
 def responses_events(pieces, calls):
-    yield from ({"type": "response.output_text.delta", "delta": piece} for piece in pieces)
+    yield from ({"type": "response.output_text.delta", "delta": each} for each in pieces)
     items = [{"role": "assistant", "content": [{"type": "output_text", "text": "".join(pieces)}]}]
     items += [
         {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
@@ -75,7 +77,17 @@ def messages_events(pieces, calls):
 EVENTS = {"chat": chat_events, "responses": responses_events, "messages": messages_events}
 
 
+def ollama_events(pieces, calls):
+    yield from (piece(content=each) for each in pieces)
+    for each in calls:
+        yield piece(tool_calls=[call(each.name, **json.loads(each.arguments))])
+    yield piece() | {"done": True} | COUNTS
+
+
 def stream_of(name, pieces, names, ending, preamble=()):
+    if name == "ollama":
+        events = ollama_events(pieces, calls_to(names))
+        return "".join(json.dumps(each, ensure_ascii=False) + ending for each in events).encode()
     lines = []
     for event in EVENTS[name](pieces, calls_to(names)):
         data = event if event == "[DONE]" else json.dumps(event, ensure_ascii=False)
@@ -100,9 +112,10 @@ def test_a_recounted_stream_differs_only_in_its_prompt_size(
     sent = b"".join(map(recounter.feed, chunked(stream, cuts)))
     assert recounter.rest() == b""
     assert sum(a != b for a, b in zip(stream.split(b"\n"), sent.split(b"\n"), strict=True)) == 1
+    calls = tuple(replace(each, id="") if name == "ollama" else each for each in calls_to(names))
     for body, prompt_tokens in ((stream, 10), (sent, 99)):
         reply = wire.read_reply(body, True)
-        assert (reply.text, reply.tool_calls) == ("".join(pieces), calls_to(names))
+        assert (reply.text, reply.tool_calls) == ("".join(pieces), calls)
         assert reply.finish_reason
         assert counts(reply) == (prompt_tokens, 5, 0)
 
@@ -111,8 +124,8 @@ def test_a_recounted_stream_differs_only_in_its_prompt_size(
 @quick
 @given(PIECES, NAMES, ENDINGS, PREAMBLES)
 def test_a_stream_ends_at_its_last_byte_and_at_no_other(name, pieces, names, ending, preamble):
-    stream, last = stream_of(name, pieces, names, ending, preamble), FORMATS[name].last_events
-    ends = [n for n in range(len(stream) + 1) if sse.ends_with(stream[:n], last)]
+    stream = stream_of(name, pieces, names, ending, preamble)
+    ends = [n for n in range(len(stream) + 1) if FORMATS[name].has_ended(stream[:n])]
     assert ends == [len(stream)]
 
 
@@ -120,7 +133,7 @@ def test_a_stream_ends_at_its_last_byte_and_at_no_other(name, pieces, names, end
 @quick
 @given(PIECES, NAMES, ENDINGS)
 def test_a_stream_cut_off_before_its_ending_is_never_read_as_finished(name, pieces, names, ending):
-    gap = ending.encode() * 2
+    gap = ending.encode() * (1 if name == "ollama" else 2)
     events = stream_of(name, pieces, names, ending).split(gap)[:-1]
     for end in range(len(events) - 2 * (name == "chat")):
         assert FORMATS[name].read_reply(gap.join(events[:end]), True).finish_reason is None

@@ -53,7 +53,19 @@ def messages_loop(ids):
     return [assistant([thinking, *calls]), user(results)]
 
 
-LOOPS = {"chat": chat_loop, "responses": responses_loop, "messages": messages_loop}
+def ollama_loop(ids):
+    calls = [{"id": each, "function": {"name": "ls", "arguments": {}}} for each in ids]
+    return [assistant("", tool_calls=calls, thinking="Hm."), *chat_loop(ids)[1:]]
+
+
+LOOPS = {
+    "chat": chat_loop,
+    "responses": responses_loop,
+    "messages": messages_loop,
+    "ollama": ollama_loop,
+}
+# What tells `explain` the format.
+MARKS = {"messages": {"system": "Hi."}, "ollama": {"keep_alive": 60}}
 
 
 def without_thinking(item):
@@ -86,7 +98,7 @@ async def test_a_handoff_is_exact_within_budget_and_parts_no_call_from_its_resul
         else:
             questions.append(f"Why is part{len(exchanges)} {exchanges[0][0]} so")
             items.append(user(questions[-1]))
-        body = {"model": "m", key: items} | ({"system": "Hi."} if name == "messages" else {})
+        body = {"model": "m", key: items} | MARKS.get(name, {})
         explained = asyncio.run_coroutine_threadsafe(explained_at(budget, body), loop).result()
         sent = explained["upstream_request"][key]
 
