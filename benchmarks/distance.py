@@ -126,6 +126,7 @@ async def failover(given, workloads):
             usual = median(straight)
             print(
                 f"{workload}, {pairs} refused: adds {median(refused) - usual:.1f} ms",
-                f"to {usual:.1f}; the slowest took {max(refused):.1f}, of the others {max(straight):.1f}",
+                f"to {usual:.1f}; the slowest took {max(refused):.1f},",
+                f"of the others {max(straight):.1f}",
                 flush=True,
             )

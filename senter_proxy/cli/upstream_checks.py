@@ -16,6 +16,7 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.schema import Policy
 from senter_proxy.policy.wiring.upstream import MAIN, SENTER
 from senter_proxy.upstreams.addresses import is_azure
+from senter_proxy.upstreams.catalogue import asking_for_models, catalogue_in
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.listings import Listing, look_up, may_be_a_provider
 from senter_proxy.upstreams.outbound.faults import url_setting
@@ -23,8 +24,7 @@ from senter_proxy.upstreams.outbound.proxies import Proxies
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Asked
-from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
-from senter_proxy.wire.formats import CHAT, MESSAGES, OLLAMA
+from senter_proxy.wire.formats import CHAT, MESSAGES
 
 PATIENCE_S = 10
 MODELS_SHOWN = 5
@@ -80,14 +80,13 @@ def _servers(policy: Policy) -> Iterator[_Server]:
 
 async def _ask(client: UpstreamClient, server: _Server) -> Check:
     target, part = server.target, server.part
-    path = {OLLAMA: "/api/tags", MESSAGES: "/v1/models?limit=1000"}.get(target.speaks, "/v1/models")
-    asked = Asked("GET", path, CIMultiDict(target.speaks.own_headers("")), None)
+    keyless = Asked("GET", "/", CIMultiDict(target.speaks.own_headers("")), None)
     place, suspects = target.url, server.url_setting
     try:
         if proxy := client.proxies.to(URL(target.url)):
             place, suspects = f"{place}, through {proxy},", f"{suspects}, or ${proxy.variable}"
         async with asyncio.timeout(PATIENCE_S):
-            arriving = await client.send(asked, target)
+            arriving = await client.send(asking_for_models(keyless, target), target)
             with contextlib.closing(UpstreamReply(arriving, target.speaks)) as reply:
                 body = await reply.whole() or b""
     except (HttpError, TimeoutError) as error:
@@ -116,14 +115,12 @@ def _refused(server: _Server, place: str) -> Check:
 
 def _listed(server: _Server, place: str, body: bytes) -> Check:
     target, part = server.target, server.part
-    items, key = ("models", "name") if target.speaks is OLLAMA else ("data", "id")
-    try:
-        names = [str(each[key]) for each in parse_object(body)[items] or ()]
-    except (Unreadable, *OTHER_SHAPE):
+    if (catalogue := catalogue_in(body, target)) is None:
         detail = f"{place} gave no list of models in the {target.speaks.name} format"
         return Check("warn", part, detail, f"check {server.url_setting}, and its format")
     if not target.model or is_azure(target):  # which lists models, and not their deployments
         return Check("ok", part, f"{place} answers")
+    names = [model.id for model in catalogue.models]
     if _DECORATION.sub("", target.model) in {_DECORATION.sub("", name) for name in names}:
         return Check("ok", part, f"{place} has {target.model}")
     # Only a warning, since some servers answer to any name.

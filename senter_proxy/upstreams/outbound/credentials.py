@@ -32,7 +32,7 @@ _HARMLESS_HEADERS = frozenset(
         SESSION_HEADER.lower(),
     }
 )
-_HARMLESS_PARAMETERS = ("api-version", "beta", "limit", "after_id")
+_HARMLESS_PARAMETERS = ("api-version", "beta", "limit")
 
 
 def fit_to_show(asked: Asked, target: Target) -> Asked:
