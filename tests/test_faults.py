@@ -37,6 +37,7 @@ class Run:
 
     async def upstream(self, request, received):
         if not self.cutting:
+            self.cut.discard(received.body["number"])  # it was cut on a reused connection
             return completion(received, filler(0, 1))
         self.cut.add(received.body["number"])
         if received.body["stream"]:
