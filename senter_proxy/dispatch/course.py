@@ -70,6 +70,10 @@ class Course:
         standing = self.used_up(self.to)
         return f"budget:{standing.budget.name}" if standing else "failover"
 
+    def is_new_to(self, upstream: str) -> bool:
+        """Whether the client, or an earlier reply, had another upstream's ways in mind."""
+        return any(each != upstream for each in (self.asked, *self.trail.authors))
+
     def foreign_to(self, upstream: str) -> frozenset[int]:
         return self.trail.foreign_to(upstream, presumed=self.asked)
 

@@ -36,11 +36,3 @@ def _may_be_mains_twin(name: str, policy: Policy) -> bool:
 
 def is_among(name: str, patterns: tuple[str, ...]) -> bool:
     return any(name == each or fnmatchcase(name.lower(), each.lower()) for each in patterns)
-
-
-def listed_as(model: str, upstream: str, policy: Policy) -> str:
-    """The shortest name that leads to this model of this upstream."""
-    rules = (each for each in policy.dispatch if each.is_by_model and is_among(model, each.model))
-    rule, named = next(rules, None), named_by(model, policy)
-    reached = rule.to if rule else named.upstream if named else MAIN
-    return model if upstream in (reached, MAIN) else f"{model}@{upstream}"

@@ -55,6 +55,10 @@ class Trail:
         found = (self.session, *self.replies.values(), self.continued)
         return [mark.upstream for mark in found if mark and mark.is_private]
 
+    @property
+    def authors(self) -> set[str]:
+        return {mark.upstream for mark in self.replies.values()}
+
     def foreign_to(self, upstream: str, presumed: str) -> frozenset[int]:
         """The messages that hold another upstream's reasoning. One with no mark is `presumed`'s."""
         authors = {at: mark.upstream for at, mark in self.replies.items()}

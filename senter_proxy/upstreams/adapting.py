@@ -1,4 +1,4 @@
-"""Fitting a translated request to its upstream, by what earlier requests with that key showed."""
+"""Fitting a translated or moved request to its upstream, by what that key's earlier ones showed."""
 
 import hashlib
 import threading
@@ -16,6 +16,8 @@ from senter_proxy.wire.translation.concessions import Concession, called_for
 MOST_CONCESSIONS = 12
 _PROMPT = ("messages", "input", "system", "instructions", "tools")
 _MARK = "cache_control"
+REFUSED = (400, 422)
+LONGEST_REFUSAL = 20_000  # bytes that are looked at
 
 
 @dataclass
@@ -28,7 +30,14 @@ class Precedents:
     prompts: TTLCache[bytes, bool] = field(
         default_factory=lambda: TTLCache(MOST_PROFILES, Caching().seconds)
     )
+    # By caller and address, so that requests to other upstreams need not be read.
+    fussy: TTLCache[tuple[str, str], bool] = field(
+        default_factory=lambda: TTLCache(MOST_PROFILES, LESSON_S)
+    )
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+PRECEDENTS = Precedents()
 
 
 class Adapted:
@@ -43,7 +52,8 @@ class Adapted:
         settings = {key: value for key, value in body.items() if key not in _PROMPT}
         self._settings = hashlib.sha256(serialise([self._scope, settings])).digest()
         # Any other client counts on a cache that needs no marks.
-        if target.speaks.caches_at_marks and not _has_marks(body) and self._is_continued(body):
+        needs_marks = target.is_translated and target.speaks.caches_at_marks
+        if needs_marks and not _has_marks(body) and self._is_continued(body):
             body = body | {_MARK: {"type": "ephemeral"}}
         self.body, self._upstream = body, target.speaks
         self.headers: dict[str, str] = {}
@@ -68,6 +78,7 @@ class Adapted:
         with self._precedents.lock:
             if len(self._made) > self._known:
                 self._precedents.conceded[self._settings] = tuple(self._made)
+                self._precedents.fussy[self._scope[:2]] = True
             if self._prompt:
                 self._precedents.prompts[self._prompt] = True
 

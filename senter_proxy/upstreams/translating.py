@@ -12,7 +12,7 @@ from multidict import CIMultiDict
 
 from senter_proxy.failure import HttpError, NotSent, describe
 from senter_proxy.turn import Json
-from senter_proxy.upstreams.adapting import Adapted, Precedents
+from senter_proxy.upstreams.adapting import LONGEST_REFUSAL, PRECEDENTS, REFUSED, Adapted
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
@@ -33,11 +33,9 @@ from senter_proxy.wire.translation.losses import Untranslatable
 from senter_proxy.wire.translation.stream import TranslatedStream
 
 MOST_INFLATED = 128 * 2**20
-LONGEST_REFUSAL = 20_000  # bytes that are looked at
 QUIET_S = 1.0  # before an upstream's sign of life is passed on
 _OF_ONE_FORMAT = ("anthropic-", "openai-beta", "x-openai-", "x-codex-", *CREDENTIAL_HEADERS)
-_MISSHAPEN = (Unreadable, ValueError, IndexError, *OTHER_SHAPE)
-_PRECEDENTS = Precedents()
+MISSHAPEN = (Unreadable, ValueError, IndexError, *OTHER_SHAPE)
 
 
 def translating(inner: Transport) -> Transport:
@@ -63,7 +61,7 @@ def translating(inner: Transport) -> Transport:
                 raise
             arriving.close()
             refusal = whole[:LONGEST_REFUSAL].decode(errors="replace")
-            if reply.status not in (400, 422) or not adapted.concedes(refusal):
+            if reply.status not in REFUSED or not adapted.concedes(refusal):
                 return await _plain(reply, whole, bridge, target)
 
     return send
@@ -73,20 +71,20 @@ async def _without_traces(asked: Asked, target: Target) -> Asked:
     """A conversation may have been translated before the policy changed."""
     raw = asked.body if isinstance(asked.body, bytes) else b""
     if signatures.MARK in raw or "Content-Encoding" in asked.headers:
-        with contextlib.suppress(*_MISSHAPEN):
+        with contextlib.suppress(*MISSHAPEN):
             return await asyncio.to_thread(_repaired, asked, target)
     return asked
 
 
 def _repaired(asked: Asked, target: Target) -> Asked:
-    raw = _inflated(asked)
+    raw = inflated(asked)
     body = signatures.MARK in raw and signatures.without_translated(
         parse_request(raw), target.format
     )
     return asked.with_body(serialise(body)) if body else asked
 
 
-def _inflated(asked: Asked) -> bytes:
+def inflated(asked: Asked) -> bytes:
     raw = asked.body if isinstance(asked.body, bytes) else b""
     return decompress(raw, asked.headers.get("Content-Encoding"), MOST_INFLATED)
 
@@ -95,14 +93,14 @@ def _translated(asked: Asked, target: Target) -> tuple[Bridge, Adapted]:
     bridge = bridge_between(target.format, target.speaks)
     formats = f"from the {target.format.name} format to {target.speaks.name}"
     try:
-        body = parse_request(_inflated(asked))
+        body = parse_request(inflated(asked))
         if asked.path.startswith(DEPLOYMENTS) and not body.get("model"):
             body["model"] = unquote(asked.path.removeprefix(DEPLOYMENTS).partition("/")[0])
         caller = caller_of(asked.headers)
-        return bridge, Adapted(bridge.request(body), bridge.left_out, target, caller, _PRECEDENTS)
+        return bridge, Adapted(bridge.request(body), bridge.left_out, target, caller, PRECEDENTS)
     except Untranslatable as error:
         what = str(error)
-    except _MISSHAPEN as error:
+    except MISSHAPEN as error:
         what = f"a request of this shape ({describe(error)})"
     message = f"senter-proxy cannot translate {what} {formats}, which {target.setting} speaks."
     raise NotSent(400, "untranslatable", message)
@@ -137,7 +135,7 @@ def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int
         body = parse_object(whole)
         if not (error := error_in(body)):
             return 200, serialise(bridge.reply(body))
-    except _MISSHAPEN:
+    except MISSHAPEN:
         message = f"The reply from {target.url} is not in the {target.speaks.name} format."
         raise HttpError(502, "untranslatable_reply", message) from None
     # OpenRouter has sent its 200 by the time that a provider fails, and puts the status in `code`.

@@ -15,6 +15,7 @@ from senter_proxy.server.chat.delivery import Call, Delivery
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.upstreams.local import local_transport
+from senter_proxy.upstreams.moving import accommodating
 from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refused
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
@@ -103,7 +104,8 @@ class Sender:
     def _transport(self, target: Target) -> Transport:
         if target.name == SENTER:
             return local_transport(self.pipeline.services.models.llm, self.plan.turn)
-        return self.client.send
+        is_moved = not target.is_translated and self.plan.course.is_new_to(target.name)
+        return accommodating(self.client.send) if is_moved else self.client.send
 
     @cached_property
     def _own(self) -> Json | None:

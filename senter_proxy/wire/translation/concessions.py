@@ -35,6 +35,7 @@ _MOST_OUTPUT = re.compile(
     r"at most (\d+) completion tokens|max_tokens: \d+ > (\d+), which"
     r"|max_output_tokens'.{0,80}<= (\d+)|valid range of max_tokens is \[1, (\d+)\]"
 )
+_NO_SIGNATURE = "skip_thought_signature_validator"
 _UNKNOWN = re.compile(r"extra_forbidden|unsupported|unknown|not permitted", re.I)
 
 
@@ -71,6 +72,8 @@ def _about_messages(refusal: str) -> Iterator[Concession]:
         yield Concession(_without_reasoning, "reasoning")
     elif "reasoning_content" in refusal:  # DeepSeek wants it on every reply
         yield Concession(lambda body: with_reasoning_repaired(body) or body)
+    if "missing a thought_signature" in refusal:
+        yield Concession(_with_unchecked_calls)
     # These two are Mistral's.
     if "with a length of 9" in refusal:
         yield Concession(_with_short_ids)
@@ -104,6 +107,17 @@ def _without_reasoning(body: Json) -> Json:
     return body | {"messages": [_without("reasoning_content", each) for each in body["messages"]]}
 
 
+def _with_unchecked_calls(body: Json) -> Json:
+    """Gemini has a stand-in for the signature of a call that another model made."""
+    unchecked = {"extra_content": {"google": {"thought_signature": _NO_SIGNATURE}}}
+
+    def signed(message: Json) -> Json:
+        calls = message.get("tool_calls")
+        return message | {"tool_calls": [unchecked | calls[0], *calls[1:]]} if calls else message
+
+    return body | {"messages": list(map(signed, body["messages"]))}
+
+
 def _with_short_ids(body: Json) -> Json:
     def shortened(fields: Json, key: str) -> Json:
         if key not in fields or re.fullmatch("[a-zA-Z0-9]{9}", fields[key]):
@@ -112,7 +126,7 @@ def _with_short_ids(body: Json) -> Json:
 
     messages = []
     for message in body["messages"]:
-        calls = [shortened(call, "id") for call in message.get("tool_calls", ())]
+        calls = [shortened(call, "id") for call in message.get("tool_calls") or ()]
         messages.append(
             shortened(message, "tool_call_id") | ({"tool_calls": calls} if calls else {})
         )
