@@ -204,5 +204,5 @@ class Upkeep:
 
 def _compact(store: Database, now: float, retention_days: float | None) -> None:
     done = store.in_steps(ageing.compacting, now, retention_days)
-    if done.folded or done.erased:
+    if done.folded or retention_days:  # an earlier one may have been cut short after erasing
         store.give_space_back()

@@ -61,7 +61,11 @@ class Served:
             return db.scalar(select(func.count()).select_from(table).where(*conditions))
 
     async def stored(self, words):
-        await eventually(lambda: self.count(moments.c.text == words))
+        async def is_stored():
+            await asyncio.sleep(0.1)  # each look reads the whole table
+            return self.count(moments.c.text == words)
+
+        await eventually(is_stored, seconds=300)
 
     def logged(self, words):
         return [json.loads(line) for line in self.process.log if words in line]
@@ -179,3 +183,25 @@ async def test_children_that_are_stopped_and_then_killed_come_back_and_the_log_s
     await served.well()
     await eventually(lambda: served.count() == 82)
     await eventually(lambda: served.count(~passages.c.indexed, table=passages) == 0)
+
+
+async def test_the_proxy_compacts_by_itself_and_stores_turns_meanwhile(upstream, tmp_path, history):
+    def unfolded(db):
+        is_old = moments.c.time < 1_750_000_000, moments.c.role != "summary"
+        return db.scalar(select(func.count()).where(passages.c.moment_id == moments.c.id, *is_old))
+
+    proxy = RunningProxy(tmp_path, upstream.url, new_notebook())
+    location = Location.of(proxy.home, Sources(proxy.home).load_policy().notebook)
+    said = [f"{n}. {filler(n)}" for n in range(3001)]
+    with contextlib.closing(Database(location.store)) as store:
+        await store.write(record, Exchange(history(*said, when=1_700_000_000), None, "other"))
+        async with proxy.running(wait=False):
+            left = []
+            while count := await store.read(unfolded):
+                left.append(count)
+                await proxy.chat().say(f"Tell me about bay {len(left)}")
+                await proxy.server.chat.finish_shadowing()
+                assert await proxy.services.notebook.upkeep.queue.drained()
+            assert len(set(left)) > 2
+            health = await proxy.health()
+            assert (health["dropped"], health["problems"]) == ({}, {})

@@ -20,7 +20,7 @@ from senter_proxy.notebook.store.slices import InSteps
 _DEFAULTS = {"connect_timeout": 2, "tcp_user_timeout": 10_000, "application_name": "senter-proxy"}
 _HOLDING_TEXT = (
     "moments, passages, passage_words, facts, sessions, decisions, escalations, ledgers, "
-    "handoff_documents"
+    "handoff_documents, orders"
 )
 
 

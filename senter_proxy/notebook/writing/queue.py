@@ -24,7 +24,9 @@ STUCK_S = 1.0  # with no progress, after which nobody is kept waiting for the st
 SLOW_S = 5.0  # with no progress, after which /health says so
 LONGEST_HOLD_S = 10.0  # of one request
 BATCH = 16
-COMPANY_S = 1.0  # after an arrival, during which long work leaves most of the time to requests
+COMPANY_S = 1.0  # after an arrival, during which long work leaves half of the time to requests
+REST_ALONE = 0.2  # of the usual pause, at other times
+ON_SERVER_S = 0.04  # a slice in PostgreSQL, where taking up a history costs a dozen round trips
 FLUSH_EVERY = 40  # transactions
 RETRY_S = 1.0
 
@@ -151,17 +153,19 @@ class WriteQueue:
 
     async def _write_slice(self, pending: Pending) -> None:
         self._in_hand, began = [pending], time.monotonic()
-        # A request shares the interpreter with the slice that it meets, so that one is shorter.
-        seconds, rest = (SLICE_S / 2, 1.0) if began - self._added_at < COMPANY_S else (SLICE_S, 0.2)
+        store, has_company = self._store(), began - self._added_at < COMPANY_S
+        # A request shares the interpreter with the slice that it meets, unless that mostly waits.
+        seconds = ON_SERVER_S if store.shared else SLICE_S / 2 if has_company else SLICE_S
         try:
-            recorded = await self._store().write(write_slice, pending, seconds)
+            recorded = await store.write(write_slice, pending, seconds)
         except Exception as error:
             if _blames_the_store(error):
                 raise
             self._drop(pending, "unwritable", describe(error))
             return
         if recorded.stopped_at:
-            self._next_slice_at = time.monotonic() + pause_after(time.monotonic() - began) * rest
+            pause = pause_after(time.monotonic() - began) * (1 if has_company else REST_ALONE)
+            self._next_slice_at = time.monotonic() + pause
         self._finish([(pending, recorded)])
 
     def _finish(self, written: Written) -> None:
