@@ -63,6 +63,8 @@ async def test_no_turn_is_lost_and_no_reasoning_crosses(
 ):
     other, stage = (await behind(second)).provider, await behind(first)
     main = stage.provider
+    # Two imitations would otherwise make up the same ids, and so the same signatures.
+    other.new_id = lambda prefix, number=0, length=24: X
     keys = {"url": other.url, "format": other.format, "model": other.model, "forward_key": True}
     stage.configure({"fallback": "other"}, upstreams={"other": keys})
     client, went = stage.client(tools={"ls": "a.txt"}, stream=stream), []
