@@ -38,7 +38,7 @@ async def _ask(client: UpstreamClient, policy: Policy, wire: Format, version: Ve
     target = Target.of(policy, wire, name=version.upstream)
     if "://" not in target.url:
         return "[the local LLM is a file, which a replay does not ask]"
-    key = os.environ.get(wire.key_variable, "").strip()
+    key = os.environ.get(target.speaks.key_variable, "").strip()
     headers = CIMultiDict(wire.own_headers(key) | {"Content-Type": "application/json"})
     body = serialise(wire.unstreamed(version.body))
     asked = Asked("POST", wire.prefix + wire.path, headers, body)

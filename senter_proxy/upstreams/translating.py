@@ -13,6 +13,7 @@ from multidict import CIMultiDict
 from senter_proxy.failure import HttpError, NotSent, describe
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.adapting import LONGEST_REFUSAL, PRECEDENTS, REFUSED, Adapted
+from senter_proxy.upstreams.addresses import MOST_INFLATED
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
@@ -32,7 +33,6 @@ from senter_proxy.wire.translation.errors import as_told_to, error_in, refusal_i
 from senter_proxy.wire.translation.losses import Untranslatable
 from senter_proxy.wire.translation.stream import TranslatedStream
 
-MOST_INFLATED = 128 * 2**20
 QUIET_S = 1.0  # before an upstream's sign of life is passed on
 _OF_ONE_FORMAT = ("anthropic-", "openai-beta", "x-openai-", "x-codex-", *CREDENTIAL_HEADERS)
 MISSHAPEN = (Unreadable, ValueError, IndexError, *OTHER_SHAPE)

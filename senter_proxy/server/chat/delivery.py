@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from senter_proxy.failure import HttpError
-from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
 from senter_proxy.language.statements import Statement
@@ -13,7 +12,7 @@ from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.turn import Json, Reply
 from senter_proxy.upstreams.reply import UpstreamReply
-from senter_proxy.upstreams.transport import Arriving
+from senter_proxy.upstreams.transport import SESSION_HEADER, Arriving
 from senter_proxy.wire.coding import Unreadable
 
 CLOSING_S = 0.005  # between a stream's last event and its end, as a rule
@@ -32,7 +31,7 @@ class Call:
 
     @property
     def may_run_tools(self) -> bool:
-        names_a_session = self.reply is not None and hermes_session.HEADER in self.reply.headers
+        names_a_session = self.reply is not None and SESSION_HEADER in self.reply.headers
         return self.outgoing.target.is_hermes_agent or names_a_session
 
     def watching(self, arriving: Arriving) -> Arriving:

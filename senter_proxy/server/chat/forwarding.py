@@ -3,7 +3,6 @@
 from aiohttp import web
 
 from senter_proxy.failure import HttpError
-from senter_proxy.handoff import hermes_session
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.decisions import Decisions
@@ -12,6 +11,7 @@ from senter_proxy.server.chat.outlet import Outlet
 from senter_proxy.server.chat.sender import Replaced, Sender
 from senter_proxy.server.chat.tool_rounds import ToolRounds
 from senter_proxy.upstreams.reply import UpstreamReply
+from senter_proxy.upstreams.transport import SESSION_HEADER
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 
 
@@ -30,7 +30,7 @@ async def forward(sender: Sender, notebook: Notebook) -> web.StreamResponse:
 async def _forward(sender: Sender, outlet: Outlet, notebook: Notebook) -> web.StreamResponse:
     reply = await Failover(sender, outlet).first_answer()
     sent = sender.last.outgoing
-    if hermes_session.HEADER in reply.headers:
+    if SESSION_HEADER in reply.headers:
         sent.target.profile.named_a_session = True
     is_ours_to_rebuild = sent.tool_names or sent.asks_decision
     if reply.status != 200 or sender.last.refused or not is_ours_to_rebuild:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from aiohttp import web
 
-from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -20,7 +19,7 @@ from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refuse
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.translating import translating
-from senter_proxy.upstreams.transport import Asked, Transport
+from senter_proxy.upstreams.transport import SESSION_HEADER, Asked, Transport
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_body
 
@@ -88,7 +87,7 @@ class Sender:
             asked = asked.with_body(serialise(changed.body))
             asked.headers.update(changed.headers)
         if outgoing.session:
-            asked.headers[hermes_session.HEADER] = outgoing.session
+            asked.headers[SESSION_HEADER] = outgoing.session
         if self.plan.is_rewritten or outgoing.body is not None:
             asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
         arriving = await translating(self._transport(target))(asked, target)
