@@ -4,7 +4,7 @@ import pytest
 from cachetools import TTLCache
 
 from senter_proxy.server import intake
-from senter_proxy.upstreams import translating
+from senter_proxy.upstreams.adapting import PRECEDENTS
 from tests.support.billing import filler, long_history
 from tests.support.crossing import MORE, TASK, TOOLS, every_pair, lists_twice
 from tests.support.strict import Clock, instructions
@@ -16,8 +16,8 @@ SYSTEM = instructions(2000)
 def clock(monkeypatch):
     """The proxy's and the provider's."""
     monkeypatch.setattr(intake, "time", clock := Clock())
-    kept_s = translating._PRECEDENTS.prompts.ttl
-    monkeypatch.setattr(translating._PRECEDENTS, "prompts", TTLCache(100, kept_s, clock.time))
+    kept_s = PRECEDENTS.prompts.ttl
+    monkeypatch.setattr(PRECEDENTS, "prompts", TTLCache(100, kept_s, clock.time))
     return clock
 
 
