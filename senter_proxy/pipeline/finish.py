@@ -1,7 +1,7 @@
 """What a finished request leaves behind: its account, and its record in the notebook."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -39,7 +39,7 @@ class Result:
     saved_facts: tuple[Statement, ...] = ()
     hidden: tuple[Json, ...] = ()  # our tool rounds
     failed: Mapping[str, str] = field(default_factory=dict)  # upstreams that were tried before
-    left_out: tuple[str, ...] = ()  # by translation
+    left_out: Sequence[str] = ()  # by translation
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":

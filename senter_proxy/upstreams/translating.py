@@ -5,7 +5,6 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import cast
 from urllib.parse import unquote
 
 from multidict import CIMultiDict
@@ -173,8 +172,7 @@ async def _streamed(
 
     headers = reply.headers_for_another_body()
     headers["Content-Type"] = target.format.framing.content_type
-    left_out = cast(tuple[str, ...], bridge.left_out)  # no copy, since the reply may add to it
-    return replace(arriving, headers=headers, read=read, left_out=left_out)
+    return replace(arriving, headers=headers, read=read, left_out=bridge.left_out)
 
 
 def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:

@@ -1,6 +1,6 @@
 """What passes between the proxy and an upstream, whichever way it is carried."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -70,7 +70,7 @@ class Arriving:
     # The next bytes, or none at the end. It raises `HttpError`, and loses nothing if cancelled.
     read: Callable[[], Awaitable[bytes]]
     close: Callable[[], None]
-    left_out: tuple[str, ...] = ()  # of the request, by translation: names, and never text
+    left_out: Sequence[str] = ()  # by translation: names, and never text; a stream may add to it
 
 
 Transport = Callable[[Asked, Target], Awaitable[Arriving]]
