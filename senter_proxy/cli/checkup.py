@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.answers.plugins.hosting.slot import Slot
+from senter_proxy.cli.dispatch_checks import check_dispatch
 from senter_proxy.cli.running import ask_proxy
 from senter_proxy.cli.upstream_checks import PATIENCE_S, check_local_llm, check_upstreams
 from senter_proxy.failure import Quotable, describe
@@ -43,6 +44,7 @@ async def examine(sources: Sources) -> list[Check]:
             *await asyncio.to_thread(check_notebook, Location.of(sources.home, policy.notebook)),
             *await _plugins(plugins, policy),
             *await check_upstreams(policy, sources.home),
+            *await asyncio.to_thread(check_dispatch, policy, sources.home),
             *await asyncio.to_thread(_truncation, sources.home),
         ]
     finally:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from senter_proxy.dispatch import examples
-from senter_proxy.dispatch.model_names import is_among
+from senter_proxy.dispatch.model_names import is_among, spellings_of
 from senter_proxy.language.text import edges, well_formed
 from senter_proxy.models.roster import Models
 from senter_proxy.policy.loading import Settings
@@ -55,8 +55,10 @@ class Request:
 
 def is_addressed_by(rule: DispatchRule, request: Request) -> bool:
     """The conditions on its model and its owner."""
-    named = ((request.model, rule.model), (request.user, rule.owner))
-    return all(not patterns or is_among(name, patterns) for name, patterns in named)
+    # Another spelling of the name must not get round a private rule.
+    models = spellings_of(request.model) if rule.private else [request.model]
+    is_model = not rule.model or any(is_among(each, rule.model) for each in models)
+    return is_model and (not rule.owner or is_among(request.user, rule.owner))
 
 
 def has_the_shape(rule: DispatchRule, request: Request, models: Models) -> bool:

@@ -30,6 +30,7 @@ class Course:
     owner: str = ""
     trail: Trail = field(default_factory=Trail)
     standings: tuple[Standing, ...] = ()
+    free: frozenset[str] = frozenset()  # upstreams that only a budget which names them stops
     fault: HttpError | None = None  # it may go nowhere
 
     def by_rule(self, name: str, to: str, stays: bool) -> Self:
@@ -56,6 +57,7 @@ class Course:
     def used_up(self, upstream: str) -> Standing | None:
         """Of several, one that refuses."""
         closed = [s for s in self.standings if s.is_used_up and s.budget.covers(upstream)]
+        closed = [s for s in closed if s.budget.upstreams or upstream not in self.free]
         return min(closed, key=lambda each: each.budget.then != REFUSE, default=None)
 
     def refusal(self) -> HttpError:

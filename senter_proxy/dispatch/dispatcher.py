@@ -41,9 +41,9 @@ class Dispatcher:
                 course = _as_before(course, request.turn, policy, acting)
             course = await privacy.applied(course, request, self._models)
             budgets = policy.budgets if request.is_chat else ()
-            return replace(
-                course, standings=await self.budgets.standings(budgets, course.owner, now)
-            )
+            standings = await self.budgets.standings(budgets, course.owner, now)
+            free = frozenset(filter(policy.is_free, policy.upstream_names if budgets else ()))
+            return replace(course, standings=standings, free=free)
         except Exception as error:
             log.error("dispatch failed; private rules and budgets close", cause=describe(error))
             unknown = tuple(Standing(each, None) for each in policy.budgets)
@@ -76,6 +76,7 @@ class Dispatcher:
             model=digest(turn.model),
             subject=course.subject,
             is_private=course.is_private and course.because != UNJUDGED,
+            private_rule=course.because if course.is_private else None,
         )
         self._trails.keep(turn, reply, mark, shadow)
 

@@ -34,5 +34,11 @@ def _may_be_mains_twin(name: str, policy: Policy) -> bool:
     return name in stand_ins and (is_hosted or not is_main_hosted)
 
 
+def spellings_of(model: str) -> list[str]:
+    """As it is, without an `@upstream`, and without Ollama's `:latest`."""
+    bare = model.rpartition("@")[0] or model
+    return [model, bare, bare.removesuffix(":latest")]
+
+
 def is_among(name: str, patterns: tuple[str, ...]) -> bool:
     return any(name == each or fnmatchcase(name.lower(), each.lower()) for each in patterns)

@@ -35,6 +35,7 @@ class Mark(BaseModel):
     model: str  # a hash of the client's name for it
     subject: str | None = None  # the rule that the conversation stays with
     is_private: bool = False
+    private_rule: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,9 @@ class Trail:
         return self.continued or self.replies.get(max(self.replies, default=0))
 
     @property
-    def private(self) -> list[str]:
-        """The upstreams that it was confined to."""
+    def private(self) -> list[Mark]:
         found = (self.session, *self.replies.values(), self.continued)
-        return [mark.upstream for mark in found if mark and mark.is_private]
+        return [mark for mark in found if mark and mark.is_private]
 
     @property
     def authors(self) -> set[str]:

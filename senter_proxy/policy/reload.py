@@ -54,6 +54,11 @@ class LiveSettings:
 
     def _reload(self) -> None:
         try:
+            if self.sources.user_policy not in self._stamps and self._settings.policy.fails_closed:
+                cause = (
+                    "is missing or empty, and had private rules or budgets; to drop them, write {}"
+                )
+                raise PolicyError(f"{self.sources.user_policy} {cause}")
             self._settings = self.sources.load()
         except PolicyError as error:
             self.problem = str(error)

@@ -162,6 +162,15 @@ class Policy(Section):
     def private_rules(self) -> list[DispatchRule]:
         return [rule for rule in self.dispatch if rule.private]
 
+    @property
+    def fails_closed(self) -> bool:
+        return bool(self.private_rules or self.budgets or self.senter.private)
+
+    def is_free(self, name: str) -> bool:
+        upstream = self.upstream if name == MAIN else self.upstreams.get(name)
+        prices = upstream.prices if upstream else {}
+        return "default" in prices and not any(p.input or p.output for p in prices.values())
+
     def fallbacks_of(self, name: str) -> tuple[str, ...]:
         upstream = self.upstream if name == MAIN else self.upstreams.get(name)
         return upstream.fallback if upstream else ()

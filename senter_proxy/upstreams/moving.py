@@ -6,12 +6,11 @@ It goes as it is, unless that upstream refuses something of its predecessor's, s
 import asyncio
 import contextlib
 from dataclasses import replace
-from functools import partial
 
 from senter_proxy.upstreams.adapting import LONGEST_REFUSAL, PRECEDENTS, REFUSED, Adapted
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
-from senter_proxy.upstreams.translating import MISSHAPEN, inflated
+from senter_proxy.upstreams.translating import MISSHAPEN, inflated, once
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
 from senter_proxy.wire.coding import parse_request, serialise
 from senter_proxy.wire.credentials import caller_of
@@ -26,8 +25,9 @@ def accommodating(inner: Transport) -> Transport:
             reply = UpstreamReply(arriving, target.speaks)
             with contextlib.closing(reply):
                 refusal = (await reply.whole() or b"")[:LONGEST_REFUSAL].decode(errors="replace")
+                as_it_came = await reply.peek()
             if not await asyncio.to_thread(request.adapt, refusal):
-                return replace(arriving, read=partial(anext, reply.chunks(), b""))
+                return replace(arriving, read=once(as_it_came))
         if request.adapted and arriving.status == 200:
             request.adapted.accepted()
         return replace(arriving, left_out=tuple(request.left_out))

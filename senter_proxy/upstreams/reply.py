@@ -24,6 +24,7 @@ class UpstreamReply:
         self._seen = bytearray()
         self._given = 0  # bytes of it that have been handed on
         self._peeked = 0
+        self.is_hollow = False  # a stream that was found to end before its first words
 
     @property
     def is_encoded(self) -> bool:

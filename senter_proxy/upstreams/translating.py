@@ -126,7 +126,7 @@ async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Tar
         reason = reason if status == 200 else None
     headers = reply.headers_for_another_body()
     headers.update({"Content-Type": "application/json", "Content-Length": str(len(body))})
-    return Arriving(status, reason, headers, _once(body), reply.close, tuple(bridge.left_out))
+    return Arriving(status, reason, headers, once(body), reply.close, tuple(bridge.left_out))
 
 
 def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int, bytes]:
@@ -150,7 +150,7 @@ async def _streamed(
     arriving: Arriving, reply: UpstreamReply, bridge: Bridge, target: Target
 ) -> Arriving:
     stream = TranslatedStream(bridge, target.format, target.speaks)
-    source = _once(await reply.whole() or b"") if reply.is_encoded else arriving.read
+    source = once(await reply.whole() or b"") if reply.is_encoded else arriving.read
     last_sent = time.monotonic()
 
     async def read() -> bytes:
@@ -175,7 +175,7 @@ async def _streamed(
     return replace(arriving, headers=headers, read=read, left_out=bridge.left_out)
 
 
-def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:
+def once(body: bytes) -> Callable[[], Awaitable[bytes]]:
     rest = [body]
 
     async def read() -> bytes:

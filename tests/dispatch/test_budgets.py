@@ -48,6 +48,11 @@ async def test_another_upstream_can_take_over(proxy, wire):
     assert talk.because == "budget:cap"
 
 
+async def test_an_upstream_that_costs_nothing_goes_on(proxy, wire):
+    wire(upstreams={"local": {"prices": {"input": 0, "output": 0}}}, **budget(0))
+    assert [await Talk(proxy, model=name).say() for name in ("m", "small")] == [429, "local"]
+
+
 async def test_a_failover_does_not_spend_past_a_budget(proxy, wire, local, upstream):
     wire(upstreams={"local": {"fallback": "main"}}, **budget(0, upstreams=["main"]))
     local.answers(lambda _: refusal("busy", 503))

@@ -68,6 +68,13 @@ async def test_a_stream_that_fails_before_its_first_word_fails_over(proxy, wire,
         assert len(upstream.received) > before
 
 
+@pytest.mark.parametrize("body", [b"", events(chunk({"role": "assistant"}), done=False)])
+async def test_a_stream_that_ends_before_its_first_word_fails_over(proxy, wire, upstream, body):
+    wire(upstream=TO_LOCAL)
+    upstream.answers(lambda _: web.Response(body=body, content_type="text/event-stream"))
+    assert await Talk(proxy, stream=True).say() == "local"
+
+
 async def test_a_stream_that_has_begun_breaks_off_and_is_not_asked_again(
     proxy, wire, upstream, local
 ):

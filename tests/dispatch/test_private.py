@@ -3,9 +3,10 @@ import json
 import psutil
 import pytest
 
-from senter_proxy.dispatch import privacy
+from senter_proxy.dispatch import privacy, scanning
 from senter_proxy.dispatch.dispatcher import Dispatcher
 from senter_proxy.pipeline import stages
+from senter_proxy.policy import reload
 from tests.support.dispatch import TASK, TOOLS, Talk
 from tests.support.proxy import assistant, system, user
 from tests.support.upstream import refusal, tool_call
@@ -53,6 +54,73 @@ async def test_any_part_of_the_conversation_can_meet_it(proxy, wire, history):
     assert await Talk(proxy, *history, tools=TOOLS).say() == "local"
 
 
+def calling(arguments):
+    use = {"type": "tool_use", "id": "c1", "name": "ls", "input": arguments}
+    result = {"type": "tool_result", "tool_use_id": "c1", "content": "ok"}
+    return {"messages": [user("Look it up"), assistant([use]), user([result])]}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("chat/completions", {"messages": [user(json.dumps({"a": "her\ttherapist"}))]}),
+        ("chat/completions", {"messages": [user(json.dumps("her “therapist”"))]}),
+        ("chat/completions", {"messages": [user(r"Open C:\notes\therapist")]}),
+        ("chat/completions", {"messages": [user("Edit it")], "prediction": {"content": SECRET}}),
+        ("messages", calling({"therapist": "Tuesday"})),
+        ("messages", calling({"role": "therapist"})),
+        ("messages", {"messages": [user(TASK)], "system": [{"type": "text", "text": SECRET}]}),
+        ("responses", {"input": TASK, "instructions": SECRET}),
+    ],
+)
+async def test_neither_escapes_nor_odd_places_hide_it(proxy, wire, upstream, local, path, body):
+    wire(dispatch=[HEALTH])
+    async with proxy.post({"model": "m"} | body, f"/v1/{path}"):
+        assert (len(local.received), upstream.received) == (1, [])
+
+
+@pytest.mark.parametrize("model", ["Small", "small@local", "small@main", "small:latest"])
+async def test_a_rule_by_model_holds_for_each_spelling_of_it(proxy, wire, model):
+    wire(dispatch=[{"name": "mine", "model": "small", "to": "local", "private": True}])
+    explained = await proxy.explain(TASK, model=model)
+    assert (explained["upstream"], explained["private"]) == ("local", True)
+
+
+async def test_a_conversation_that_comes_to_meet_an_earlier_rule_goes_nowhere(proxy, wire, spare):
+    wire(dispatch=[HEALTH, {"name": "work", "match": "acme", "to": "spare", "private": True}])
+    talk = Talk(proxy)
+    assert [await talk.say(each) for each in ("Draft the acme memo", SECRET)] == ["spare", 400]
+    assert "therapist" not in spare.last.text
+    talk = Talk(proxy)
+    assert [await talk.say(each) for each in (SECRET, "Draft the acme memo")] == ["local"] * 2
+
+
+async def test_a_conversation_follows_its_rule_to_another_upstream(proxy, wire):
+    wire(dispatch=[HEALTH])
+    talk = Talk(proxy)
+    for words in (SECRET, "Make it shorter"):
+        await talk.say(words)
+    del talk.messages[:2]
+    wire(dispatch=[HEALTH | {"to": "spare"}])
+    assert await talk.say("And more cheerful") == "spare"
+
+
+async def test_it_outlasts_the_loss_of_the_policy_file(proxy, wire, monkeypatch):
+    monkeypatch.setattr(reload, "SAVE_GRACE_S", 0)
+    wire(dispatch=[HEALTH])
+    await proxy.health()
+    proxy.home.policies.unlink()
+    assert "missing or empty" in (await proxy.health())["problems"]["policy"]
+    assert await Talk(proxy).say(SECRET) == "local"
+
+
+async def test_its_upstreams_refusal_reaches_the_client(proxy, wire, local):
+    wire(dispatch=[HEALTH])
+    local.answers(lambda _: refusal("no such model"))
+    talk = Talk(proxy)
+    assert (await talk.say(SECRET), talk.error["message"]) == (400, "no such model")
+
+
 async def test_it_can_be_met_by_meaning(proxy, wire):
     wire(dispatch=[BY_MEANING])
     said = ("My doctor says the rash and the fever may be lupus, what now?", TASK)
@@ -93,7 +161,7 @@ async def test_a_used_up_budget_refuses_it_and_does_not_move_it(proxy, wire, spa
 
 @pytest.mark.fails_locally
 @pytest.mark.parametrize(
-    ("where", "name"), [(stages, "planned"), (privacy, "_is_found"), (Dispatcher, "_by_model")]
+    ("where", "name"), [(stages, "planned"), (scanning, "is_found"), (Dispatcher, "_by_model")]
 )
 async def test_a_fault_of_ours_closes(proxy, wire, monkeypatch, where, name):
     wire(dispatch=[HEALTH])

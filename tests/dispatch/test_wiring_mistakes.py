@@ -1,5 +1,6 @@
 import pytest
 
+from senter_proxy.cli.dispatch_checks import check_dispatch
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
@@ -34,3 +35,12 @@ def test_a_mistake_names_its_line(tmp_path, content, complaint):
     (home := Home(tmp_path)).policies.write_text(content)
     with pytest.raises(PolicyError, match=complaint):
         Sources(home).load()
+
+
+def test_doctor_finds_a_damaged_store_and_a_rule_that_sends_the_wrong_model(tmp_path):
+    hosted = "upstreams: {far: {url: 'https://llm.invalid/v1'}}\n"
+    rules = "dispatch: [{name: a, match: x, to: far}, {name: b, model: 'far-*', to: far}]"
+    (home := Home(tmp_path)).policies.write_text(hosted + rules)
+    home.dispatch.write_bytes(b"not a database " * 100)
+    checks = check_dispatch(Sources(home).load_policy(), home)
+    assert [each.part for each in checks if each.mend] == ["dispatch", "rule a"]

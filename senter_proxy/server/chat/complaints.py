@@ -61,6 +61,7 @@ async def _in_stream(reply: UpstreamReply, wire: Format, outlet: Outlet) -> str 
             await outlet.keep_alive(reply, reply.take(comments))
         if is_overdue:
             return None
+    reply.is_hollow = True
     return None
 
 

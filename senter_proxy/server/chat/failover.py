@@ -62,6 +62,8 @@ class Failover:
             self._rests.failed(target, course.owner, cause, outcome.headers, now)
         elif status == 200 and call.refused:
             return "error-in-reply"
+        elif isinstance(outcome, UpstreamReply) and outcome.is_hollow:
+            self._rests.failed(target, course.owner, cause := "empty-reply", {}, now)
         elif status < 400:
             self._rests.answered(target, course.owner)
             return None
