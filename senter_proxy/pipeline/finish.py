@@ -1,6 +1,6 @@
 """What a finished request leaves behind: its account, and its record in the notebook."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -37,7 +37,7 @@ class Result:
     saved_facts: tuple[Statement, ...] = ()
     hidden: tuple[Json, ...] = ()  # our tool rounds
     failed: Mapping[str, str] = field(default_factory=dict)  # upstreams that were tried before
-    left_out: tuple[str, ...] = ()  # by translation
+    left_out: Sequence[str] = ()  # by translation
     sources: tuple[str, ...] = ()  # that our tools showed the upstream
 
     @classmethod

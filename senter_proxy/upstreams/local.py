@@ -10,13 +10,12 @@ from senter_proxy.failure import HttpError, NotSent, Unavailable, Unreachable
 from senter_proxy.models.local_llm.endpoint import is_own_call
 from senter_proxy.models.local_llm.llm import LocalLLM, collect
 from senter_proxy.turn import Json, Turn
+from senter_proxy.upstreams.addresses import MOST_INFLATED
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_reply import message_of
 from senter_proxy.wire.coding import Unreadable, decompress, parse_request, serialise
-
-MOST_BYTES = 64 * 2**20
 
 
 def local_transport(llm: LocalLLM | None, turn: Turn | None) -> Transport:
@@ -30,7 +29,7 @@ def local_transport(llm: LocalLLM | None, turn: Turn | None) -> Transport:
             message = "The local LLM cannot take this request, or its tools or attachments."
             raise NotSent(400, "beyond_local_llm", message)
         body = parse_request(
-            decompress(asked.body, asked.headers.get("Content-Encoding"), MOST_BYTES)
+            decompress(asked.body, asked.headers.get("Content-Encoding"), MOST_INFLATED)
         )
         is_stream = bool(body.get("stream"))
         pieces = _events(llm, body) if is_stream else _completion(llm, body, target.model)
