@@ -12,18 +12,23 @@ import psutil
 import pytest
 import yaml
 
+from senter_proxy.notebook.search.chroma_folder import FILES
+from senter_proxy.notebook.search.sizes import LARGE
+from senter_proxy.notebook.store.database import Database
 from senter_proxy.policy.home import Home
 from senter_proxy.wire.chat.chat_reply import read_reply
 from tests.support.billing import filler
 from tests.support.command import serving
-from tests.support.proxy import BASE_POLICY, eventually, user
+from tests.support.proxy import BASE_POLICY, eventually, owner_key, user
 from tests.support.upstream import chunk, completion, events, stream_of
+from tests.support.vectors import random_vectors, store_vectors
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses prlimit")]
 
 POLICY = yaml.safe_dump({"tokens": BASE_POLICY["tokens"]})  # with the shipped deadline
 CHILDREN = ("encoder", "index")
 CLIENTS = 4
+KEY = "a-key"
 # Between them they use a rule, the encoder, a plugin and a search of the notebook.
 SAYINGS = ("Why is shelf {} loose?", "lovely day {}", "what is {} + 2", "what did I say of bay {}?")
 
@@ -203,9 +208,15 @@ async def cut_the_upstream(run):
 async def test_no_request_fails_and_no_note_is_lost_whatever_fails(upstream, tmp_path):
     home = Home(tmp_path)
     home.policies.write_text(POLICY)
+    with contextlib.closing(Database(home.notebook)) as store, store.writing() as db:
+        store_vectors(db, owner_key(KEY), random_vectors(LARGE))  # so that Chroma is in use
     async with (
         serving("--home", home.path, "--upstream", upstream.url) as process,
-        aiohttp.ClientSession(process.url, timeout=aiohttp.ClientTimeout(20)) as http,
+        aiohttp.ClientSession(
+            process.url,
+            headers={"Authorization": f"Bearer {KEY}"},
+            timeout=aiohttp.ClientTimeout(20),
+        ) as http,
     ):
         run = Run(process, home, http)
         upstream.script = run.upstream
@@ -226,5 +237,5 @@ async def test_no_request_fails_and_no_note_is_lost_whatever_fails(upstream, tmp
     assert run.committed <= run.notes()
     assert not [line for line in process.log if "Traceback" in line]
     assert rows(home.notebook, "PRAGMA integrity_check") == [("ok",)]
-    indexed = rows(home.index / "chroma.sqlite3", "SELECT count(*) FROM embeddings")
+    indexed = rows(home.index / FILES / "chroma.sqlite3", "SELECT count(*) FROM embeddings")
     assert indexed == rows(home.notebook, "SELECT count(*) FROM passages")
