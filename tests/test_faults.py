@@ -17,9 +17,10 @@ from senter_proxy.notebook.search.sizes import LARGE
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.policy.home import Home
 from senter_proxy.wire.chat.chat_reply import read_reply
+from senter_proxy.wire.credentials import owner_key
 from tests.support.billing import filler
 from tests.support.command import serving
-from tests.support.proxy import BASE_POLICY, eventually, owner_key, user
+from tests.support.proxy import BASE_POLICY, eventually, user
 from tests.support.upstream import chunk, completion, events, stream_of
 from tests.support.vectors import random_vectors, store_vectors
 

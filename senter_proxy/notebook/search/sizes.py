@@ -28,6 +28,6 @@ def is_large(db: Connection, owner_id: int) -> bool:
 def large_owners(db: Connection) -> dict[int, int]:
     """Each with the number of vectors that its collection should hold."""
     counts = select(passages.c.owner_id, func.count()).group_by(passages.c.owner_id)
-    waiting = dict(db.execute(counts.where(~passages.c.indexed)).tuples().all())
+    waiting = dict(db.execute(counts.where(~passages.c.indexed)).all())
     large = db.execute(counts.having(func.count() >= LARGE))
     return {owner_id: count - waiting.get(owner_id, 0) for owner_id, count in large}
