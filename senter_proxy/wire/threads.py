@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 
 from senter_proxy.policy.loading import Settings
-from senter_proxy.turn import Inbound, Message, Reply, Turn
+from senter_proxy.turn import Inbound, Message, Reply, Turn, once_per_message
 from senter_proxy.wire.formats import format_of, read_turn
+from senter_proxy.wire.large.aside import aside, is_large
 from senter_proxy.wire.rereading import Rereading
 
 MOST_BYTES = 30_000_000
@@ -25,9 +26,18 @@ class Threads:
         self._threads: LRUCache[tuple[str, str], _Thread] = LRUCache(MOST_BYTES, _size)
         self._rereading = Rereading()
 
-    def read(self, inbound: Inbound, settings: Settings) -> Turn:
+    async def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """The turn with its whole history."""
-        turn = read_turn(inbound, settings, self._rereading)
+        turn = await aside(inbound, read_turn, inbound, settings, self._rereading)
+        if is_large(inbound) and format_of(inbound).is_stored(turn.body):
+            await aside(inbound, list, map(_without_payload, turn.messages))  # ahead of `keep`
+        return self._whole(turn)
+
+    def read_at_once(self, inbound: Inbound, settings: Settings) -> Turn:
+        """For a request that is not large."""
+        return self._whole(read_turn(inbound, settings, self._rereading))
+
+    def _whole(self, turn: Turn) -> Turn:
         if not turn.continues:
             return turn
         thread = self._threads.get((turn.owner_key, turn.continues))
@@ -37,9 +47,9 @@ class Threads:
         messages = (instructions, *thread.messages, *own)
         return replace(turn, messages=messages, partial=turn.partial or thread.partial)
 
-    def read_or_none(self, inbound: Inbound, settings: Settings) -> Turn | None:
+    async def read_or_none(self, inbound: Inbound, settings: Settings) -> Turn | None:
         try:
-            return self.read(inbound, settings)
+            return await self.read(inbound, settings)
         except Exception:  # a fault of ours must not get in the way of the user's wiring either
             return None
 
@@ -62,7 +72,10 @@ def _size(thread: _Thread) -> int:
 
 
 def _without_payload(message: Message) -> Message:
-    if not message.items:
-        return message
+    return _bare(message) if message.items else message
+
+
+@once_per_message
+def _bare(message: Message) -> Message:
     kinds = (replace(each, part=each.part and {"type": each.kind}) for each in message.attachments)
     return replace(message, items=(), attachments=tuple(kinds))

@@ -17,7 +17,8 @@ from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place, locate
 from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import GONE
-from senter_proxy.notebook.maintenance.archive import export_notebook, import_notebook, read_archive
+from senter_proxy.notebook.maintenance.archive import export_notebook, read_archive
+from senter_proxy.notebook.maintenance.importing import importing
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import schema
@@ -26,6 +27,7 @@ from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
 from tests.support.servers import needs_servers, new_database
+from tests.support.steps import at_one_go
 
 
 def samples(ending):
@@ -81,8 +83,8 @@ def test_a_postgresql_notebook_opens_whole(sample, settings):
 
 @samples(".yaml")
 def test_an_export_imports_whole_and_only_once(sample, db, settings):
-    import_notebook(db, read_archive(sample))
-    assert not any(import_notebook(db, read_archive(sample)).values())
+    at_one_go(importing(db, read_archive(sample)))
+    assert not any(at_one_go(importing(db, read_archive(sample))).values())
     assert_whole(db, sample, settings, stored=False)
 
 

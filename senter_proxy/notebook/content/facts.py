@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, insert, select, update
 from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement
+from senter_proxy.language.superseding import supersedes
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import lift_mark
@@ -44,7 +45,7 @@ def add_fact(
     if not said.kind and not outdated:
         return None  # a correction of something that was never a fact
     # An order may be carried out after something that was said later.
-    newer = next((row.id for row in outdated if row.created_at > now), None)
+    newer = next((row.id for row in outdated if row.created_at > now and not replacing), None)
     new_id = inserted_id(
         db,
         insert(facts).values(
@@ -83,7 +84,7 @@ def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: fl
 
 def _replaces(said: Statement, old: Record) -> bool:
     if said.subject and said.subject == old.subject:
-        return True
+        return supersedes(said, old.text)
     if not said.corrects or (said.subject and old.subject):
         return False
     new_words, old_words = stems(said.text), stems(old.text)

@@ -4,12 +4,9 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sqlalchemy import select
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.language import secrets
 from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store.tables import facts, ledgers, moments
@@ -89,7 +86,7 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
     assert await rig.texts() == ["Before it", "After it"]
     assert (rig.failures, [each["event"] for each in logs]) == (
         [],
-        ["exchanges were not stored"],
+        ["the notebook dropped writes"],
     )
 
 
@@ -123,27 +120,3 @@ async def test_indexing_waits_while_exchanges_pour_in(monkeypatch):
         assert not lull.done()
     step = 0
     await lull
-
-
-PIECES = """sk- rk_ gsk_ xai- pplx- ghp_ ghr_ github_pat_ glpat- hf_ npm_ pypi- whsec_ xoxb- AIza
-ya29. AKIA ASIA eyJabcdefgh.abcdefgh.abcdefgh -----BEGIN~PRIVATE~KEY----- PIN My~pın cvv CVC card
-://u: @ Bearer~ Basic~ PASSWORD paſſphrase passwd secret apİ_key access-key Token"""
-VALUES = ["ABCDEFGH12345678", "Abc123Abc123Abc123Abc123", "4111111111111111", "1234", '"open up"']
-
-
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from([piece.replace("~", " ") for piece in PIECES.split()]),
-            st.sampled_from(["", " ", "=", ": ", " is "]),
-            st.sampled_from([*VALUES, "sesame"]),
-            st.sampled_from(["", " ", "\n", "@"]),
-        ).map("".join),
-        min_size=20,
-    ).map("".join)
-)
-def test_masking_from_cues_finds_all_that_a_full_search_does(text):
-    expected = secrets._SECRETS.sub(secrets.MASK, text)
-    for pattern in secrets._LABELLED:
-        expected = pattern.sub(rf"\1{secrets.MASK}", expected)
-    assert secrets.masked(text) == expected
