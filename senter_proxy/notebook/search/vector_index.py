@@ -63,7 +63,7 @@ class VectorIndex:
         self._replica = secrets.token_hex(8)
         self._has_indexed = False
         self._collections = OwnerCollections(database, self._call)
-        self._surveyed: tuple[int, float] | None = None  # which of the child's starts, and when
+        self._surveyed: tuple[int, float] | None = None  # which of the child's starts, till when
 
     @property
     def problem(self) -> str | None:
@@ -113,8 +113,8 @@ class VectorIndex:
         return found
 
     def _needs_survey(self) -> bool:
-        start, when = self._surveyed or (None, 0.0)
-        is_stale = start != self.child.starts or time.monotonic() - when > SURVEY_S
+        start, until = self._surveyed or (None, 0.0)
+        is_stale = start != self.child.starts or time.monotonic() > until
         return self.searches and (is_stale or self._collections.shrunk)
 
     async def _settle_collections(self) -> bool:
@@ -123,11 +123,12 @@ class VectorIndex:
             # Not between the batches of one removal, which would have the rest copied for nothing.
             if not self._needs_survey() or await self._database.read(_is_removing):
                 return False
-            surveyed = (self.child.starts, time.monotonic())
+            surveyed = (self.child.starts, time.monotonic() + SURVEY_S)
             await collections.survey()
             self._surveyed = surveyed
         if collections.waiting and self._database.shared and not await self._take_duty():
             collections.leave_to_another()
+            self._surveyed = (self.child.starts, time.monotonic() + DUTY_S)  # it may die midway
         if not collections.waiting:
             return False
         await collections.step()

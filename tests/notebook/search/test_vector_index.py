@@ -89,7 +89,8 @@ async def test_an_owner_that_grows_moves_into_chroma_and_is_found_all_the_way(st
         assert set(await nearest(index, other_id, VECTORS[500])) == set(others)
 
 
-async def test_filling_that_was_cut_short_is_finished_after_a_restart(store, opened):
+async def test_filling_that_was_cut_short_is_finished_after_a_restart(store, opened, monkeypatch):
+    monkeypatch.setattr("senter_proxy.notebook.search.vector_index.DUTY_S", 3)
     owner_id, ids = await store.write(store_vectors, "a", VECTORS[: sizes.LARGE], indexed=True)
     async with opened() as index:
         await index.catch_up()
