@@ -64,7 +64,7 @@ def assigned(raw: bytes) -> Iterator[tuple[int, int]]:
             if not (_stands_for_one(value) or raw.endswith((b"(", b"["), start, at)):
                 yield start, at
         elif _is_secret(name, sign, value, is_quoted=group != 6):
-            yield found.span(group)
+            yield found.end(2), found.end()
 
 
 def in_prose(raw: bytes) -> Iterator[tuple[int, int]]:
