@@ -18,7 +18,7 @@ _NAMES_A_SECRET = re.compile(_SECRET_NAME, re.I)
 _VALUE = r"""(?:"([^"\n]{4,})"|'([^'\n]{4,})'|([^\s"'`,;()\\=][^\s"'`,;()\\]{3,}\(?))"""
 _ASSIGNED = re2.compile(
     rf"""(?i)(?:({_SECRET_NAME})|key(?:_base)?|salt|auth|credentials)"""
-    rf"""(?:\\?["'])?\]?( ?(?::=|=>|=|:) ?)(?:\\?"([^"\n\\]{{4,}})\\"|{_VALUE})""".encode()
+    rf"""(?:\\?["'])?\]?( *(?::=|=>|=|:) *)(?:\\?"([^"\n\\]{{4,}})\\"|{_VALUE})""".encode()
 )
 _TO_THE_END_OF_THE_WORD = re2.compile(rb"""[^\s"'`\\]*""")
 _REFERENCE = re.compile(
@@ -27,7 +27,7 @@ _REFERENCE = re.compile(
 )
 _CODE = re.compile(r"[\w.$?:<>&*!-]*[(\[].*|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+)+\W*", re.I)
 _RANDOM = re.compile(r"\d[A-Za-z]+\d+[A-Za-z]|[A-Za-z\d+/]{20}=")
-_IS_NO_WORD = re.compile(r"[\d!@#$%*]")
+_DIGIT_OR_SIGN = re.compile(r"[\d!@#$%*]")
 
 _SPOKEN_NAME = (
     r"pass(?:word|wd|phrase)|secret(?:[ _-]access)?(?:[ _-]key)?|(?:api|access)[ _-]?key|token"
@@ -57,13 +57,12 @@ def assigned(raw: bytes) -> Iterator[tuple[int, int]]:
         at = found.end()
         group = next(each for each in (3, 4, 5, 6) if found[each])
         name, sign, value = (_text(found[each]) for each in (1, 2, group))
-        if (
-            name.isupper() and sign == "=" and group == 6
-        ):  # as in a shell, where any sign may follow
+        is_quoted = group != 6
+        if name.isupper() and sign == "=" and not is_quoted:  # a shell's value may hold any sign
             start, at = _TO_THE_END_OF_THE_WORD.match(raw, found.start(group)).span()
             if not (_stands_for_one(value) or raw.endswith((b"(", b"["), start, at)):
                 yield start, at
-        elif _is_secret(name, sign, value, is_quoted=group != 6):
+        elif _is_secret(name, sign, value, is_quoted):
             yield found.end(2), found.end()
 
 
@@ -77,7 +76,7 @@ def in_prose(raw: bytes) -> Iterator[tuple[int, int]]:
         name, link, value = (_text(found[each]) for each in (1, 2, 3))
         # "The password is wrong" holds no secret, but a last word that is no complaint may be one.
         ends_it = name.lower().startswith("pass") and link == " is" and found[4] is not None
-        has_signs = _IS_NO_WORD.search(value) or (link != ":" and re.search("[_-]", value))
+        has_signs = _DIGIT_OR_SIGN.search(value) or (link != ":" and re.search("[_-]", value))
         is_secret = has_signs or (ends_it and not _COMPLAINT.match(value))
         if is_secret and not (_stands_for_one(value) or (link == ":" and _CODE.fullmatch(value))):
             yield found.span(3)
@@ -89,7 +88,7 @@ def _is_secret(name: str, sign: str, value: str, is_quoted: bool) -> bool:
         return False
     if not name:
         return len(value) >= SHORTEST_RANDOM and " " not in value and bool(_RANDOM.search(value))
-    if is_quoted or _IS_NO_WORD.search(value):
+    if is_quoted or _DIGIT_OR_SIGN.search(value):
         return True
     if value.lower() == name.lower() or (_NAMES_A_SECRET.search(value) and not value.isalpha()):
         return False  # api_key=api_key
