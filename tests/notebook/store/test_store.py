@@ -17,6 +17,7 @@ from sqlalchemy import event, select
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.maintenance import ageing
+from senter_proxy.notebook.search import sizes
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import sqlite
@@ -29,6 +30,7 @@ from senter_proxy.turn import Inbound
 from senter_proxy.wire.formats import read_turn
 from tests.support.billing import filler
 from tests.support.proxy import dialogue, eventually
+from tests.support.steps import at_one_go
 
 DAY = 86_400
 THEN = time.mktime((2026, 3, 4, 12, 0, 0, 0, 0, -1))
@@ -90,7 +92,7 @@ def test_moments_fold_into_weeks_and_then_months_and_stay_in_the_store(db, said)
     said(THEN, "My stall number is 41.", "A lovely spot near the fence.")
 
     def after(days):
-        ageing.compact(db, THEN + days * DAY, None)
+        at_one_go(ageing.compacting(db, THEN + days * DAY, None))
         rows = db.execute(select(moments).where(moments.c.folded_into.is_(None))).all()
         return [row.origin for row in rows]
 
@@ -105,7 +107,7 @@ def test_moments_fold_into_weeks_and_then_months_and_stay_in_the_store(db, said)
 
 def test_retention_erases_moments_but_not_facts(db, said):
     said(THEN, "My stall number is 41.")
-    assert ageing.compact(db, THEN + 3 * DAY, retention_days=2).erased == 1
+    assert at_one_go(ageing.compacting(db, THEN + 3 * DAY, retention_days=2)).erased == 1
     assert (found(db, "stall"), db.scalar(select(facts.c.text))) == ([], "My stall number is 41")
 
 
@@ -168,11 +170,14 @@ async def test_requests_flow_while_the_store_is_locked_or_full_and_it_catches_up
 
 
 @pytest.mark.slow
-async def test_a_damaged_index_is_rebuilt_from_the_store(own_proxy):
+async def test_a_damaged_index_is_rebuilt_from_the_store(own_proxy, monkeypatch):
+    monkeypatch.setattr(sizes, "LARGE", 1)
+
     async def by_meaning(proxy):
         notebook = proxy.services.notebook
         query = await notebook.query("puppy", 0)
-        return notebook.index.child.ready and await notebook.index.nearest(1, query)
+        is_filled = notebook.index.child.ready and not await notebook.backlog()
+        return is_filled and await notebook.index.child.call("nearest", 1, query.vector, 9)
 
     async with own_proxy.running() as proxy:
         await proxy.chat().say("Our young dog chews shoes")

@@ -86,7 +86,7 @@ async def test_an_exchange_that_cannot_be_stored_takes_no_other_with_it(rig, his
     assert await rig.texts() == ["Before it", "After it"]
     assert (rig.failures, [each["event"] for each in logs]) == (
         [],
-        ["exchanges were not stored"],
+        ["the notebook dropped writes"],
     )
 
 
