@@ -15,8 +15,8 @@ from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.language import gist
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.turn import Message
+from senter_proxy.upstreams.transport import SESSION_HEADER
 
-HEADER = "X-Hermes-Session-Id"
 LONGEST_MESSAGE = 60_000  # characters; it cuts a message at 65,536
 SHORT_REPLY = 40
 REMEMBERED = 10_000
@@ -33,7 +33,7 @@ class HermesSessions:
         session, holds = ledger.session, ledger.session_holds
         if session is None or holds > last or self._has_gone_further(session, holds, place, last):
             session, holds = f"senter-{secrets.token_hex(12)}", 0
-        if chosen := turn.inbound.headers.get(HEADER.lower()):
+        if chosen := turn.inbound.headers.get(SESSION_HEADER.lower()):
             session, holds = chosen, ledger.session_holds if ledger.session == chosen else last
         unseen = list(range(min(holds, last), last))
         if all(_is_small_talk(turn.spoken[index]) for index in unseen):

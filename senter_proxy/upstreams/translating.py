@@ -6,7 +6,6 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import cast
 from urllib.parse import unquote
 
 from multidict import CIMultiDict
@@ -14,6 +13,7 @@ from multidict import CIMultiDict
 from senter_proxy.failure import HttpError, NotSent, describe
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.adapting import LONGEST_REFUSAL, PRECEDENTS, REFUSED, Adapted
+from senter_proxy.upstreams.addresses import MOST_INFLATED
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.transport import Arriving, Asked, Transport
@@ -35,7 +35,6 @@ from senter_proxy.wire.translation.errors import as_told_to, error_in, refusal_i
 from senter_proxy.wire.translation.losses import Untranslatable
 from senter_proxy.wire.translation.stream import TranslatedStream
 
-MOST_INFLATED = 128 * 2**20
 QUIET_S = 1.0  # before an upstream's sign of life is passed on
 _OF_ONE_FORMAT = ("anthropic-", "openai-beta", "x-openai-", "x-codex-", *CREDENTIAL_HEADERS)
 MISSHAPEN = (Unreadable, ValueError, IndexError, *OTHER_SHAPE)
@@ -132,7 +131,7 @@ async def _plain(reply: UpstreamReply, whole: bytes, bridge: Bridge, target: Tar
         reason = reason if status == 200 else None
     headers = reply.headers_for_another_body()
     headers.update({"Content-Type": "application/json", "Content-Length": str(len(body))})
-    return Arriving(status, reason, headers, _once(body), reply.close, tuple(bridge.left_out))
+    return Arriving(status, reason, headers, once(body), reply.close, tuple(bridge.left_out))
 
 
 def _translated_reply(whole: bytes, bridge: Bridge, target: Target) -> tuple[int, bytes]:
@@ -156,7 +155,7 @@ async def _streamed(
     arriving: Arriving, reply: UpstreamReply, bridge: Bridge, target: Target
 ) -> Arriving:
     stream = TranslatedStream(bridge, target.format, target.speaks)
-    source = _once(await reply.whole() or b"") if reply.is_encoded else arriving.read
+    source = once(await reply.whole() or b"") if reply.is_encoded else arriving.read
     last_sent = time.monotonic()
 
     async def read() -> bytes:
@@ -178,11 +177,10 @@ async def _streamed(
 
     headers = reply.headers_for_another_body()
     headers["Content-Type"] = target.format.framing.content_type
-    left_out = cast(tuple[str, ...], bridge.left_out)  # no copy, since the reply may add to it
-    return replace(arriving, headers=headers, read=read, left_out=left_out)
+    return replace(arriving, headers=headers, read=read, left_out=bridge.left_out)
 
 
-def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:
+def once(body: bytes) -> Callable[[], Awaitable[bytes]]:
     rest = [body]
 
     async def read() -> bytes:

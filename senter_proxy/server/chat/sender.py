@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from senter_proxy.handoff import hermes_session
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -19,7 +18,7 @@ from senter_proxy.upstreams.repairs import Repaired, Repairs, repaired_or_refuse
 from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.translating import translating
-from senter_proxy.upstreams.transport import Asked, Transport
+from senter_proxy.upstreams.transport import SESSION_HEADER, Asked, Transport
 from senter_proxy.wire.large.aside import aside
 
 REPAIRABLE = (400, 422)
@@ -86,7 +85,7 @@ class Sender:
             asked = await aside(asked, asked.with_json, changed.body)
             asked.headers.update(changed.headers)
         if outgoing.session:
-            asked.headers[hermes_session.HEADER] = outgoing.session
+            asked.headers[SESSION_HEADER] = outgoing.session
         if self.plan.is_rewritten or outgoing.body is not None:
             asked.headers["Accept-Encoding"] = "identity"  # its reply may be read as it comes
         self.delivery.calls.append(call)
