@@ -56,7 +56,7 @@ async def search(replayer, data):
     held, total = Counter(), 0
     for chat in rows(data / "long-chats.jsonl"):
         history = history_of(replayer, chat["id"], chat["messages"])
-        await notebook.record(Exchange(history, None, "other"))
+        await notebook.store.write(record, Exchange(history, None, "other"))
         await notebook.caught_up()
         place = await notebook.locate(
             history_of(replayer, chat["id"], [user("a new conversation")])
