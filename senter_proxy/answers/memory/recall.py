@@ -23,7 +23,7 @@ from senter_proxy.notebook.content.outcomes import (
 )
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import UNSTORED, of_fact, of_moment
-from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows
+from senter_proxy.notebook.content.visible_facts import current_facts, facts_seen
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import mentions
 from senter_proxy.notebook.store.database import usually_brief
@@ -144,14 +144,15 @@ def _may_be_about_something_else(asked: Asked, turn: Turn) -> bool:
 
 @usually_brief
 def _noted(db: Connection, place: Place, asked: Asked) -> _Noted:
-    rows, current = fact_rows(db, place), current_facts(db, place)
+    seen = facts_seen(db, place)
+    current = [fact for row, fact in seen if row.replaced_by is None]
     bearing = {fact.id: fact.text for fact in bearing_on(asked, current)}
     quotable = [
         Said(row.text, row.created_at, voice="I noted", source=of_fact(row.id))
-        for row in rows
+        for row, _ in seen
         if row.id in bearing and (row.moment_id is None or row.origin == "upstream")
     ]
-    replaced = {row.text for row in rows if row.replaced_by is not None}
+    replaced = {row.text for row, _ in seen if row.replaced_by is not None}
     return _Noted(list(bearing.values()), quotable, replaced - {fact.text for fact in current})
 
 

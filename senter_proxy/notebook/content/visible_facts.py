@@ -6,6 +6,7 @@ by any process, and relies on a fact's text never changing.
 """
 
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -45,23 +46,37 @@ _SUMS = Prepared(
 
 class _Shared(NamedTuple):
     sums: Record
-    rows: list[Record]
-    current: dict[Record, Fact]
+    facts: list[tuple[Record, Fact]]
+    families: set[int]
+    sessions: set[int]
 
 
 _kept: LRUCache[tuple[Engine, int | None], _Shared] = LRUCache(
-    MOST_KEPT, lambda shared: min(MOST_KEPT, 10 + len(shared.rows))
+    MOST_KEPT, lambda shared: min(MOST_KEPT, 10 + len(shared.facts))
 )
 _keeping = threading.Lock()
 
 
-def fact_rows(db: Connection, place: Place) -> list[Record]:
-    """Every fact that this place may see, replaced ones too, oldest first."""
+def facts_seen(db: Connection, place: Place) -> Sequence[tuple[Record, Fact]]:
+    """Every fact that this place may see, replaced ones too, oldest first, each with its row."""
     if place.sees_all:
-        return _ALL.all(db, owner=place.owner_id)
-    if place.apart:
-        return list(filter(place.sees, _OF_BRANCH.all(db, sessions=list(place.branch))))
-    return list(filter(place.sees, _shared(db, place.owner_id).rows))
+        rows = _ALL.all(db, owner=place.owner_id)
+    elif place.apart:
+        rows = _OF_BRANCH.all(db, sessions=list(place.branch))
+    else:
+        shared = _shared(db, place.owner_id)
+        if place.family_id not in shared.families and shared.sessions.isdisjoint(place.branch):
+            return shared.facts
+        return [
+            (row, _fact(row, place) if row.session_id in place.branch else fact)
+            for row, fact in shared.facts
+            if place.sees(row)
+        ]
+    return [(row, _fact(row, place)) for row in rows if place.sees(row)]
+
+
+def fact_rows(db: Connection, place: Place) -> list[Record]:
+    return [row for row, _ in facts_seen(db, place)]
 
 
 def current_rows(db: Connection, place: Place) -> list[Record]:
@@ -70,23 +85,22 @@ def current_rows(db: Connection, place: Place) -> list[Record]:
 
 @usually_brief
 def current_facts(db: Connection, place: Place) -> list[Fact]:
-    if place.apart or place.sees_all:
-        return [_fact(row, place) for row in current_rows(db, place)]
-    return [
-        _fact(row, place) if row.session_id in place.branch else fact
-        for row, fact in _shared(db, place.owner_id).current.items()
-        if place.sees(row)
-    ]
+    return [fact for row, fact in facts_seen(db, place) if row.replaced_by is None]
 
 
 def _shared(db: Connection, owner_id: int | None) -> _Shared:
     sums, key = _SUMS.one(db, owner=owner_id), (db.engine, owner_id)
     with _keeping:
-        known = _kept.get(key) or _Shared(None, [], {})
+        known = _kept.get(key) or _Shared(None, [], set(), set())
     if known.sums != sums:
-        rows = _SHARED.all(db, owner=owner_id)
-        current = (row for row in rows if row.replaced_by is None)
-        known = _Shared(sums, rows, {row: known.current.get(row) or _fact(row) for row in current})
+        rows, unchanged = _SHARED.all(db, owner=owner_id), dict(known.facts)
+        said = [row for row in rows if row.session_id is not None]
+        known = _Shared(
+            sums,
+            [(row, unchanged.get(row) or _fact(row)) for row in rows],
+            {row.family_id for row in said},
+            {row.session_id for row in said},
+        )
         with _keeping:
             _kept[key] = known
     return known

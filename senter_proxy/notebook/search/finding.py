@@ -7,6 +7,8 @@ from senter_proxy.notebook.search.search import best_of, by_words, scan_vectors
 from senter_proxy.notebook.search.vector_index import VectorIndex
 from senter_proxy.notebook.store.database import Database
 
+FEW = 120  # passages
+
 
 async def find(
     store: Database, index: VectorIndex | None, place: Place, query: Query
@@ -17,6 +19,8 @@ async def find(
         similar = await index.nearest(place.owner_id, query)
     elif query.vector is not None:
         similar = await store.read(scan_vectors, place, query)
-    # In two reads, since one that runs long on the event loop is begun again in a thread.
     worded = await store.read(by_words, place, query)
-    return await store.read(best_of, place, query, worded, similar)
+    if len(worded) + len(similar) <= FEW:
+        return await store.read(best_of, place, query, worded, similar)
+    # Straight to a thread: on the event loop it would run too long, and be begun again there.
+    return await store.read(lambda db: best_of(db, place, query, worded, similar))
