@@ -118,8 +118,10 @@ class Proxy:
         self.services.resume(self._live.current())
         polling = supervised("policy polling", poll)
         self.warming = reported("warm-up", self._warm_up())
+        masking = reported("loading the rules for secrets", self._load_masking())
         yield
         polling.cancel()
+        masking.cancel()
         await asyncio.wait([self.warming])
         await self.chat.finish_shadowing()
         await self._client.close()
@@ -134,6 +136,11 @@ class Proxy:
         finally:
             self._is_warm = True
             self._settings()
+
+    async def _load_masking(self) -> None:
+        """Last, so that the proxy is ready no later. An earlier need loads the rules itself."""
+        await asyncio.wait([self.warming])
+        await self.services.settled()
         await asyncio.to_thread(finders)
 
     def _settings(self) -> Settings:
