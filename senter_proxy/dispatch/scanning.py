@@ -16,11 +16,13 @@ from senter_proxy.policy.wiring.rules import DispatchRule
 from senter_proxy.turn import Message, once_per_message
 from senter_proxy.wire.formats import format_of
 from senter_proxy.wire.large.aside import is_large
+from senter_proxy.wire.large.piecewise import SLICE
 
 _NOT_SAID = ("type", "role", "model")
 _DATA = ("input", "arguments", "variables")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[ntrbf/])")
 _ENCODED = re.compile(r"(data:[^,]{0,100},)?[\w+/=-]{100,}", re.ASCII)
+_MORE_OF_IT = re.compile(r"[\w+/=-]*", re.ASCII)
 
 
 async def is_found(pattern: Pattern, request: Request) -> bool:
@@ -72,10 +74,16 @@ def _text_in(value: Any) -> str:
     return unicodedata.normalize("NFC", well_formed(text))
 
 
+def _is_encoded(text: str) -> bool:
+    """In slices, since one match over a whole file would hold up every thread."""
+    rest = (_MORE_OF_IT.fullmatch(text, at, at + SLICE) for at in range(SLICE, len(text), SLICE))
+    return bool(_ENCODED.fullmatch(text, 0, SLICE)) and all(rest)
+
+
 def _strings(value: Any, is_data: bool) -> Iterator[str]:
     """In a tool's arguments, a key is as much the person's as a value."""
     if isinstance(value, str):
-        if not _ENCODED.fullmatch(value):
+        if not _is_encoded(value):
             yield value
     elif isinstance(value, dict):
         yield from value if is_data else ()
