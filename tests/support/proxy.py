@@ -19,6 +19,7 @@ from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.server.serving import listening
 from senter_proxy.wire.credentials import owner_key
+from tests.support.files import names_holding
 
 # A busy test machine must not pass the deadline, which has tests of its own.
 BASE_POLICY = {"tokens": {"encoding": "cl100k_base_offline"}, "senter": {"timeout_ms": 20_000}}
@@ -201,8 +202,7 @@ class RunningProxy:
         return await self.services.notebook.store.read(rows)
 
     def files_holding(self, text):
-        files = (path for path in self.home.path.rglob("*") if path.is_file())
-        holding = [path.name for path in files if text.encode() in path.read_bytes()]
+        holding = names_holding(self.home.path, text)
         if self.services.notebook.shared:  # the server's tables stand in for files
             with self.services.notebook.store.reading() as db:
                 for name in (*metadata.tables, "passage_words"):

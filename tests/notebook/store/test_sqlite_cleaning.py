@@ -18,6 +18,7 @@ from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 from tests.notebook.samples.write import HERE
 from tests.support.billing import filler
+from tests.support.files import names_holding
 
 SECRET = "zqxwvk"  # the word index leaves out a beginning that a word shares with the one before
 
@@ -38,7 +39,7 @@ def say_and_delete(store, history, *said):
 
 
 def files_holding(folder):
-    return [path.name for path in folder.iterdir() if SECRET[1:].encode() in path.read_bytes()]
+    return names_holding(folder, SECRET[1:])
 
 
 def assert_sound(store):
