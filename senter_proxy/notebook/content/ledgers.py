@@ -67,7 +67,9 @@ def sources_in(ledger: Json) -> list[Source]:
 
 def is_overtaken(db: Connection, history: History, told: Collection[Source], since: int) -> bool:
     """Whether something of this conversation, or of what it was told, has been forgotten since."""
-    return any_forgotten(db, told, since) or any_cut(db, locate(db, history), since)
+    return any_forgotten(db, told, since) or any_cut(
+        db, locate(db, history, opens_anew=False), since
+    )
 
 
 def save_ledger(db: Connection, history: History, ledger: str) -> None:
