@@ -1,5 +1,8 @@
 """Forgetting one item of a large notebook, in each of the ways that a person can."""
 
+import asyncio
+import contextlib
+import sqlite3
 import time
 from statistics import median
 
@@ -9,6 +12,7 @@ from workloads import encoded
 
 MOMENTS = 20_000
 FACTS = 1000
+LONGEST_WAIT_S = 120
 THINGS = ("locker", "postbox", "turnstile", "strongbox", "berth")
 
 
@@ -58,6 +62,7 @@ async def measure(bench):
                     assert _files_holding(home, mark), f"{mark} was never stored"
                     began = time.perf_counter()
                     await forgetting
+                    await _orders_done(home)
                     times.append(time.perf_counter() - began)
                     await until_idle(http, server)
                     assert not (left := _files_holding(home, mark)), f"{mark} is still in {left}"
@@ -65,6 +70,14 @@ async def measure(bench):
                     f"forgetting {way} among {moments:,} moments: "
                     f"median {median(times):.3f} s, at worst {max(times):.3f}"
                 )
+
+
+async def _orders_done(home):
+    """A chat is answered in any case, while a slow order goes on."""
+    with contextlib.closing(sqlite3.connect(home.notebook)) as db:
+        async with asyncio.timeout(LONGEST_WAIT_S):
+            while db.execute("SELECT 1 FROM orders").fetchall():
+                await asyncio.sleep(0.02)
 
 
 def _files_holding(home, mark):
