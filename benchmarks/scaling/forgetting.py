@@ -13,7 +13,8 @@ from workloads import encoded
 MOMENTS = 20_000
 FACTS = 1000
 LONGEST_WAIT_S = 120
-THINGS = ("locker", "postbox", "turnstile", "strongbox", "berth")
+# None is a word of the generated facts, or a chat would ask which fact is meant.
+THINGS = ("keysafe", "postbox", "turnstile", "strongbox", "berth")
 
 
 def _chat(words):
