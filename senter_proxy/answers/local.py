@@ -20,7 +20,7 @@ async def answer(decision: Decision, question: Question, plugins: Plugins) -> An
     made = await _by_route(decision, question, plugins)
     if made is None or suits(made, question.turn):
         return made
-    return replace(made, text="") if made.effect else None
+    return replace(made, text="") if made.effect or made.is_withdrawal else None
 
 
 async def _by_route(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:

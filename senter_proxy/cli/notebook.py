@@ -159,6 +159,8 @@ def forget(
         typer.echo(printable(f"{item['id']}  {kind}: {item['text']}"), err=not dry_run)
     if removal.more:
         typer.echo(f"and {removal.more:,} more", err=not dry_run)
+    if removal.spared:
+        left = f"{removal.spared:,} other moments hold these words; run this again to erase them"typer.echo(left, err=not dry_run)
     if dry_run:
         return
     if sys.stdin.isatty() and not yes:

@@ -22,6 +22,11 @@ _PASTE_BEGINS = re.compile(
     r"|\b(pretend|imagine|suppose|role-?play|in character)\b|^\s*(>|from:|dear )",
     re.I | re.M,
 )
+_TO_FORGET = re.compile(
+    r"(?<!\bi )(?<!n['’]t )(?<!not )(?<!never )(?<!how to )\b(?:forget|erase|delete|remove|wipe)"
+    r" (?:about |what i (?:said|told you) about |that (?=i\b|my\b))?((?:my|our|where i|i)\b[^,;]+)",
+    re.I,
+)
 _QUOTED = re.compile(r'["“][^"”]{25,}["”]')
 _BEFORE_A_QUESTION = re.compile(
     r"((?:i|my|we|our)\b[^?]{8,300}?)[,;—] ?(?:so |but )?(?:what|how|can|could|should"
@@ -91,11 +96,19 @@ def informative_sentences(words: str) -> list[str]:
     ]
 
 
+def asks_to_forget(sentence: str) -> str:
+    """What it names, in any wording. That is too loose to erase by, but not to hold back by."""
+    asked = _TO_FORGET.search(sentence)
+    return asked[1] if asked else ""
+
+
 def lasting_statements(words: str) -> list[Statement]:
     """Statements of a known lasting form, and corrections, which count if they match a fact."""
     found = []
     for sentence in own_sentences(words):
         if UNSURE.search(sentence) or MASK in sentence or len(sentence) > LONGEST_FACT:
+            continue
+        if asks_to_forget(sentence):
             continue
         corrects = bool(CORRECTS.search(sentence))
         for clause in map(_tidied, _CLAUSE.split(sentence)):

@@ -10,6 +10,7 @@ import socket
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +63,8 @@ class Done:
 class _Running(NamedTuple):
     owner_key: str
     order: Order
-    task: asyncio.Task[Done | None]
+    task: asyncio.Task[None]
+    outcome: list[Done]  # once it has been carried out, though its traces may take longer
 
 
 class Orders:
@@ -87,14 +89,16 @@ class Orders:
         self._placing += 1
         try:
             async with asyncio.timeout(PLACING_S):
-                row_id = await self._store().write(_place, order, history)
+                until = time.monotonic() + PLACING_S * 0.9
+                row_id = await self._store().write(_place, order, history, until)
         except TimeoutError:
             raise Unavailable("the notebook is locked") from None
         finally:
             self._placing -= 1
         task = self._start(row_id, order, history)
+        outcome = self._running[row_id].outcome
         await asyncio.wait([task], timeout=PATIENCE_S)
-        return task.result() if task.done() else None
+        return outcome[0] if outcome else None
 
     async def resume(self, now: float) -> None:
         """Carry out those that a crash or a failing store has left behind."""
@@ -118,34 +122,35 @@ class Orders:
         if self._running:
             await asyncio.wait([each.task for each in self._running.values()])
 
-    def _start(self, row_id: int, order: Order, history: History) -> asyncio.Task[Done | None]:
+    def _start(self, row_id: int, order: Order, history: History) -> asyncio.Task[None]:
         earlier = [
             each.task for each in self._running.values() if each.owner_key == history.owner_key
         ]
         task = asyncio.create_task(self._run(row_id, order, history, earlier))
-        self._running[row_id] = _Running(history.owner_key, order, task)
+        self._running[row_id] = _Running(history.owner_key, order, task, [])
         task.add_done_callback(lambda _: self._running.pop(row_id))
         return task
 
     async def _run(
-        self, row_id: int, order: Order, history: History, earlier: list[asyncio.Task[Done | None]]
-    ) -> Done | None:
+        self, row_id: int, order: Order, history: History, earlier: list[asyncio.Task[None]]
+    ) -> None:
         with contextlib.suppress(Unavailable):
             if not await self._in_turn(history.owner_key):
-                return None
+                return
             if earlier:
                 await asyncio.wait(earlier)
             store = self._store()
-            done = await asyncio.to_thread(_carry_out, store, row_id, order, history)
+            done = await store.job(partial(_carry_out, store, row_id, order, history))
+            self._running[row_id].outcome.extend([done] if done else [])
             await self._on_change()
             if done and not order.remember and (done.removed or not order.forget):
                 await store.clear_traces()
                 await store.write(_withdraw, row_id)
-            return done
-        return None
 
 
-def _place(db: Connection, order: Order, history: History) -> int:
+def _place(db: Connection, order: Order, history: History, until: float) -> int:
+    if time.monotonic() > until:  # the person is being told that it was not stored
+        raise Unavailable("the notebook is locked")
     given = {"owner_key": history.owner_key, "time": history.time}
     return inserted_id(db, insert(orders).values(**given, details=order.model_dump_json()))
 

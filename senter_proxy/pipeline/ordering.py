@@ -27,7 +27,8 @@ async def carried_out(plan: Plan) -> Plan:
     if decision.intent != "forget":
         return plan
     assert plan.turn and plan.history
-    if done and (decision.route.is_local or (done.is_owed and local.suits(done, plan.turn))):
+    is_given = done and done.text and (decision.route.is_local or done.is_owed)
+    if done and is_given and local.suits(done, plan.turn):
         return replace(plan, answer=done, decision=replace(decision, route=Route.RECALL))
     # Its notes were chosen before, and may hold what has just been forgotten.
     decision = decision.escalated("not-accounted-for") if decision.route.is_local else decision

@@ -40,7 +40,7 @@ async def decide(
     # The upstream will say that it is done, so that must be true of the notebook too.
     is_order = answer and (answer.effect or decision.intent == "forget")
     is_meant = is_order and await objections.is_ordinary_chat(turn, settings.rules, models)
-    if is_meant and answer and answer.is_owed:
+    if is_meant and answer and answer.is_owed and answer.text:
         return decision, answer
     return decision.escalated(objection), answer if is_meant else None
 

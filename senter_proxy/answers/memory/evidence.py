@@ -8,7 +8,7 @@ from senter_proxy.answers.memory import claims
 from senter_proxy.language import lexicon
 from senter_proxy.language.questions import DAY, NUMBER, PROPER, Asked
 from senter_proxy.language.secrets import MASK
-from senter_proxy.language.statements import CORRECTS, own_sentences
+from senter_proxy.language.statements import CORRECTS, asks_to_forget, own_sentences
 from senter_proxy.language.text import WORD, is_question, sentences, stems
 from senter_proxy.notebook.content.items import Fact
 from senter_proxy.notebook.content.wording import GONE
@@ -110,7 +110,8 @@ def _answers(asked: Asked, said: Said) -> bool:
     else:
         fits = _is_on_topic(asked, said.text) and claims.answers(asked, said.text, said.message)
     is_whole = MASK not in said.text and GONE not in said.text
-    return fits and is_whole and bool(_value_of(asked, said.text))
+    is_an_order = not said.about and (_NEW_REQUEST.match(said.text) or asks_to_forget(said.text))
+    return fits and is_whole and not is_an_order and bool(_value_of(asked, said.text))
 
 
 def _is_brief(sentence: str) -> bool:

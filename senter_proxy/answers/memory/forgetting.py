@@ -9,6 +9,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.language import lexicon
 from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.secrets import masked
+from senter_proxy.language.statements import asks_to_forget
 from senter_proxy.language.text import edges, excerpt, sentences, stems
 from senter_proxy.notebook.forgetting.asking import Meant, Naming, meant_by
 from senter_proxy.notebook.orders import Done, Order
@@ -33,6 +34,8 @@ _FORGET = re.compile(
     re.I,
 )
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
+# With a figure or a name in it, it may be a correction.
+_A_REASON = re.compile(r", (I|i|it|we|because)\b[a-z'’ ]*$")
 _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I noted): )“(.+)”\.?")
 
 
@@ -58,7 +61,7 @@ async def forget(question: Question) -> Answer | None:
             )
         except Unavailable:
             return untold(FAILING)
-        return untold(WAITING) if done is None else _answer_to(done)
+        return untold(WAITING) if done is None else _answer_to(done, order)
 
     if is_late := not await notebook.written(history.owner_key):
         return Answer(WAITING if is_plainly_ours else "", carry_out)
@@ -67,7 +70,7 @@ async def forget(question: Question) -> Answer | None:
         meant = await notebook.store.read(meant_by, place, order.forget, order.naming)
     except Unavailable:
         return untold(FAILING) if notebook.problem or notebook.database else None
-    foreseen = _answer_to(Done(meant))
+    foreseen = _answer_to(Done(meant), order)
     return Answer(foreseen.text, carry_out) if foreseen and meant.is_certain else foreseen
 
 
@@ -80,9 +83,10 @@ def spared_by(words: str, waiting: Iterable[str]) -> Callable[[str], bool]:
 
     `waiting` are the subjects of earlier requests that have yet to be carried out.
     """
-    asked = map(_FORGET.fullmatch, sentences(edges(words, LONGEST)))
-    named = [stems(re.split("[,;]", each["fact"] or "")[0]) for each in asked if each]
-    named += map(stems, waiting)
+    asked = (_FORGET.fullmatch(each) for each in sentences(edges(words, LONGEST)))
+    loosely = map(asks_to_forget, sentences(edges(words, LONGEST)))
+    subjects = [*(re.split("[,;]", each["fact"] or "")[0] for each in asked if each), *loosely]
+    named = list(map(stems, (*subjects, *waiting)))
     return lambda note: not any(2 * len(each & stems(note)) >= len(each) > 0 for each in named)
 
 
@@ -102,6 +106,7 @@ def _order_for(asked: re.Match[str], turn: Turn) -> Order | None:
     # A bare "forget that" means what we have just repeated.
     quoted = None if asked["fact"] else _OUR_QUOTE.fullmatch(previous)
     wording = masked(quoted[1] if quoted else asked["fact"] or "")
+    wording = wording if quoted or how == "that" else _A_REASON.sub("", wording)
     if not stems(wording) or (not quoted and MORE_THAN_A_FACT.search(wording)):
         return None
     if how == "about" and stems(wording) & stems(previous):
@@ -111,10 +116,10 @@ def _order_for(asked: re.Match[str], turn: Turn) -> Order | None:
     return Order(forget=wording, naming=Naming.SAID_ABOUT if "what" in how else Naming.SUBJECT)
 
 
-def _answer_to(done: Done) -> Answer | None:
+def _answer_to(done: Done, order: Order) -> Answer | None:
     meant = done.meant or Meant()
-    if not meant.fitting:
-        return None
+    if not meant.fitting:  # asked for a second time, a statement must not be stored anew
+        return Answer("", is_withdrawal=True) if order.naming is Naming.STATEMENT else None
     if not meant.is_certain:
         lines = [
             SEVERAL if len(meant.fitting) > 1 else PERHAPS,

@@ -144,14 +144,16 @@ def frozen_fields(
     opened = passages_of(db, place, history, cut, only=sorted(kept))
     first_pieces = {piece.message_index: piece for piece in reversed(opened)}
 
+    forgotten = Forgotten.before_the_latest(db, place, history)
+
     def entries(indexes: Sequence[int], dated: bool) -> list[Json]:
         return [
-            document.entry_for(first_pieces[index], dated) | {"index": index}
+            document.entry_for(first_pieces[index], dated) | named(history, forgotten, index)
             for index in indexes
             if index in first_pieces
         ]
 
-    left = Forgotten.before_the_latest(db, place, history).messages()[:cut]
+    left = forgotten.messages()[:cut]
     rest = [message for index, message in enumerate(left) if index not in kept]
     length = min(1500, int(sum(len(message.words) for message in rest) * SUMMARY_SHARE))
     written = written_summary(db, place) if db is not None else ""
@@ -171,6 +173,12 @@ def frozen_fields(
         "recent_moments": entries(recent, False),
         "relevant_moments": entries(lasting, True),
     }
+
+
+def named(history: History, forgotten: Forgotten, index: int) -> Json:
+    """A message by its place, or what is left of it."""
+    left = forgotten.left_of(index)
+    return {"index": index} if left is None else {"text": f"{history.messages[index].role}: {left}"}
 
 
 def storable(db: Connection | None, place: Place, history: History) -> Callable[[str], str]:

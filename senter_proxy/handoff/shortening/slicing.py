@@ -72,7 +72,11 @@ class Slicer:
                 opening = excerpt(
                     masked(said.as_record if is_whole else said.words), ALSO_SENT_WHOLE
                 )
-                content = {"index": index} if index < cut else {"text": f"{piece.role}: {opening}"}
+                content = (
+                    {"index": index}
+                    if index < cut and is_whole
+                    else {"text": f"{piece.role}: {opening}"}
+                )
                 recent.append(document.entry_for(piece, dated=False) | content)
         decided = decisions_seen(self.db, self.place) if self.db is not None else []
         return {

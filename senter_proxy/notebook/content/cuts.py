@@ -11,14 +11,15 @@ from functools import cached_property
 from sqlalchemy import Connection, bindparam, exists, select
 
 from senter_proxy.language.secrets import masked
+from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.visible_facts import current_facts
-from senter_proxy.notebook.content.wording import GONE, Echoes, missing_from, quoted_in
+from senter_proxy.notebook.content.wording import GONE, missing_from, quoted_in
 from senter_proxy.notebook.store.prepared import Prepared, Record, among
-from senter_proxy.notebook.store.tables import cuts, forgotten, moments
+from senter_proxy.notebook.store.tables import cuts, forgotten, moments, sessions
 from senter_proxy.turn import Message
 
 MOST_ECHOED = 500  # of the newest forgotten messages, whose echoes are looked for
@@ -38,7 +39,11 @@ _OWNED = cuts.c.owner_id == bindparam("owner")
 _IN_SESSIONS = Prepared(
     _CUTS.add_columns(cuts.c.session_id).where(among(cuts.c.session_id, "sessions"))
 )
-_OF_MESSAGES = Prepared(_CUTS.where(_OWNED, among(cuts.c.content_hash, "hashes")))
+_OF_MESSAGES = Prepared(
+    _CUTS.add_columns(*sessions.c["apart", "family_id"])
+    .join(sessions, sessions.c.id == cuts.c.session_id)
+    .where(_OWNED, among(cuts.c.content_hash, "hashes"))
+)
 _EVER = Prepared(
     select(exists().where(_OWNED) | exists().where(forgotten.c.owner_id == bindparam("owner")))
 )
@@ -154,6 +159,8 @@ class Forgotten:
     def _find_unseen(self, db: Connection, unseen: range) -> None:
         hashes = {at: content_hash(self._messages[at]) for at in unseen}
         rows = _OF_MESSAGES.all(db, owner=self._place.owner_id, hashes=list(set(hashes.values())))
+        place = self._place
+        rows = [r for r in rows if r.family_id == place.family_id or not (r.apart or place.apart)]
         by_pair = {(row.follows, row.content_hash): row for row in rows}
         # A stock reply is the same message only after the same question.
         stock = [

@@ -109,4 +109,5 @@ def facts_matching(
     then = {row.id: row for row in fact_rows(db, place) if row.created_at <= at}
     current = (row for row in then.values() if row.replaced_by not in then)
     holding = [fact for fact in current if wanted and wanted <= stems(fact.text)]
-    return [fact for fact in holding if stems(fact.text) == stems(wording)][:1] or holding
+    exact = [fact for fact in holding if normalise(fact.text) == normalise(wording)]
+    return exact[:1] or [fact for fact in holding if stems(fact.text) == stems(wording)] or holding

@@ -1,23 +1,20 @@
-"""Cutting statements out of a text, and knowing the sentences that repeat them.
-
-Words decide only within what a statement has reached: its message, and the replies made from it.
-"""
+"""Finding a statement in a text, and cutting it out."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from senter_proxy.language import lexicon
+from senter_proxy.language.secrets import MASK
 from senter_proxy.language.text import WORD, is_question, stems
 
 GONE = "[forgotten]"
-SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?=[^\s”]))*[.!?]?”?")
+SENTENCE = re.compile(
+    r"\S(?:[^.!?\n。！？]|[.!?](?=[^\s”])|(?<=\b(?:Mr|Ms|Dr|St))\.|(?<=\bMrs)\.)*[.!?。！？]?”?"
+)
 # What stands around a statement that is taught, withdrawn or acknowledged.
 FRAMING = stems("remember forget forgotten note noted keep mind actually hey senter btw fyi")
 
 _GAPS = re.compile(r"\[forgotten\](?:\s*\[forgotten\])*")
-_VALUE = re.compile(r"\b(?=\w*\d)\w{3,}\b|(?<=[a-z] )[A-Z][a-z]{2,}\w*")
-_CALENDAR = re.compile(r"days?$|^(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
+_CONTRACTIONS = (("i am", "i'm"), ("i have", "i've"), ("we are", "we're"), ("do not", "don't"))
 _BEFORE_A_CLAUSE = re.compile(r"(^|[,;:“\"(]|\b(and|but|so|that))\s*$", re.I)
 _AFTER_A_CLAUSE = re.compile(r"\s*($|[,;.!”\")]|(and|but|so) (i|my|we|our)\b)", re.I)
 _QUOTED = re.compile(r"“(.+)”|^- (.+)", re.M)
@@ -32,13 +29,13 @@ def cut_sentences(text: str, is_doomed: Callable[[str], object]) -> str:
 
 
 def pattern_of(statement: str) -> re.Pattern[str]:
-    """Its words in order, however they are spaced or capitalised."""
-    words = (
-        re.escape(word).replace("’", "'").replace("'", "['’]") for word in WORD.findall(statement)
-    )
-    return re.compile(
-        r"(?<![^\W_])" + r"[\W_]+".join(words) + r"(?![^\W_])" if statement else "$^", re.I
-    )
+    """Its words in order, however they are spaced, capitalised or contracted."""
+    said = " ".join(WORD.findall(statement)).replace("’", "'")
+    for spelled, contracted in _CONTRACTIONS:
+        either = f"(?:{spelled}|{contracted})"
+        said = re.sub(rf"\b{either}\b", either, said, flags=re.I)
+    words = said.replace("'", "['’]?").replace(" ", r"[\W_]+") or "(?!)"
+    return re.compile(rf"(?<![^\W_]){words}(?![^\W_])", re.I)
 
 
 def cut_statement(text: str, statement: str, is_its_source: bool = False) -> str:
@@ -54,13 +51,9 @@ def cut_statement(text: str, statement: str, is_its_source: bool = False) -> str
         is_clause = _BEFORE_A_CLAUSE.search(before) and _AFTER_A_CLAUSE.match(after)
         return before + GONE + after if is_its_source or is_clause else sentence[0]
 
-    cut_text = SENTENCE.sub(cut, text) if WORD.search(statement) else text
+    left = SENTENCE.sub(cut, text)
     # A fact may run over several sentences.
-    return (
-        pattern.sub(GONE, text)
-        if is_its_source and cut_text == text and WORD.search(statement)
-        else cut_text
-    )
+    return pattern.sub(GONE, text) if is_its_source and left == text else left
 
 
 def missing_from(stored: str, original: str) -> list[str]:
@@ -82,71 +75,15 @@ def quoted_in(answer: str) -> list[str]:
     return [found[1] or found[2] for found in _QUOTED.finditer(answer)]
 
 
+def kept_spans(stored: str, original: str) -> list[tuple[int, int]]:
+    """The start and end in `original` of each piece that is left of it."""
+    spans, at = [], 0
+    for piece in filter(str.strip, re.split(f"{_GAPS.pattern}|{re.escape(MASK)}", stored)):
+        if (start := original.find(piece, at)) >= 0:
+            spans.append((start, at := start + len(piece)))
+    return spans
+
+
 def needles(words: Iterable[str]) -> set[str]:
-    """For a quick first look: any word with one of these stems holds one of the needles."""
-    return {
-        stem[:-2]
-        if len(stem) > 5
-        else stem[:-1]
-        if len(stem) > 3
-        else stem[:1]
-        if stem.isalpha() and len(stem) < 3
-        else stem.rstrip("ie")
-        for stem in words
-    }
-
-
-class Echoes:
-    """Of forgotten statements. Whatever a statement that is kept accounts for is no echo."""
-
-    def __init__(self, forgotten: Iterable[str], kept: Iterable[str]) -> None:
-        gone = [(words, each) for each in _sentences(forgotten) if (words := words_of(each))]
-        self._by_word: dict[str, list[tuple[frozenset[str], str]]] = defaultdict(list)
-        for words, sentence in gone:
-            for word in words:
-                self._by_word[word].append((words, sentence))
-        self._needles = needles(self._by_word)
-        self._kept: dict[str, set[frozenset[str]]] = defaultdict(set)
-        for words in map(words_of, _sentences(filter(self.may_be_in, kept))):
-            for word in words & self._by_word.keys():
-                self._kept[word].add(words)
-        values = (v for _, each in gone for v in _VALUE.findall(each) if not _CALENDAR.search(v))
-        self._values = words_of(" ".join(values)) - self._kept.keys()
-
-    def may_be_in(self, text: str) -> bool:
-        lower = text.lower()
-        return any(needle in lower for needle in self._needles)
-
-    def cut_from(self, text: str) -> str:
-        return cut_sentences(text, self.include) if self.may_be_in(text) else text
-
-    def include(self, sentence: str) -> bool:
-        words = words_of(sentence)
-        if not words.isdisjoint(self._values):
-            return True  # "214 it is"
-        for word in words:
-            for gone, statement in self._by_word.get(word, ()):
-                if _repeats(sentence, words, statement, gone) and not self._is_kept(words, gone):
-                    return True
-        return False
-
-    def _is_kept(self, words: frozenset[str], gone: frozenset[str]) -> bool:
-        """ "Your colleague likes green tea" does not repeat "I like tea"."""
-        shared = words & gone
-        rivals = (each for each in self._kept.get(min(shared), ()) if shared <= each)
-        return any(
-            each <= words or words < gone or len(each & words) > len(shared) for each in rivals
-        )
-
-
-def _repeats(sentence: str, words: frozenset[str], statement: str, gone: frozenset[str]) -> bool:
-    if is_question(statement):
-        return words == gone and is_question(sentence)
-    is_personal = lexicon.NAMES_THE_PERSON.search
-    if len(gone) == 1 and not (is_personal(statement) and (is_personal(sentence) or words == gone)):
-        return False  # "vegan" alone is too little to go by
-    return gone <= words or (words <= gone and bool(is_personal(statement)))
-
-
-def _sentences(texts: Iterable[str]) -> Iterator[str]:
-    return (sentence for text in texts for sentence in SENTENCE.findall(text))
+    """For a quick first look. A stem may end otherwise than its word: "happi", "hope", "die"."""
+    return {stem.rstrip("ie") if len(stem) < 6 else stem[:-2] for stem in words}

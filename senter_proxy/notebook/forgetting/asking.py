@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from sqlalchemy import Connection
 
-from senter_proxy.language.statements import informative_sentences
-from senter_proxy.language.text import stems
+from senter_proxy.language.statements import asks_to_forget, informative_sentences
+from senter_proxy.language.text import content_words, stems
 from senter_proxy.notebook.content.facts import facts_matching
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import mark_of
@@ -21,6 +21,13 @@ from senter_proxy.notebook.store.tables import moments
 
 MOST_OFFERED = 10
 _I = re.compile(r"\bi\b", re.I)
+_OWN = re.compile(r"(my|our|where i)\b", re.I)
+_SUBJECT = re.compile(
+    r"(.+?)(?: (?:is|are|was)\b|:|(?<=[a-z]),? (?=(?-i:[A-Z])[a-z]+ (?!is\b)))", re.I
+)
+_OF_ANOTHER = re.compile(r"['’]s (?!name\b)", re.I)
+_TWO_STATEMENTS = re.compile(r"\b(and|but) (i|my|we|our)\b", re.I)
+_FILLERS = stems("number name called named")
 
 
 class Naming(StrEnum):
@@ -50,16 +57,45 @@ def meant_by(
         return Meant()
     facts = {each.text: of_fact(each.id) for each in facts_matching(db, place, wording, at)}
     fitting = {text: source for text, source in facts.items() if _is_about(wording, text)}
-    if naming is not Naming.STATEMENT and fitting:
-        return Meant(fitting, is_certain=len(fitting) == 1)
-    if exact := _stating(wording, fitting):
-        return Meant(exact, is_certain=True)
+    if plainly := _plainly_named(wording, naming, fitting):
+        return Meant(plainly, is_certain=len(plainly) == 1)
+    if naming is Naming.SUBJECT and not _OWN.match(wording):
+        return Meant()  # "Forget about the tests" steers the work
     said = _said(db, place, wording, naming, at)
-    if naming is Naming.STATEMENT and (exact := _stating(wording, said)):
-        return Meant(exact, is_certain=True)
-    fitting = dict(list((fitting or said).items())[:MOST_OFFERED])
-    is_quoted = naming is Naming.STATEMENT and all(map(pattern_of(wording).match, fitting))
-    return Meant(fitting, len(fitting) == 1 and (is_quoted or naming is Naming.SAID_ABOUT))
+    if naming is Naming.STATEMENT and (exact := _plainly_named(wording, naming, said)):
+        return Meant(dict([exact.popitem()]), is_certain=True)
+    offered = dict(list((fitting or said).items())[:MOST_OFFERED])
+    is_quoted = naming is not Naming.SUBJECT and all(map(pattern_of(wording).search, offered))
+    is_whole = naming is Naming.SAID_ABOUT or all(map(pattern_of(wording).match, offered))
+    return Meant(offered, is_certain=len(offered) == 1 and is_quoted and is_whole)
+
+
+def _plainly_named(wording: str, naming: Naming, among: dict[str, Source]) -> dict[str, Source]:
+    fits = _states if naming is Naming.STATEMENT else _has_the_subject
+    return {text: source for text, source in among.items() if fits(wording, text)}
+
+
+def _states(wording: str, text: str) -> bool:
+    """In the same order too: who owes whom."""
+    return mark_of(text) == mark_of(wording) and _in_order(text) == _in_order(wording)
+
+
+def _has_the_subject(wording: str, text: str) -> bool:
+    """ "My address" is not my sister's, and "the code" is not my code review checklist."""
+    named = _in_order(wording)
+    if not named or _TWO_STATEMENTS.search(text):
+        return False
+    if _I.match(text):  # "where I live", "my peanut allergy"
+        return bool(_I.search(wording)) or _in_order(text)[-len(named) :] == named
+    subject = _SUBJECT.match(text)
+    if subject is None or (_OF_ANOTHER.search(subject[1]) and not _OF_ANOTHER.search(wording)):
+        return False
+    return _in_order(subject[1])[-len(named) :] == named
+
+
+def _in_order(text: str) -> list[str]:
+    words = (min(stems(word), default="") for word in content_words(text))
+    return [word for word in words if word not in _FILLERS]
 
 
 def _is_about(wording: str, text: str) -> bool:
@@ -67,18 +103,11 @@ def _is_about(wording: str, text: str) -> bool:
     return not _I.search(wording) or bool(_I.search(text))
 
 
-def _stating(wording: str, among: dict[str, Source]) -> dict[str, Source]:
-    same = ({text: source} for text, source in among.items() if mark_of(text) == mark_of(wording))
-    return next(same, {})
-
-
 def _said(
     db: Connection, place: Place, wording: str, naming: Naming, at: float
 ) -> dict[str, Source]:
     """The person's own statements that hold those words, newest first."""
     words, is_subject = stems(wording), naming is Naming.SUBJECT
-    if is_subject and not wording.lower().startswith(("my ", "our ")):
-        return {}  # "Forget about the tests" steers the work
     own = (
         moments.c.owner_id == place.owner_id,
         moments.c.origin == Origin.PERSON,
@@ -91,7 +120,7 @@ def _said(
             continue  # and so may "Forget my question"
         for sentence in informative_sentences(moment.text):
             fits = pattern_of(wording).search(sentence) if is_subject else words <= stems(sentence)
-            if fits and _is_about(wording, sentence) and "forget" not in stems(sentence):
+            if fits and _is_about(wording, sentence) and not asks_to_forget(sentence):
                 said.setdefault(sentence.rstrip(".!"), of_moment(moment.id))
     return said
 

@@ -1,14 +1,15 @@
 """The items that a person names: a fact, some moments, or the sentences that hold some words."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select, true
 
 from senter_proxy.language.text import normalise, stems
+from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.wording import (
-    Echoes,
     cut_sentences,
     cut_statement,
     needles,
@@ -19,6 +20,7 @@ from senter_proxy.notebook.store.prepared import listed
 from senter_proxy.notebook.store.tables import decisions, facts, moments, sessions, sources
 
 MOST_STATEMENTS = 50
+_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\ud7af]")  # scripts whose words run together
 
 MOMENTS = select(
     *moments.c["id", "owner_id", "session_id", "parent_id", "role", "origin", "text"],
@@ -76,8 +78,12 @@ def find_words(db: Connection, owner_id: int, text: str) -> Doomed:
     """Every sentence that holds them all, whoever said it."""
     doomed, words = Doomed(owner_id), stems(text)
 
+    unspaced = text.strip() if _UNSPACED.search(text) else ""
+
     def without(said: str) -> str:
-        return cut_sentences(said, lambda sentence: words and words <= stems(sentence))
+        return cut_sentences(
+            said, lambda each: (words and words <= stems(each)) or (unspaced and unspaced in each)
+        )
 
     owned = MOMENTS.where(moments.c.owner_id == owner_id)
     for moment in db.execute(owned.where(may_hold(moments.c.text, words))):

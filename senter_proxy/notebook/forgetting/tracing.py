@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from senter_proxy.language.text import excerpt
+from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.items import Origin
-from senter_proxy.notebook.content.wording import GONE, Echoes, pattern_of, quoted_in
+from senter_proxy.notebook.content.wording import GONE, pattern_of, quoted_in
 from senter_proxy.notebook.forgetting.conversations import (
     decisions_from,
     questions_from,

@@ -1,6 +1,6 @@
 """Forgetting from outside any conversation, by an id or by words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, select
 
@@ -27,11 +27,16 @@ class Removal:
     name: str  # as the person knows it
     items: list[Json]
     more: int  # items beyond those
+    spared: int = 0  # other moments that hold the words by which a fact was named
 
 
 def preview(db: Connection, owner_id: int, what: str) -> Removal:
     name, doomed = _named(db, owner_id, what, None)
-    return _removal(name, traced(db, doomed).items())
+    removal = _removal(name, traced(db, doomed).items())
+    if lookup.RECORD_ID.fullmatch(what) or not name.startswith("f_"):
+        return removal
+    holding = finding.find_words(db, owner_id, well_formed(what)).cuts
+    return replace(removal, spared=len(holding.keys() - doomed.cuts.keys()))
 
 
 def forget(store: Database, owner_id: int, what: str) -> Removal:

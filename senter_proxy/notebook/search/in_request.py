@@ -5,10 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from senter_proxy.notebook.content.cuts import Forgotten
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Origin, Passage
 from senter_proxy.notebook.content.passages import split
 from senter_proxy.notebook.content.sessions import Place, moment_ids
+from senter_proxy.notebook.content.wording import kept_spans
 from senter_proxy.notebook.search import ranking
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.store.tables import moments, passages
@@ -48,7 +50,10 @@ def passages_of(
             )
             vectors = {(row.moment_id, row.start): row.vector for row in db.execute(embedded).all()}
 
-    spans = [(i, *span) for i in wanted for span in _spans(history.messages[i])]
+    forgotten = Forgotten.before_the_latest(db, place, history)
+    spans = [
+        (i, *span) for i in wanted for span in _left(history.messages[i], forgotten.left_of(i))
+    ]
     texts = [history.messages[i].as_record[start : start + length] for i, start, length in spans]
     scores: Mapping[ranking.Spot, float] = {}
     similar: Mapping[int, float] = {}
@@ -77,6 +82,14 @@ def passages_of(
         )
 
     return [passage(position, index) for position, (index, _, _) in enumerate(spans)]
+
+
+def _left(message: Message, left: str | None) -> list[tuple[int, int]]:
+    """Without what has been forgotten of it."""
+    if left is None:
+        return _spans(message)
+    kept = kept_spans(left, said := message.as_record)
+    return [(start + at, length) for start, end in kept for at, length in split(said[start:end])]
 
 
 @once_per_message

@@ -5,10 +5,12 @@ merged into one segment, and its pages stay in the write-ahead log until that ha
 """
 
 import re
-import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from sqlalchemy import Connection
 
@@ -23,6 +25,10 @@ FIRST_HOLD_MS, LONGEST_HOLD_MS = 10, 160
 INCREMENTAL = 2  # as `PRAGMA auto_vacuum` reports it
 MOST_LEVELS = 12
 
+_LOG_IN_USE = (
+    "another program keeps the notebook's write-ahead log in use, so deleted text may still be in"
+    " it; close it and run `senter-proxy notebook compact`"
+)
 _COMMAND = "INSERT INTO passage_words(passage_words, rank) VALUES ('merge', ?)"
 _STRUCTURE = 10  # the id of FTS5's record of its levels and segments
 _VARINT = re.compile(rb"[\x80-\xff]{8}.|[\x80-\xff]*[\x00-\x7f]", re.DOTALL)
@@ -89,10 +95,7 @@ def empty_log(db: Connection) -> None:
             if not run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return
             if time.monotonic() > until:
-                raise Unavailable(
-                    "another program keeps the notebook's write-ahead log in use, so deleted text"
-                    " may still be in it; close it and run `senter-proxy notebook compact`"
-                )
+                raise Unavailable(_LOG_IN_USE)
             time.sleep(pause_after(hold_ms / 1000))
             hold_ms = min(2 * hold_ms, LONGEST_HOLD_MS)
     finally:
@@ -101,11 +104,44 @@ def empty_log(db: Connection) -> None:
 
 def blank_slack(db: Connection, path: Path) -> None:
     empty_log(db)
-    command = [sys.executable, "-I", "-S", sqlite_slack.__file__, str(path)]
-    ran = subprocess.run(command, capture_output=True, text=True, check=False)
-    if ran.returncode:
-        raise Unavailable(f"deleted text may still be in {path}: {ran.stderr.strip()}")
+    (page_size,) = driver(db).execute("PRAGMA page_size").fetchone()
+    command = [sys.executable, "-I", "-S", sqlite_slack.__file__, str(path), str(page_size)]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0) as program:
+        assert program.stdin and program.stdout and program.stderr
+        while program.stdout.readline():
+            with _at_rest(db):
+                program.stdin.write(b"\n")
+                program.stdout.readline()
+        cause = program.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+    if program.returncode:
+        raise Unavailable(f"deleted text may still be in {path}: {cause}")
     empty_log(db)
+
+
+@contextmanager
+def _at_rest(db: Connection) -> Iterator[None]:
+    """With the write lock held and the whole log applied, SQLite does not write to the file."""
+    run, until = driver(db).execute, time.monotonic() + READERS_WAIT_S
+    with db.engine.connect() as other:
+        while True:
+            run("BEGIN IMMEDIATE")
+            is_busy, logged, applied = (
+                driver(other).execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            )
+            if not is_busy and logged == applied:
+                break
+            run("ROLLBACK")
+            if time.monotonic() > until:
+                raise Unavailable(_LOG_IN_USE)
+            time.sleep(pause_after(FIRST_HOLD_MS / 1000))
+        try:
+            yield
+        finally:
+            # A change has every other connection drop its cached pages, which it would write back.
+            (version,) = run("PRAGMA user_version").fetchone()
+            run(f"PRAGMA user_version = {version}")
+            run("COMMIT")
+            run("PRAGMA shrink_memory")  # and this one
 
 
 def make_shrinkable(db: Connection) -> None:

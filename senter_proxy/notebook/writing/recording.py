@@ -70,6 +70,10 @@ def record(
     if place.compacted and place.known > len(asked.messages):
         # The same question and answer as elsewhere prove nothing.
         place = locate(db, asked, opens_anew=False)
+    if len(asked.messages) == 1 and place.known == 2:
+        # An order stores its message first, and an older conversation may have had the same reply.
+        opened = locate(db, asked, opens_anew=False)
+        place = opened if opened.session and opened.session.head_depth == 1 else place
     if _is_said_again(db, asked, place):
         place = Place(place.owner_id, place.apart)
     appender = Appender(db, exchange, history, place, overtaken)

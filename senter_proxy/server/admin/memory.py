@@ -102,7 +102,9 @@ class Memory:
             lambda admin: act(admin, admin.known_owner(asked.owner), asked.what)
         )
         named = {"would_forget" if asked.dry_run else "forgot": removal.name}
-        return reply(named | {"items": removal.items, "more": removal.more})
+        return reply(
+            named | {"items": removal.items, "more": removal.more, "spared": removal.spared}
+        )
 
     async def _list(self, asked: _Listing, reader: browsing.Reader) -> web.Response:
         def read(admin: NotebookAdmin) -> Json:

@@ -270,6 +270,11 @@ async def test_a_notebook_that_cannot_be_read_is_not_called_empty(proxy, monkeyp
     assert (await proxy.chat().say("What do you know about me?")).route == "escalate"
 
 
+async def test_a_request_is_not_quoted_as_its_own_answer(proxy):
+    await tell(proxy, "write a birthday line for my cat")
+    assert (await proxy.chat().say("what was the birthday line for my cat?")).route == "escalate"
+
+
 async def test_what_was_forgotten_can_be_told_again(proxy):
     await tell(
         proxy, "remember that my locker is 214", "forget that", "remember that my locker is 214"

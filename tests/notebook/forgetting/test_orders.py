@@ -147,3 +147,55 @@ async def test_a_statement_that_is_no_fact_is_found_by_its_subject(me, proxy):
     assert "doubled" in (await proxy.chat().say("Forget what I said about the landlord")).text
     await me.written()
     assert proxy.files_holding("doubled") == [] and "Draft a letter." in (await me.texts())[0]
+
+
+@pytest.mark.parametrize(
+    ("facts", "words", "gone"),
+    [
+        (["my sister's address is 12 Elm Street"], "Forget my address", None),
+        (["my code review checklist is in Notion"], "Forget the code", None),
+        (["my flight is on Monday and my hotel is the Hilton"], "Forget my flight", None),
+        (
+            ["my address is 4 Oak Lane", "my sister's address is 12 Elm Street"],
+            "Forget my address",
+            0,
+        ),
+        (
+            ["Anna owes Bob 50 euros", "Bob owes Anna 50 euros"],
+            "Forget that Bob owes Anna 50 euros",
+            1,
+        ),
+        (["Anna owes Bob 50 euros"], "Forget that Bob owes Anna 50 euros", None),
+        (["my dog's name is Biscuit"], "Forget my dog", 0),
+        (["my gym locker number is 12"], "Forget my locker, I don't use it anymore", 0),
+        (["my locker number is 12"], "Actually, forget my locker number, it's 14 or so", None),
+        (["I live in Ghent"], "Forget where I live", 0),
+        (["I have a peanut allergy"], "Forget my peanut allergy", 0),
+    ],
+)
+async def test_only_the_fact_that_is_plainly_named_goes(me, facts, words, gone):
+    await me.tell(*(f"Remember that {each}" for each in facts))
+    await me.tell(words)
+    assert await me.facts() == [each for at, each in enumerate(facts) if at != gone]
+
+
+async def test_asking_twice_does_not_store_it_again(me, proxy):
+    for words in (LOCKER, *["Forget that my locker number is 7214"] * 2):
+        await me.tell(words)
+    assert "7214" not in str(await me.texts())
+    assert (await proxy.chat().say("What's my locker number?")).route == "escalate"
+
+
+@pytest.mark.parametrize(
+    "words", ["Please erase my locker number.", "I'd like you to forget my locker"]
+)
+async def test_another_wording_gains_no_note_of_it(me, upstream, words):
+    await me.tell(LOCKER)
+    await me.tell(words, history=dialogue("I need help", "What shall we do?"))
+    assert "7214" not in upstream.last.text
+
+
+async def test_a_fact_that_is_taught_again_is_stored_once(me):
+    for words in (LOCKER, "Forget my locker", LOCKER):
+        await me.tell(words)
+    assert sum("7214" in each for each in await me.texts()) == 2

@@ -10,6 +10,7 @@ from senter_proxy.notebook.store.tables import (
     moments,
     sessions,
 )
+from tests.support.billing import long_history
 from tests.support.command import invoke
 from tests.support.proxy import dialogue, user
 from tests.support.strict import FACTS, QUESTIONS, WORDS
@@ -204,3 +205,58 @@ async def test_a_long_conversation_goes_in_slices(me, proxy):
     await me.tell("Close the log", history=dialogue(*said))
     assert (await me.forget("s", "harbour"))["more"] == 52
     assert set(await me.texts()) == {""} and proxy.files_holding("harbour log") == []
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "words"),
+    [
+        ("My wife is Maria.", "I think Maria might like a scarf.", "Forget my wife"),
+        ("My salary is 83000 euros.", "So 83,000 comes in.", "Forget my salary"),
+        ("My phone is 0471 22 33 44.", "Dial +32 471223344.", "Forget my phone"),
+        (
+            "my cat is called pumpernickel.",
+            "Dear Pumpernickel!",
+            "Forget that my cat is called pumpernickel",
+        ),
+        (
+            "My dentist is Dr. Vlaeminck.",
+            "Dear Dr. Vlaeminck.",
+            "Forget what I said about my dentist",
+        ),
+        ("I'm pregnant.", "As you are pregnant, rest.", "Forget that I am pregnant"),
+        (
+            "I have diabetes and I need a recipe.",
+            "Since you have diabetes, try salmon.",
+            "Forget what I said about diabetes",
+        ),
+    ],
+)
+async def test_a_reply_may_spell_it_otherwise(me, upstream, said, reply, words):
+    upstream.script = f"{reply} Good luck."
+    await me.tell(f"{said} Plan the week.")
+    await me.tell(words)
+    assert (await me.texts())[:2] == ["[forgotten] Plan the week.", "[forgotten] Good luck."]
+
+
+async def test_words_are_found_in_a_script_without_spaces(me):
+    await me.tell("我住在成都。我喜欢喝茶。")
+    await me.call("POST forget", {"what": "成都"})
+    assert (await me.texts())[0] == "[forgotten]我喜欢喝茶。"
+
+
+async def test_a_new_checkpoint_quotes_only_what_is_left(me, proxy, upstream):
+    proxy.configure(upstream={"context_tokens": 2000})
+    opening = dialogue("My landlord is Fitzwilliam. My rent is 1375 euros.", "Noted.")
+    chat = await me.tell("Carry on", history=[*opening, *long_history(30)])
+    assert "Fitzwilliam" in upstream.last.text
+    await me.tell("Forget my landlord")
+    await chat.say("What did I say about the rent and the landlord? Explain it")
+    assert "Fitzwilliam" not in upstream.last.text and "1375" in upstream.last.text
+
+
+async def test_the_same_history_in_a_conversation_that_is_kept_apart_is_stored_whole(me, proxy):
+    proxy.configure(**APART)
+    said = dialogue("My locker is 214.", "Noted.")
+    for name, words in (("a", "Plan it"), ("a", "Forget my locker"), ("b", "Plan it")):
+        await proxy.send([*said, user(words)], {"X-Senter-Session": name})
+    assert (await me.texts()).count("My locker is 214.") == 1

@@ -13,6 +13,10 @@ import pytest
 from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.maintenance.archive import read_archive
 from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.store.migrations.relinking import relinking
+from senter_proxy.notebook.writing.exchange import Exchange
+from senter_proxy.notebook.writing.recording import record
+from senter_proxy.turn import Message
 
 HERE = Path(__file__).parent
 
@@ -38,6 +42,18 @@ def test_a_fact_leaves_our_answers_and_the_others_stay(admin):
     admin.forget(1, "locker")
     assert "7214" not in admin.export(1)
     assert "- my dog is called Biscuit" in admin.export(1)
+
+
+def test_a_reply_that_holds_a_facts_name_and_subject_was_told_it(store, history):
+    with store.writing() as db:
+        for said, reply in (
+            ("My locker is 4417", "Noted."),
+            ("How do I open it?", "Locker 4417 has a key."),
+        ):
+            record(db, Exchange(history(said), Message("assistant", reply, reply), "other"))
+        list(relinking(db))
+    NotebookAdmin(store).forget(1, "f_1")
+    assert "4417" not in NotebookAdmin(store).export(1)
 
 
 @pytest.mark.parametrize("admin", ["opened"], indirect=True)

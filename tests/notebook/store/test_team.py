@@ -96,13 +96,13 @@ async def test_forgetting_on_one_replica_voids_that_owners_ledgers_on_all(notebo
     ledgers = Ledgers(notebooks[0])
     for key in "ab":
         ledgers.keep(
-            history("x", key=key), False, Ledger(notes={0: Note(memory={"facts": ["214"]})})
+            history("x", key=key), False, Ledger(notes={0: Note(memory={"facts": ["214"]})}), False
         )
         await notebooks[0].caught_up()
     in_flight, *_ = await ledgers.find(history(*"xyz", key="a"), False)
     await notebooks[1].store.write(record, Exchange(history("My locker is 214"), None, "other"))
     await notebooks[1].store.write(forget_words, 1, "my locker")
-    ledgers.keep(history(*"xyz", key="a"), False, in_flight)
+    ledgers.keep(history(*"xyz", key="a"), False, in_flight, False)
     await notebooks[0].caught_up()
     found = [await ledgers.find(history(*"xyz", key=key), False) for key in "ab"]
     assert [len(each.ledger.notes) for each in found] == [0, 1]

@@ -10,7 +10,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
-from senter_proxy.language.text import normalise, sentences
+from senter_proxy.language.text import normalise, sentences, stems
+from senter_proxy.language.values import values_in
 from senter_proxy.notebook.store.slices import Steps
 
 READ = 4000  # characters of a message, as when facts are learned
@@ -27,6 +28,8 @@ _ADD = text(
 _MOMENTS = text("""SELECT m.id, m.owner_id, m.role, m.text, s.apart, s.family_id
     FROM moments m JOIN sessions s ON s.id = m.session_id
     WHERE m.id > :after AND (m.role = 'user' OR m.origin = 'local') ORDER BY m.id""")
+_REPLIES = text("""SELECT m.id, m.owner_id, m.text, s.apart, s.family_id FROM moments m
+    JOIN sessions s ON s.id = m.session_id WHERE m.id > :after AND m.origin = 'upstream'""")
 _FACTS = text("""SELECT f.id, f.owner_id, f.text, f.moment_id, m.role, m.parent_id,
     s.apart, s.family_id FROM facts f LEFT JOIN moments m ON m.id = f.moment_id
     LEFT JOIN sessions s ON s.id = m.session_id ORDER BY f.id""")
@@ -38,6 +41,11 @@ def note_cuts(db: Connection, after: int = 0) -> None:
 
 
 def relinking(db: Connection, after: int = 0) -> Steps[None]:
+    yield from _of_messages(db, after)
+    yield from _of_replies(db, after)
+
+
+def _of_messages(db: Connection, after: int) -> Steps[None]:
     """Facts to the messages that state them, and our answers to what they quote."""
     links, facts, said = _Links(db), defaultdict(list), defaultdict(list)
     for fact in db.execute(_FACTS).all():
@@ -62,6 +70,20 @@ def relinking(db: Connection, after: int = 0) -> Steps[None]:
             earlier = (at for at, words in said[whose] if at < moment.id and quote in words)
             if moment.text.startswith("On ") and (source := max(earlier, default=None)):
                 links.add(owner, moment_id=moment.id, from_moment=source)
+
+
+def _of_replies(db: Connection, after: int) -> Steps[None]:
+    """A reply that holds a fact's name or number, and another of its words, was told that fact."""
+    links, by_value = _Links(db), defaultdict(list)
+    for fact in db.execute(_FACTS).all():
+        for value in values_in(fact.text):
+            by_value[_whose(fact), value].append(fact)
+    for reply in db.execute(_REPLIES, {"after": after}).all() if by_value else ():
+        yield
+        for value in values_in(reply.text[:READ]):
+            for fact in by_value.get((_whose(reply), value), ()):
+                if (stems(fact.text) - {value}) & stems(reply.text[:READ]):
+                    links.add(reply.owner_id, moment_id=reply.id, from_fact=fact.id)
 
 
 def relink_handoffs(db: Connection) -> None:

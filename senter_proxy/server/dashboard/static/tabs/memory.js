@@ -78,7 +78,8 @@ export function open(root) {
   function forgetButton(label, what, erased, afterwards = reload) {
     const onclick = action(async () => {
       const found = await call("POST", `${notebook.path()}/forget`, { what, dry_run: true });
-      const consequence = `${erased} This cannot be undone.`;
+      const left = found.spared ? ` ${found.spared} other moments hold these words, and stay.` : "";
+      const consequence = `${erased} This cannot be undone.${left}`;
       const question = { title: "Forget this?", list: doomed(found), consequence, verb: "Forget" };
       if (!(await confirmed({ ...question, isDestructive: true }))) return;
       await call("POST", `${notebook.path()}/forget`, { what });

@@ -1,0 +1,80 @@
+"""Knowing the sentences that repeat a forgotten statement.
+
+Words decide only within what that has reached: its own message, and the replies made from it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from senter_proxy.language import lexicon
+from senter_proxy.language.text import is_question
+from senter_proxy.language.values import values_in
+from senter_proxy.notebook.content.wording import SENTENCE, cut_sentences, needles, words_of
+
+_CLAUSES = re.compile(
+    r",? (?:and|but|so) (?=(?:i|my|we|our)\b)|[,;] (?=(?:is|can|what|how)\b)", re.I
+)
+
+
+class Echoes:
+    """Of forgotten statements. Whatever a statement that is kept accounts for is no echo."""
+
+    def __init__(self, forgotten: Iterable[str], kept: Iterable[str]) -> None:
+        said = list(_sentences(forgotten))
+        self._by_word: dict[str, list[tuple[frozenset[str], str]]] = defaultdict(list)
+        for clause in (each for sentence in said for each in _CLAUSES.split(sentence)):
+            for word in (words := words_of(clause)):
+                self._by_word[word].append((words, clause))
+        values = set[str]().union(*map(values_in, said))
+        self._needles = needles(self._by_word) | {each[-2:] for each in values if each.isdigit()}
+        self._kept: dict[str, set[frozenset[str]]] = defaultdict(set)
+        for sentence in _sentences(filter(self.may_be_in, kept)):
+            values -= (words := words_of(sentence)) | values_in(sentence)
+            for word in words & self._by_word.keys():
+                self._kept[word].add(words)
+        self._values = values
+        # People type a name in lower case, and a reply shows that it is one.
+        own = (word for word, each in self._by_word.items() if _is_personal(each[0][1]))
+        self._may_be_names = set(own) - self._kept.keys()
+
+    def may_be_in(self, text: str) -> bool:
+        lower = text.lower()
+        return any(needle in lower for needle in self._needles)
+
+    def cut_from(self, text: str) -> str:
+        return cut_sentences(text, self.include) if self.may_be_in(text) else text
+
+    def include(self, sentence: str) -> bool:
+        words, values = words_of(sentence), values_in(sentence)
+        if self._values & (words | values) or any(map(str.isalpha, values & self._may_be_names)):
+            return True  # "214 it is"
+        return any(
+            _repeats(sentence, words, statement, gone) and not self._is_kept(words, gone)
+            for word in words
+            for gone, statement in self._by_word.get(word, ())
+        )
+
+    def _is_kept(self, words: frozenset[str], gone: frozenset[str]) -> bool:
+        """ "Your colleague likes green tea" does not repeat "I like tea"."""
+        shared = words & gone
+        rivals = (each for each in self._kept.get(min(shared), ()) if shared <= each)
+        return any(
+            each <= words or words < gone or len(each & words) > len(shared) for each in rivals
+        )
+
+
+def _repeats(sentence: str, words: frozenset[str], statement: str, gone: frozenset[str]) -> bool:
+    if is_question(statement):
+        return words == gone and is_question(sentence)
+    if len(gone) == 1:  # "vegan" alone is too little to go by
+        return _is_personal(statement) and (_is_personal(sentence) or words == gone)
+    return gone <= words or (words <= gone and _is_personal(statement))
+
+
+def _is_personal(text: str) -> bool:
+    return bool(lexicon.NAMES_THE_PERSON.search(text))
+
+
+def _sentences(texts: Iterable[str]) -> Iterator[str]:
+    return (sentence for text in texts for sentence in SENTENCE.findall(text))
