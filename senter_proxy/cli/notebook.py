@@ -160,7 +160,8 @@ def forget(
     if removal.more:
         typer.echo(f"and {removal.more:,} more", err=not dry_run)
     if removal.spared:
-        left = f"{removal.spared:,} other moments hold these words; run this again to erase them"typer.echo(left, err=not dry_run)
+        left = f"{removal.spared:,} other moments hold these words; run this again to erase them"
+        typer.echo(left, err=not dry_run)
     if dry_run:
         return
     if sys.stdin.isatty() and not yes:
