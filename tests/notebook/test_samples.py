@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from alembic.script import ScriptDirectory
+from sqlalchemy import select
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.notebook.content import requests
@@ -19,10 +20,12 @@ from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.maintenance.archive import export_notebook, read_archive
 from senter_proxy.notebook.maintenance.importing import importing
+from senter_proxy.notebook.orders import Order
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import search
 from senter_proxy.notebook.store import schema
 from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.store.tables import orders
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 from tests.notebook.samples.write import FAIR, HERE, REPLY, THEN, history_of
@@ -58,6 +61,8 @@ def assert_whole(db, sample, settings, stored=True):
         ledger = Ledger.model_validate_json(load_ledger(db, going_on).ledgers[0])
         assert ledger.checkpoint.fields == {"session_summary": "A spring fair."}
         assert FAIR[-1] in requests.turn_of(db, "r1")["handoff"][0]
+        waiting = map(Order.model_validate_json, db.scalars(select(orders.c.details)))
+        assert [each.forget for each in waiting] == ["my kayak"] * (sample.name >= "0004")
     recorded = record(db, Exchange(going_on, None, "other"))
     assert (recorded.session_id, len(recorded.new_moments)) == (place.session.id, 1)
     assert best("bunting") == "And the bunting?"

@@ -42,6 +42,7 @@ def judge(talks, expected):
 
 
 @pytest.mark.parametrize("wire", ["chat", "responses", "messages"])
+@pytest.mark.slow
 async def test_nothing_breaks_and_nothing_costs_more(behind, clock, wire):
     talks = []
     for name, options in SETUPS:
@@ -51,6 +52,7 @@ async def test_nothing_breaks_and_nothing_costs_more(behind, clock, wire):
     judge(talks, EVENTS | ({"search"} if wire == "chat" else set()))
 
 
+@pytest.mark.slow
 @pytest.mark.slow
 async def test_nothing_breaks_and_nothing_costs_more_across_restarts(own_proxy, before, clock):
     talks = []

@@ -71,6 +71,7 @@ async def test_while_it_waits_the_person_is_told_and_later_facts_are_spared(
 
 
 @pytest.mark.parametrize("scope", ["owner", "conversation"])
+@pytest.mark.slow
 async def test_orders_outlive_a_crash(upstream, tmp_path, monkeypatch, scope):
     proxy = RunningProxy(tmp_path, upstream.url, new_notebook() | {"scope": scope})
     me, upstream.script = Owner(proxy), "Noted."

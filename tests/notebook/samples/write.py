@@ -17,7 +17,9 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.ledgers import save_ledger
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.archive import export_notebook
+from senter_proxy.notebook.orders import Order
 from senter_proxy.notebook.store.database import Database
+from senter_proxy.notebook.store.tables import orders
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
@@ -51,6 +53,12 @@ def fill(db, settings):
     say(["Actually, I live in Leuven"], "Noted.", when=THEN - 2)
     say(["My locker number is 214"], "Noted.", when=THEN - 1)
     say(["I keep bees"], "Good.", "bo", facts=((statements.taught("I keep bees"), "taught"),))
+    say(
+        ["I keep bees, as I said"],
+        "Yes.",
+        "bo",
+        facts=((statements.taught("I keep bees"), "taught"),),
+    )
     at_one_go(ageing.compacting(db, THEN, None))
     forget_words(db, 1, "My locker number is 214")
     decided = Escalation("m", "advice", 2048, "Take the striped marquee.")
@@ -60,6 +68,12 @@ def fill(db, settings):
     checkpoint = Checkpoint(cut=2, fields={"session_summary": "A spring fair."})
     ledger = Ledger(time=THEN, checkpoint=checkpoint, requests=2).model_copy(update={"erasure": 1})
     save_ledger(db, asked, ledger.model_dump_json())
+    order = Order(forget="my kayak", digests=(asked.root, *asked.digests[1:]))
+    db.execute(
+        orders.insert().values(
+            owner_key=asked.owner_key, time=THEN, details=order.model_dump_json()
+        )
+    )
 
 
 def write(place, settings):
