@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import re
+import time
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
@@ -40,6 +41,7 @@ SENTENCE = 240  # characters judged of each
 SMALL_TALK = 30  # characters up to which an earlier sentence may be only a greeting
 MESSAGE_EDGE = 1500  # characters read at each end of a chat message
 PROMPT_EDGE = 40_000
+TURN_S = 0.0003  # another request needs a dozen turns of the loop
 
 _ADDRESSES_SOMEONE = re.compile(r"\b(i|we|me|you|your|let|please|confirm\w*|ready|next)\b", re.I)
 _REPORTS_DONE = re.compile(r"(\w+, )?i(.ve| have) (\w+ly )?(\w+ed|set|sent|made) [\w ]+[.!]?", re.I)
@@ -146,11 +148,7 @@ def _teaches_by_example(history: Sequence[Message]) -> bool:
 async def _chat_binds(
     asked: list[Message], threshold: float, rules: Rulebook, models: Models
 ) -> bool:
-    said: dict[str, float] = {}
-    for number, message in enumerate(asked, 1):
-        said |= _suspects_in(message)
-        if number % 20 == 0:
-            await asyncio.sleep(0)  # a long history must not hold up other requests
+    said = await _suspects_among(asked)
     doubtful = [
         sentence
         for sentence in heapq.nlargest(MOST_ENCODED, said, key=said.__getitem__)
@@ -159,11 +157,25 @@ async def _chat_binds(
     return await _any_binds(doubtful, load_heads().earlier, threshold, rules.context, models)
 
 
+async def _suspects_among(asked: list[Message]) -> dict[str, float]:
+    """In short turns on the loop. A thread that keeps calling numpy would starve it."""
+    head, said, until = load_heads().earlier_words, {}, time.perf_counter() + TURN_S
+    for message in asked:
+        if not (known := _suspects_in(message)):
+            found = {}
+            for sentence in _sentences(message.words, MESSAGE_EDGE):
+                found[sentence] = _suspicion(sentence, head, "binding")
+                if time.perf_counter() > until:
+                    await asyncio.sleep(0)
+                    until = time.perf_counter() + TURN_S
+            known.update(found)
+        said.update(known)
+    return said
+
+
 @once_per_message
-def _suspects_in(message: Message) -> dict[str, float]:
-    head = load_heads().earlier_words
-    said = _sentences(message.words, MESSAGE_EDGE)
-    return {sentence: _suspicion(sentence, head, "binding") for sentence in said}
+def _suspects_in(_: Message) -> dict[str, float]:
+    return {}
 
 
 async def _any_binds(
