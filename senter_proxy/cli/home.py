@@ -84,7 +84,7 @@ def mode(
 
 @reports_mistakes
 def purge(yes: YesOption = False, policies: PoliciesOption = None, home: HomeOption = None) -> None:
-    """Delete the notebook, the decision log and the admin token. Your policy and rules stay."""
+    """Delete the notebook, the decision log, dispatch.db and the admin token. Settings stay."""
     from senter_proxy.notebook.maintenance.purging import purge_servers, servers_of
     from senter_proxy.notebook.store.location import Location
 

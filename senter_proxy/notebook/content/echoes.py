@@ -29,7 +29,7 @@ class Echoes:
         values = set[str]().union(*map(values_in, said))
         self._needles = needles(self._by_word) | {each[-2:] for each in values if each.isdigit()}
         self._kept: dict[str, set[frozenset[str]]] = defaultdict(set)
-        for sentence in _sentences(filter(self.may_be_in, kept)):
+        for sentence in filter(self.may_be_in, _sentences(filter(self.may_be_in, kept))):
             values -= (words := words_of(sentence)) | values_in(sentence)
             for word in words & self._by_word.keys():
                 self._kept[word].add(words)
@@ -46,6 +46,8 @@ class Echoes:
         return cut_sentences(text, self.include) if self.may_be_in(text) else text
 
     def include(self, sentence: str) -> bool:
+        if not self.may_be_in(sentence):
+            return False
         words, values = words_of(sentence), values_in(sentence)
         if self._values & (words | values) or any(map(str.isalpha, values & self._may_be_names)):
             return True  # "214 it is"

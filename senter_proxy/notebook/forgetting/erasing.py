@@ -18,7 +18,8 @@ from senter_proxy.notebook.content.wording import GONE, quoted_in
 from senter_proxy.notebook.forgetting.conversations import (
     IN_SESSION,
     is_excerpt_of,
-    questions_from,
+    rows_from,
+    with_their_cuts,
     without_lines_of,
 )
 from senter_proxy.notebook.forgetting.doomed import Cut, Doomed
@@ -100,28 +101,17 @@ def _erase_facts(db: Connection, doomed: Doomed) -> None:
 
 
 def _mend_escalations(db: Connection, doomed: Doomed, family_id: int, start: int) -> None:
-    questions = questions_from(db, family_id, start)
-    touched = {
-        at for at, question in questions.items() if question in doomed.cuts
-    } | doomed.cuts.keys()
-    for row in db.execute(
-        select(escalations).where(listed(escalations.c.moment_id, touched))
-    ).all():
-        question, reply = (
-            doomed.cuts.get(at) for at in (questions.get(row.moment_id, 0), row.moment_id)
-        )
+    rows = rows_from(db, escalations, family_id, start)
+    for row, question, reply in with_their_cuts(db, doomed, rows, family_id, start):
         changes: dict[str, Any] = {}
         if question and question.is_changed:
             changes["topics"] = gist.concepts(question.left.replace(GONE, ""))
         if reply and reply.is_changed:
             changes["response_summary"] = excerpt(reply.left, RESPONSE_SUMMARY_LENGTH)
-        if changes:
-            change = (
-                delete(escalations)
-                if reply and not reply.left
-                else update(escalations).values(changes)
-            )
-            db.execute(change.where(escalations.c.id == row.id))
+        if reply and not reply.left:
+            db.execute(delete(escalations).filter_by(id=row.id))
+        elif changes:
+            db.execute(update(escalations).filter_by(id=row.id).values(changes))
 
 
 def _mend_session(db: Connection, session: Row[Any], cuts: list[Cut]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -11,8 +12,8 @@ from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.wording import GONE, pattern_of, quoted_in
 from senter_proxy.notebook.forgetting.conversations import (
-    decisions_from,
-    questions_from,
+    rows_from,
+    with_their_cuts,
     without_lines_of,
 )
 from senter_proxy.notebook.forgetting.doomed import Cut, Doomed
@@ -24,7 +25,7 @@ from senter_proxy.notebook.forgetting.finding import (
     within,
 )
 from senter_proxy.notebook.store.prepared import listed
-from senter_proxy.notebook.store.tables import facts, moments, sessions, sources
+from senter_proxy.notebook.store.tables import decisions, facts, moments, sessions, sources
 
 QUESTION_LENGTH = 300  # as a decision keeps it
 
@@ -111,37 +112,27 @@ class _Tracer:
         return None if family_id is None else int(family_id)
 
     def _search_conversation(self, family_id: int) -> None:
-        db, doomed, start = self._db, self._doomed, self._doomed.reached[family_id]
-        query = MOMENTS.where(sessions.c.family_id == family_id, moments.c.text != "")
+        db, doomed, told = self._db, self._doomed, self._told[family_id]
+        start = doomed.reached[family_id]
         made = moments.c.origin.in_((Origin.UPSTREAM, Origin.PLUGIN, Origin.TOOL))
-        first_look = Echoes(self._told[family_id], ())
-        replies = (
-            db.execute(query.where(made, moments.c.id >= start)) if self._told[family_id] else ()
-        )
-        suspects = [each for each in replies if first_look.may_be_in(doomed.text_of(each))]
-        decided = decisions_from(db, family_id, start)
-        is_needed = suspects or any(first_look.may_be_in(each.result) for each in decided)
-        echoes = Echoes(self._told[family_id], self._kept(family_id)) if is_needed else first_look
-        for suspect in suspects:
-            self._cut(suspect, echoes.cut_from(doomed.text_of(suspect)), self._told[family_id])
-        questions = questions_from(db, family_id, start) if decided else {}
-        for decision in decided:
-            question, reply = (
-                doomed.cuts.get(at)
-                for at in (questions.get(decision.moment_id, 0), decision.moment_id)
-            )
-            what = (
-                excerpt(question.left, QUESTION_LENGTH)
-                if question and question.is_changed
-                else decision.what
-            )
-            left = doomed.decisions.get(decision.id, {"result": decision.result})
-            result = (
-                ""
-                if left is None or (reply and not reply.left)
-                else echoes.cut_from(left["result"])
-            )
-            cut_decision(db, doomed, decision, what, result)
+        later = (sessions.c.family_id == family_id, moments.c.id >= start, moments.c.text != "")
+        # Each is made only if it is needed, since a long conversation makes that slow.
+        first_look = cache(lambda: Echoes(told, ()))
+        second_look = cache(lambda: Echoes(told, self._kept(family_id)))
+
+        def without_echoes(text: str) -> str:
+            is_suspect = text and told and first_look().cut_from(text) != text
+            return second_look().cut_from(text) if is_suspect else text
+
+        for reply in db.execute(MOMENTS.where(made, *later)).all() if told else ():
+            self._cut(reply, without_echoes(doomed.text_of(reply)), told)
+        decided = rows_from(db, decisions, family_id, start)
+        for decision, question, answer in with_their_cuts(db, doomed, decided, family_id, start):
+            what, left = decision.what, doomed.decisions.get(decision.id, decision._asdict())
+            if question and question.is_changed:
+                what = excerpt(question.left, QUESTION_LENGTH)
+            result = left["result"] if left and (answer is None or answer.left) else ""
+            cut_decision(db, doomed, decision, what, without_echoes(result))
 
     def _kept(self, family_id: int) -> list[str]:
         """What the person has said in that conversation, and the facts that it could be told."""

@@ -18,7 +18,7 @@ from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.tables import facts, moments
 from senter_proxy.turn import Json
 
-SLICE = 100  # moments of a conversation, in one transaction
+SLICE = 50  # moments of a conversation, in one transaction
 MOST_LISTED = 200
 
 

@@ -1,5 +1,7 @@
 """What goes with a forgotten item, and what stays."""
 
+import asyncio
+
 import pytest
 
 from senter_proxy.notebook.maintenance import ageing
@@ -260,3 +262,16 @@ async def test_the_same_history_in_a_conversation_that_is_kept_apart_is_stored_w
     for name, words in (("a", "Plan it"), ("a", "Forget my locker"), ("b", "Plan it")):
         await proxy.send([*said, user(words)], {"X-Senter-Session": name})
     assert (await me.texts()).count("My locker is 214.") == 1
+
+
+@pytest.mark.slow
+async def test_others_are_stored_while_a_long_conversation_is_forgotten(me, proxy):
+    await me.tell("Close the log", history=dialogue(*(f"Log entry Q{n}x." for n in range(2000))))
+    forgetting, other, meanwhile = asyncio.create_task(me.forget("s", "Log")), f"{proxy.key}2", []
+    while not forgetting.done():
+        await proxy.chat(key=other).say(f"Name bird number {len(meanwhile)}")
+        meanwhile.append(sum(map(bool, await me.texts())))
+    await forgetting
+    assert any(0 < left < 2000 for left in meanwhile) and set(await me.texts()) == {""}
+    assert len(await proxy.stored(moments, other)) == 2 * len(meanwhile)
+    assert "notebook" not in (await proxy.health())["problems"]
