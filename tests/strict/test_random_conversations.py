@@ -53,7 +53,6 @@ async def test_nothing_breaks_and_nothing_costs_more(behind, clock, wire):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 async def test_nothing_breaks_and_nothing_costs_more_across_restarts(own_proxy, before, clock):
     talks = []
     for seed in range(1, SEEDS + 1):
