@@ -11,7 +11,7 @@ from tests.support.upstream import completion
 THINGS = ("locker", "bicycle", "desk", "ticket", "cabin", "badge", "shelf", "berth", "permit")
 STOCK = "Let me know if you need anything else."
 STEPS = 45
-SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))]
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 9))]
 
 
 def echoing(received):

@@ -85,10 +85,10 @@ def test_a_duty_is_one_replicas_until_it_lapses_and_compaction_is_done_once(db):
 async def test_a_ledger_that_is_still_on_its_way_is_waited_for(notebooks, history, monkeypatch):
     monkeypatch.setattr(handoff_ledger, "LATE_S", 60)
     here, there = map(Ledgers, notebooks)
-    there.keep(history(*"a"), False, Ledger(requests=1))
+    there.keep(history(*"a"), False, Ledger(requests=1), False)
     finding = asyncio.create_task(there.find(history(*"abcde"), False))
     assert not (await asyncio.wait([finding], timeout=0.1))[0]
-    here.keep(history(*"abc"), False, Ledger(requests=2))
+    here.keep(history(*"abc"), False, Ledger(requests=2), False)
     assert (await finding).ledger.requests == 2
 
 
