@@ -15,7 +15,7 @@ from scoring import Score
 
 from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound
-from senter_proxy.wire.formats import format_at
+from senter_proxy.wire.formats import CHAT, format_at
 
 SOCIAL = ("greeting", "thanks", "goodbye", "closing")
 RECOGNISED = ("time", "date", "weather")
@@ -113,7 +113,8 @@ async def on_cases(router, path, misses):
     score, side, listed = Score(), Counter(), []
     for case in rows(path):
         headers = {name.lower(): value for name, value in case.get("headers", {}).items()}
-        plan = await router.plan(case["body"], headers, format_at(case.get("path", "")) or "chat")
+        wire = format_at(case.get("path", "")) or CHAT
+        plan = await router.plan(case["body"], headers, wire.name)
         answer = plan.answer.text if plan.answer else None
         expect = "upstream" if case["expect"] == "side" else case["expect"]
         fine = score.add(expect, answer is not None, says_it_rightly(case, answer or ""))
