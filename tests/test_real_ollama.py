@@ -141,7 +141,8 @@ async def test_the_ollama_sdk_lists_shows_loads_and_unloads(proxy):
 async def test_the_ollama_sdk_talks_to_llama_server(proxy):
     async with running_llama_server() as (url, _):
         proxy.reset()
-        proxy.configure(upstream={"url": url, "format": "chat"})
+        # Older builds of llama-server do not list their window.
+        proxy.configure(upstream={"url": url, "format": "chat", "context_tokens": 4096})
         async with (app := App(proxy, options=OPTIONS)).sdk as sdk:
             (listed,) = (await sdk.list()).models
             shown = await sdk.show(listed.model)
