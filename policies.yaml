@@ -60,6 +60,12 @@ senter:
   confidence: 0.7            # the encoder's probability from which a turn counts as sure
   encoder: Xenova/all-MiniLM-L6-v2   # or a folder that holds a copy of that repository
 
+  # The memory's models; each may be a folder too. The last two are downloaded when they are first
+  # needed, and unloaded when idle; null switches one off.
+  tagger: cross-encoder/ms-marco-MiniLM-L6-v2   # reads English messages (91 MB)
+  multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2   # all others (476 MB)
+  reader: deepset/tinyroberta-squad2   # checks that a quotation answers the question (328 MB)
+
   # An optional local LLM: a GGUF file, a hub repository (owner/repo or owner/repo/file.gguf),
   # or the base URL of an OpenAI-compatible endpoint.
   llm: null
@@ -81,6 +87,8 @@ notebook:
   # The most that a turn gains from other conversations; 0: none. What earlier turns gained is sent
   # again, and counts against this at its cached price. Every turn may still have a quarter.
   memory_tokens: 1000
+  profile_tokens: 300        # of those, for the profile, which goes with every conversation; 0: none
+  learn: true                # false: keep only the facts that are taught
   # owner:        an owner's conversations share one memory
   # conversation: each is kept apart; for an app that serves many people on one key
   # auto:         owner, but conversation where the proxy listens beyond loopback or database_url

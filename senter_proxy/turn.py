@@ -39,6 +39,7 @@ class Message:
     attachments: tuple[Attachment, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
     injected: bool = False  # made up by the client, to carry files or its own rules
+    speaker: str | None = None  # the message's `name`, which tells the people in a group apart
     # As the client sent it. Empty for a system prompt outside the list, and for history that
     # the upstream holds.
     items: tuple[Json, ...] = field(default=(), compare=False, repr=False)

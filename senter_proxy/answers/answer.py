@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
 
+from senter_proxy.language.tags import Tagged
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sources import Source
 from senter_proxy.notebook.notebook import Notebook
@@ -21,6 +22,7 @@ class Question:
     history: History
     settings: Settings
     notebook: Notebook
+    tagged: Tagged | None = None  # where it may concern the notebook, and the tagger was there
 
     @property
     def now(self) -> datetime:

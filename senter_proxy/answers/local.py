@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from senter_proxy.answers import trivial
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.memory import forgetting, recall, teaching
+from senter_proxy.answers.memory import forgetting, off_record, recall, teaching
 from senter_proxy.answers.plugins.calculate import calculator
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import Decision, Route
@@ -14,6 +14,11 @@ from senter_proxy.policy.rulebook import Rulebook
 from senter_proxy.turn import Turn
 
 ROOM_FOR_A_RESULT = 256  # tokens; what a job will write is not known beforehand
+_OF_THE_NOTEBOOK = {
+    "remember": teaching.remember,
+    "forget": forgetting.forget,
+    "off-record": off_record.acknowledge,
+}
 
 
 async def answer(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:
@@ -26,8 +31,7 @@ async def answer(decision: Decision, question: Question, plugins: Plugins) -> An
 async def _by_route(decision: Decision, question: Question, plugins: Plugins) -> Answer | None:
     if decision.route is Route.RECALL:
         await question.notebook.opening()  # until it is open, it would look empty
-        answerer = {"remember": teaching.remember, "forget": forgetting.forget}
-        return await answerer.get(decision.intent, recall.answer)(question)
+        return await _OF_THE_NOTEBOOK.get(decision.intent, recall.answer)(question)
     if decision.route is Route.PLUGIN:
         return await plugins.answer(decision.intent, question)
     intent = question.settings.rules.intents[decision.intent]
@@ -63,6 +67,7 @@ def _is_ours(text: str, rules: Rulebook, by_plugins: Collection[str]) -> bool:
             or calculator.could_have_written(text)
             or recall.could_have_written(text)
             or teaching.could_have_written(text)
+            or off_record.could_have_written(text)
             or forgetting.could_have_written(text)
         )
     )

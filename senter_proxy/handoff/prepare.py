@@ -12,7 +12,7 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
-from senter_proxy.handoff.memory.depth import Depth, depth_of
+from senter_proxy.handoff.memory.depth import Depth, Wish, depth_of
 from senter_proxy.handoff.memory.retrieval import Memory
 from senter_proxy.handoff.memory.sharing import withheld_from
 from senter_proxy.handoff.outgoing import Outgoing
@@ -43,7 +43,7 @@ class Preparer:
         may_rewrite: bool,
         wants_decision: bool,
         is_ordinary_chat: Callable[[], Awaitable[bool]],
-        may_tell: Callable[[str], bool],
+        wish: Wish,
     ) -> Outgoing:
         turn, policy, target = escalation.turn, escalation.policy, escalation.target
         # What the upstream holds, or what we cannot read, cannot be rearranged.
@@ -57,9 +57,7 @@ class Preparer:
             return same  # most of an agent's requests
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
-        note = (
-            await self._memory(escalation, place, wants_decision, may_tell) if may_add else Note()
-        )
+        note = await self._memory(escalation, place, wants_decision, wish) if may_add else Note()
         if (note.memory or wants_decision) and not await is_ordinary_chat():
             note, wants_decision = Note(), False
         escalation = escalation.with_ledger(sources=ledger.having_told(note.sources).sources)
@@ -80,7 +78,7 @@ class Preparer:
             place=place,
             memory=note.memory,
             request=document.DECISION_REQUEST if wants_decision else {},
-            may_cut=may_add,
+            may_cut=may_add and not place.is_off_record,  # the notebook could not stand in for it
             tools=escalation.tools if may_add or ledger.has_tools else lambda _: (),
         )
         course = await self._choose(inputs)
@@ -129,7 +127,7 @@ class Preparer:
         return self.sessions.continued(escalation, place, note)
 
     async def _memory(
-        self, escalation: Escalation, place: Place, is_advice: bool, may_tell: Callable[[str], bool]
+        self, escalation: Escalation, place: Place, is_advice: bool, wish: Wish
     ) -> Note:
         turn, counter = escalation.turn, escalation.as_sent.counter
         if turn.latest.role != "user" or turn.demand or not turn.words:
@@ -137,13 +135,21 @@ class Preparer:
         if not escalation.target.settings.memory:
             return Note()
         has_tools = bool(turn.tool_names)
-        depth = depth_of(turn.words, has_tools, is_advice)
+        depth = depth_of(turn.words, has_tools, is_advice, wish.looks_up)
         room = _room_for_memory(escalation, is_asked_for=depth is Depth.PAST)
         notes, last = escalation.ledger.notes, len(turn.spoken) - 1
         told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
         withheld = withheld_from(escalation.target, escalation.policy)
         memory = Memory(
-            self._notebook, place, escalation.history, counter, room, told, withheld, may_tell
+            self._notebook,
+            place,
+            escalation.history,
+            counter,
+            room,
+            told,
+            withheld,
+            wish.may_tell,
+            escalation.policy.notebook.profile_tokens,
         )
         try:
             return await memory.recollect(turn.words, depth, has_tools)

@@ -16,7 +16,7 @@ _SMILES = re.compile(
 )
 _APOSTROPHES = re.compile(r"['’]")
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)\s+|(?<=[。！？])|\n"
 )
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
@@ -41,7 +41,7 @@ def normalise(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """The sentences and list items of a text's prose, without its code blocks."""
-    pieces = _SENTENCE_END.split(_CODE_BLOCK.sub("", text))
+    pieces = SENTENCE_END.split(_CODE_BLOCK.sub("", text))
     trimmed = (piece.strip(" \t\r-*#>•_") for piece in pieces)
     return [piece for piece in trimmed if any(map(str.isalpha, piece))]
 

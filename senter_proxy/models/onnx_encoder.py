@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import tokenizers
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
+from senter_proxy.models.understanding.network import session_of
 from senter_proxy.models.vectors import Vector, unit
 
 MAX_TOKENS = 192
@@ -36,16 +36,9 @@ def _files(source: str) -> list[Path]:
 class OnnxEncoder:
     def __init__(self, source: str) -> None:
         weights, vocabulary = _files(source)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores are the relay's and the upstream's
-        options.enable_cpu_mem_arena = False  # it would keep the longest text's memory for good
-        options.log_severity_level = 4
-        onnxruntime.disable_telemetry_events()
         tokenizers.set_max_threads(1)
         try:
-            self._session = onnxruntime.InferenceSession(
-                weights, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = session_of(weights)
             tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
         except Exception:
             raise Unavailable(

@@ -4,11 +4,13 @@ import asyncio
 import copy
 
 from senter_proxy.failure import Unavailable
+from senter_proxy.models.child import Child
 from senter_proxy.models.encoder import Encoder
 from senter_proxy.models.local_llm.endpoint import EndpointLLM
 from senter_proxy.models.local_llm.gguf import GgufLLM
 from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.models.verdicts import Verdicts
 from senter_proxy.policy.schema import Policy, Senter
@@ -20,6 +22,7 @@ class Models:
         self.tokens = TokenCounter()
         self.verdicts = Verdicts()
         self.encoder: Encoder | None = None
+        self._understanding: Understanding | None = None
         self.llm: LocalLLM | None = None
         self._loaded_for: dict[str, object] = {}
         self._closing: set[asyncio.Task[None]] = set()
@@ -33,6 +36,10 @@ class Models:
         if judges and self._changed("encoder", senter.encoder):
             self._retire(self.encoder)
             self.encoder = Encoder(senter.encoder)
+        sources = (senter.tagger, senter.multilingual, senter.reader)
+        if policy.running_mode.decides and self._changed("understanding", sources):
+            self._retire(self._understanding)
+            self._understanding = Understanding(senter, self.embed)
         self.follow_llm(senter)
 
     def follow_llm(self, senter: Senter) -> None:
@@ -53,32 +60,56 @@ class Models:
         return await self.encoder.embed(text, background)
 
     @property
+    def understanding(self) -> Understanding:
+        if self._understanding is None:
+            raise Unavailable("the tagger is not loaded")
+        return self._understanding
+
+    @property
+    def has_tagger(self) -> bool:
+        """With the encoder, which gives its findings their vectors."""
+        tagger = self._understanding.english if self._understanding else None
+        return bool(tagger and tagger.ready and self.encoder and self.encoder.ready)
+
+    @property
     def ready(self) -> bool:
-        """The encoder is loaded, and the optional LLM has loaded or failed to."""
-        llm_settled = self.llm is None or self.llm.ready or self.llm.problem is not None
-        return self.encoder is not None and self.encoder.ready and llm_settled
+        """The encoder is loaded, and the others have loaded or failed to."""
+        others_settled = all(each.ready or each.problem is not None for each in self._others)
+        return self.encoder is not None and self.encoder.ready and others_settled
+
+    @property
+    def on_demand(self) -> dict[str, str]:
+        large = self._understanding.large if self._understanding else {}
+        return {name: model.state for name, model in large.items()}
 
     @property
     def problems(self) -> dict[str, str | None]:
         if self.encoder is None:
             return {}
         llm = self.llm.problem if self.llm else None
-        return {"encoder": self.encoder.problem, "llm": llm, "tokens": self.tokens.problem}
+        own = {"encoder": self.encoder.problem, "llm": llm, "tokens": self.tokens.problem}
+        return own | (self._understanding.problems if self._understanding else {})
 
     async def settled(self) -> None:
-        await asyncio.gather(*(each.settled() for each in (self.encoder, self.llm) if each))
+        await asyncio.gather(*(each.settled() for each in (self.encoder, *self._others) if each))
         await asyncio.to_thread(self.tokens.wait, 2)
 
     async def close(self) -> None:
         self._retire(self.encoder)
         self._retire(self.llm)
+        self._retire(self._understanding)
         await asyncio.gather(*self._closing)
+
+    @property
+    def _others(self) -> list[Child | LocalLLM]:
+        tagger = self._understanding.english if self._understanding else None
+        return [each for each in (tagger, self.llm) if each]
 
     def _changed(self, part: str, settings: object) -> bool:
         before, self._loaded_for[part] = self._loaded_for.get(part), settings
         return before != settings
 
-    def _retire(self, model: Encoder | LocalLLM | None) -> None:
+    def _retire(self, model: Encoder | Understanding | LocalLLM | None) -> None:
         if model:
             closing = reported("closing a model", model.close())
             self._closing.add(closing)

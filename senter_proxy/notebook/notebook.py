@@ -8,6 +8,7 @@ import structlog
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
+from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.items import Passage
@@ -28,6 +29,7 @@ from senter_proxy.supervision import reported, stop
 log = structlog.get_logger()
 
 WRITE_WAIT_S = 0.2
+READ_WAIT_S = 0.1
 CLOSE_WAIT_S = 10.0  # for a store that takes nothing
 USUAL_REQUEST = 20_000  # bytes
 MOST_LEDGERS_WAITING = 256
@@ -96,9 +98,8 @@ class Notebook:
 
     async def caught_up(self, vectors: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
-        await self.upkeep.queue.drained()
-        await self.orders.settled()
-        await asyncio.gather(*self._handing_on)
+        await self._all_written()
+        await self.upkeep.finish_learning()
         if vectors:
             await self.upkeep.finish_indexing()
 
@@ -148,6 +149,17 @@ class Notebook:
         except TimeoutError:
             return False
 
+    async def understood(
+        self, history: History, place: Place, patience: float = READ_WAIT_S
+    ) -> None:
+        """Wait briefly for the tagger to read what that owner has said."""
+        if self.upkeep.learner and place.owner_id is not None:
+            await self.upkeep.learner.understood(history.owner_key, place.owner_id, patience)
+
+    @property
+    def models(self) -> Understanding:
+        return self._models.understanding
+
     async def locate(self, history: History) -> Place:
         with contextlib.suppress(Unavailable):
             return await self.locate_surely(history)
@@ -176,12 +188,17 @@ class Notebook:
         queue = self.upkeep.queue
         if len(queue):
             log.info("writing what is waiting", exchanges=len(queue))
-        writing = reported("last writes", self.caught_up(vectors=False))
+        writing = reported("last writes", self._all_written())
         await asyncio.wait([writing], timeout=CLOSE_WAIT_S)
         while not writing.done() and len(queue) and queue.stalled_s < CLOSE_WAIT_S:
             await asyncio.wait([writing], timeout=CLOSE_WAIT_S - queue.stalled_s)
         await stop(writing)
         await self.upkeep.close()
+
+    async def _all_written(self) -> None:
+        await self.upkeep.queue.drained()
+        await self.orders.settled()
+        await asyncio.gather(*self._handing_on)
 
     def _wanted(self, policy: Policy) -> Location:
         home = self._home

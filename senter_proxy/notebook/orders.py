@@ -24,6 +24,7 @@ from senter_proxy.notebook.content.owners import find_owner, inserted_id
 from senter_proxy.notebook.content.sessions import locate, moment_ids
 from senter_proxy.notebook.forgetting.asking import Meant, Naming, meant_by
 from senter_proxy.notebook.forgetting.erasing import erase
+from senter_proxy.notebook.forgetting.meaning import Wanted, carry_out
 from senter_proxy.notebook.forgetting.tracing import traced
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.slices import SLICE_S
@@ -44,10 +45,12 @@ class Order(BaseModel):
     remember: Statement | None = None
     forget: str = ""
     naming: Naming = Naming.SUBJECT
+    wanted: Wanted | None = None  # what the models take `forget` to mean
     is_late: bool = False  # it has had to wait, so later things may be stored before it
     # Enough to find its conversation again, once the request is gone.
     said: str = ""
     user: str = ""
+    speaker: str | None = None
     apart: bool = False
     has_id: bool = False
     digests: tuple[str, ...] = ()
@@ -85,7 +88,8 @@ class Orders:
         """None where it is still waiting. Raises `Unavailable` where it could not be stored."""
         whence = {"user": history.user, "apart": history.apart, "has_id": history.has_id}
         digests = (history.root, *history.digests[1:][-KEPT_DIGESTS:])
-        order = order.model_copy(update=whence | {"digests": digests, "replica": self._replica})
+        found_by = {"digests": digests, "speaker": history.speaker, "replica": self._replica}
+        order = order.model_copy(update=whence | found_by)
         self._placing += 1
         try:
             async with asyncio.timeout(PLACING_S):
@@ -188,6 +192,9 @@ def _carry_out(store: Database, row_id: int, order: Order, history: History) -> 
 
 def _forget(db: Connection, order: Order, history: History) -> Done:
     place = locate(db, history)
+    if order.wanted:
+        erased = carry_out(db, place, order.wanted, history.time)
+        return Done(removed=tuple(erased.items()) if erased else ())
     meant = meant_by(
         db, place, order.forget, order.naming, history.time if order.is_late else math.inf
     )
@@ -202,6 +209,7 @@ def _history_of(db: Connection, order: Order, owner_key: str, then: float) -> Hi
     root, *chain = order.digests
     stored = moment_ids(db, find_owner(db, owner_key) or 0, tuple(chain[:-1]))
     digests = (root, *[each for each in chain if each in stored][-1:], *chain[-1:])
-    messages = (Message("assistant", "", ""), Message("user", order.said, order.said))
+    own = Message("user", order.said, order.said, speaker=order.speaker)
+    messages = (Message("assistant", "", ""), own)
     whose = (owner_key, order.user, order.has_id, order.apart)
     return History(*whose, then, messages[3 - len(digests) :], digests)

@@ -1,4 +1,4 @@
-"""The notebook's background loops: opening the store, writing, watching, indexing and compacting.
+"""The notebook's background loops: opening the store, writing, learning, indexing and compacting.
 
 No request waits for a loop, and a failure ends none: it is noted, and the work is tried again.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.erasures import latest_erasure
+from senter_proxy.notebook.learning.learner import Learner
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.orders import Orders
@@ -36,6 +37,7 @@ class Upkeep:
     ) -> None:
         self.database: Database | None = None
         self.index: VectorIndex | None = None
+        self.learner: Learner | None = None
         self.summariser: Summariser | None = None
         self.erasure = 0  # the latest that is known here
         self.problems = Problems()
@@ -81,6 +83,9 @@ class Upkeep:
         if self.database and self.index:
             with contextlib.suppress(Unavailable):
                 unindexed = await self.database.read(count_waiting)
+        if self.learner:
+            with contextlib.suppress(Unavailable):
+                unindexed += await self.learner.backlog()
         return unwritten + unindexed + (self.index.unsettled if self.index else 0)
 
     async def finish_indexing(self) -> None:
@@ -94,12 +99,22 @@ class Upkeep:
             and (waiting := await self.backlog())
         ):
             self._load.relax()
+            if self.learner:
+                self.learner.hurry()
             self._changed.set()
             await asyncio.sleep(min(1.0, 0.004 * waiting))
+
+    async def finish_learning(self) -> None:
+        """However busy the proxy is. It gives up if the store or the tagger is failing."""
+        while self.learner and not self.problems.first and await self.learner.backlog():
+            self.learner.hurry()
+            await asyncio.sleep(0.005)
 
     def after_writing(self, done: list[Recorded]) -> None:
         self.problems.succeeded("write")
         self._changed.set()
+        if self.learner:
+            self.learner.nudge()
         if self.summariser and self._models.llm and self._models.llm.ready:
             for recorded in done:
                 self.summariser.consider(recorded, self._models.llm, self._policy.senter.summaries)
@@ -108,6 +123,8 @@ class Upkeep:
         if self.database:
             await self._read_erasure(self.database)
             self._changed.set()
+        if self.learner:
+            self.learner.nudge()
 
     def saw_erasure(self, erasure: int) -> None:
         self.erasure = max(self.erasure, erasure)
@@ -131,12 +148,20 @@ class Upkeep:
         self.summariser = Summariser(store)
         if self._indexed:
             self.index = VectorIndex(store, location.index, self._policy.senter.encoder)
+            self.learner = Learner(
+                store,
+                self._models,
+                LoadMeter(lambda: self.queue.added),
+                lambda: self._policy.notebook.learn,
+                self.notice_changes,
+            )
             await self._resume_orders()  # before any request is answered from the store
         self._tried_to_open.set()
         if store.shared:
             self._loops.append(supervised("store watcher", partial(self._watch, store)))
-        if self.index:
+        if self.index and self.learner:
             self._loops += [
+                supervised("learner", partial(self.learner.run, self.problems)),
                 supervised("indexer", partial(self._index, store, self.index)),
                 supervised("orders", self._look_for_orders),
                 supervised("compaction", partial(self._compact, store)),

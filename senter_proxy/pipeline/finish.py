@@ -129,8 +129,8 @@ async def _exchange_of(result: Result, models: Models) -> Exchange:
     turn, sent, answered = plan.turn, result.sent or plan.original, plan.decision.route.is_local
     firsthand = await objections.is_ordinary_chat(turn, plan.settings.rules, models)
     facts = [(fact, "upstream") for fact in result.saved_facts]
-    if firsthand and turn.latest.role == "user" and (taught := teaching.taught_in(turn.words)):
-        facts.append((taught, "taught"))
+    if firsthand and turn.latest.role == "user":
+        facts += [(each, "taught") for each in teaching.taught_in(turn.words, plan.tagged)]
     escalated = Escalation(
         to=sent.target.model or turn.model,
         reason=plan.decision.reason,

@@ -25,6 +25,7 @@ from senter_proxy.dispatch.course import Course
 from senter_proxy.failure import describe
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.models.encoder import timing_encoder
+from senter_proxy.models.understanding.on_demand import pausing_for_models
 from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline import ordering, stages
 from senter_proxy.pipeline.plan import Plan
@@ -186,7 +187,8 @@ class Pipeline:
         self._deciding += 1
         try:
             async with asyncio.timeout(policy.senter.timeout_ms / 1000) as deadline:
-                yield deadline
+                with pausing_for_models(deadline):
+                    yield deadline
         finally:
             self._deciding -= 1
 

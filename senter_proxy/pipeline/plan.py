@@ -10,6 +10,7 @@ from senter_proxy.dispatch.course import Course
 from senter_proxy.handoff.cost.account import Account
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.language.tags import Tagged
 from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline.targeting import Targeting
 from senter_proxy.policy.loading import Settings
@@ -30,6 +31,7 @@ class Plan:
     asked: Escalation | None = None  # as it would go with no proxy
     account: Account | None = None
     rule: EscalationRule | None = None
+    tagged: Tagged | None = None
     answer: Answer | None = None  # on an escalation, only its effect counts
     generated: Reply | Generation | None = None
     prepared: Outgoing | None = None  # of an escalation

@@ -1,6 +1,5 @@
 """Deciding a turn and preparing it for an upstream. Failures are the caller's to catch."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,8 +7,10 @@ from senter_proxy.answers.answer import Question
 from senter_proxy.answers.memory.forgetting import spared_by
 from senter_proxy.decision import Decision, Route, Source
 from senter_proxy.handoff.escalation import Escalation
+from senter_proxy.handoff.memory.depth import Wish
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.handoff.prepare import repeated
+from senter_proxy.language.tags import Role, Tagged
 from senter_proxy.notebook.content.history import History
 from senter_proxy.pipeline import triage
 from senter_proxy.pipeline.plan import Plan
@@ -17,7 +18,7 @@ from senter_proxy.pipeline.targeting import Targeting, gated
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.schema import EscalationRule
 from senter_proxy.policy.wiring.upstream import SENTER
-from senter_proxy.routing import guards, objections
+from senter_proxy.routing import guards, objections, wishes
 from senter_proxy.routing.escalation import first_match
 from senter_proxy.routing.gates.gating import Gating
 from senter_proxy.wire.large.aside import aside_to_decide
@@ -33,6 +34,7 @@ def unplanned(decision: Decision, targeting: Targeting, shadow: bool = False) ->
 async def planned(targeting: Targeting, shadow: bool) -> Plan:
     services, course = targeting.services, targeting.course
     turn, settings, rule, answer = targeting.request.turn, targeting.request.settings, None, None
+    tagged: Tagged | None = None
     assert turn
 
     llm = None if course.is_private and course.to != SENTER else services.models.llm
@@ -43,15 +45,19 @@ async def planned(targeting: Targeting, shadow: bool) -> Plan:
     asked = await targeting.as_asked(history, shadow)
     if not decision and (rule := first_match(settings.policy.escalation.rules, turn.words)):
         decision = Decision(Route.ESCALATE, rule.name, Source.RULE)
+    if not decision or decision.route is Route.ESCALATE:
+        tagged = await wishes.tagged_if_needed(turn, services.models)
     if not decision:
-        order, question = targeting.order(), Question(turn, history, settings, services.notebook)
+        order = targeting.order()
+        question = Question(turn, history, settings, services.notebook, tagged)
         otherwise = await targeting.at(order[0] if order else course.to, asked)
         decision, answer = await triage.decide(question, otherwise, targeting)
     # A plugin's service may yet fail, and then the turn goes upstream.
     if targeting.acting and (not decision.route.is_local or (answer and answer.job)):
         targeting = await targeting.ruled(asked, rule)
     plan = unplanned(decision, targeting, shadow)
-    return await prepared(replace(plan, history=history, answer=answer, asked=asked, rule=rule))
+    plan = replace(plan, history=history, answer=answer, asked=asked, rule=rule, tagged=tagged)
+    return await prepared(plan)
 
 
 async def prepared(plan: Plan) -> Plan:
@@ -73,17 +79,19 @@ async def prepared(plan: Plan) -> Plan:
         return replace(plan, prepared=await aside_to_decide(turn, _for_a_summary, there))
     gating = Gating(turn, settings, there.target.model, may_act=not plan.shadow)
     chosen, gating = gated(there, gating, targeting.services.profiles)
-    prepare = partial(_rewritten, targeting, chosen, plan.rule, gating, _may_tell(plan))
+    prepare = partial(_rewritten, targeting, chosen, plan.rule, gating, _wish_of(plan))
     return replace(plan, prepared=await prepare(), refit=prepare, gating=gating)
 
 
-def _may_tell(plan: Plan) -> Callable[[str], bool]:
+def _wish_of(plan: Plan) -> Wish:
     """A request to forget must not bring that very thing to the upstream."""
     assert plan.turn
-    if plan.decision.intent == "forget":
-        return lambda _: False
+    tagged = plan.tagged
+    if plan.decision.intent == "forget" or (tagged and tagged.having(Role.FORGET)):
+        return Wish(may_tell=lambda _: False)
     waiting = plan.targeting.services.notebook.orders.yet_to_forget(plan.turn.owner_key)
-    return spared_by(plan.turn.words, waiting)
+    looks_up = bool(tagged and tagged.having(Role.LOOK_UP, Role.LIST_FACTS))
+    return Wish(looks_up, spared_by(plan.turn.words, waiting))
 
 
 def _for_a_summary(there: Escalation) -> Outgoing | None:
@@ -100,7 +108,7 @@ async def _rewritten(
     chosen: Escalation,
     rule: EscalationRule | None,
     gating: Gating,
-    may_tell: Callable[[str], bool],
+    wish: Wish,
 ) -> Outgoing:
     services, turn, rules = targeting.services, chosen.turn, gating.settings.rules
     asks = bool(rule and rule.reply == "decision")
@@ -110,7 +118,7 @@ async def _rewritten(
         may_rewrite=bool(rule) or chosen.policy.running_mode is not Mode.CANARY,
         wants_decision=asks and objections.leaves_form_open(turn, rules),
         is_ordinary_chat=partial(objections.is_ordinary_chat, turn, rules, services.models),
-        may_tell=may_tell,
+        wish=wish,
     )
     if not gating.edits:
         return outgoing

@@ -12,6 +12,7 @@ from senter_proxy.pipeline.services import Services
 from senter_proxy.pipeline.targeting import Targeting
 from senter_proxy.policy.modes import Mode
 from senter_proxy.routing import cascade, objections
+from senter_proxy.routing.wishes import OFF_RECORD
 
 
 async def decide(
@@ -24,7 +25,7 @@ async def decide(
     decision, answer = await _propose(question, models, services.plugins)
     if not decision.route.is_local:
         return decision, None
-    if is_private and answer and (answer.job or decision.intent == "remember"):
+    if is_private and answer and (answer.job or decision.intent in ("remember", OFF_RECORD)):
         return decision.escalated("private"), None
     if settings.policy.running_mode is Mode.CANARY and decision.source is Source.MODEL:
         return decision.escalated("canary-rules-only"), None
@@ -61,7 +62,7 @@ async def _propose(
     question: Question, models: Models, plugins: Plugins
 ) -> tuple[Decision, Answer | None]:
     turn, settings, answer = question.turn, question.settings, None
-    decision = await cascade.propose(turn, settings, models, plugins)
+    decision = await cascade.propose(turn, question.tagged, settings, models, plugins)
     if decision.route.is_local:
         answer = await local.answer(decision, question, plugins)
     if answer and decision.intent == OTHER:

@@ -29,6 +29,8 @@ ChromaUrl = Annotated[SecretStr, _url_of("http://host:8000", "http", "https")]
 
 class Notebook(Section):
     memory_tokens: NonNegativeInt
+    profile_tokens: NonNegativeInt
+    learn: bool
     scope: Annotated[Literal["auto", "owner", "conversation"], AnyCase]
     compact_every_hours: PositiveFloat | None
     retention_days: PositiveFloat | None

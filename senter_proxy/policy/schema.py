@@ -53,6 +53,9 @@ class Senter(Section):
     timeout_ms: PositiveInt
     confidence: Annotated[float, Field(ge=0.5, le=1)]
     encoder: Annotated[str, Field(min_length=1)]
+    tagger: Annotated[str, Field(min_length=1)]
+    multilingual: Annotated[str, Field(min_length=1)] | None
+    reader: Annotated[str, Field(min_length=1)] | None
     llm: Annotated[str, Field(min_length=1), AfterValidator(_llm_source)] | None
     aliases: tuple[Name, ...]
     private: bool

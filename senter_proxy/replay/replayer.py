@@ -11,7 +11,9 @@ from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
 from senter_proxy.handoff.memory.depth import Depth, depth_of
+from senter_proxy.handoff.shortening.need import asking_sentences
 from senter_proxy.models.local_llm.llm import collect
+from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.pipeline import booking, finish
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -131,6 +133,7 @@ async def replaying(settings: Settings) -> AsyncIterator[Replayer]:
         replayer = Replayer(Home(Path(scratch)), settings)
         try:
             replayer.services.follow(replayer.settings)
+            replayer.services.models.understanding.be_patient()
             await replayer.services.settled()
             yield replayer
         finally:
@@ -157,7 +160,11 @@ def _asks_something(inbound: Inbound, settings: Settings) -> bool:
         words = read_turn(inbound, settings).words
     except Unreadable:
         return False
-    return depth_of(words, has_tools=False, is_advice=False) is not Depth.NONE
+    return (
+        depth_of(words, has_tools=False, is_advice=False) is not Depth.FACTS
+        or hints_for(words).may_look_up
+        or bool(asking_sentences(words[:2000]))
+    )
 
 
 async def _local_reply(plan: Plan) -> Reply | None:

@@ -1,24 +1,24 @@
 """From a short message's intent, and the conversation around it, to a decision."""
 
-import re
 from dataclasses import replace
 from typing import Protocol
 
-from senter_proxy.decision import OTHER, Decision, Route
+from senter_proxy.decision import OTHER, Decision, Route, Source
+from senter_proxy.language.statements import subject_asked
+from senter_proxy.language.tags import Tagged
 from senter_proxy.language.text import normalise
 from senter_proxy.models.roster import Models
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Intent
 from senter_proxy.policy.schema import Policy
-from senter_proxy.routing import labels
-from senter_proxy.routing.classifier import read_intent
+from senter_proxy.routing import labels, wishes
+from senter_proxy.routing.classifier import SHORT_TURN, read_intent
 from senter_proxy.turn import Turn
 
 UNCLAIMED = ("needs-upstream", "unsure")  # reasons of a short turn that no intent or example took
 
 NOTEBOOK_INTENTS = ("recall", "remember", "forget")
-_ASKS_FOR_A_DETAIL = re.compile(r"\b(what|which|when|where|who|how)s?\b.*\b(i|my|we|our|the)\b")
 
 
 class Plugins(Protocol):
@@ -26,16 +26,22 @@ class Plugins(Protocol):
     def hindrance(self, intent: str, policy: Policy) -> str | None: ...
 
 
-async def propose(turn: Turn, settings: Settings, models: Models, plugins: Plugins) -> Decision:
+async def propose(
+    turn: Turn, tagged: Tagged | None, settings: Settings, models: Models, plugins: Plugins
+) -> Decision:
     """The route for the message alone. A local one still needs an answer, and no objection."""
     reading = await read_intent(turn.words, settings, models, plugins.recognise)
     decision = Decision(
         Route.ESCALATE, reading.reason, reading.source, reading.intent, reading.confidence
     )
+    is_open = reading.source is not Source.RULE and reading.reason != "near-example"
+    wish = wishes.intent_of(tagged)
+    if wish and wish[0] != "recall" and (is_open or wish[0] == wishes.OFF_RECORD):
+        return Decision(Route.RECALL, "tagger", Source.MODEL, *wish)
     if reading.intent == OTHER:
         # Whether "what's my locker?" is recall depends on the notebook, not on its wording.
-        may_recall = reading.reason in UNCLAIMED and _ASKS_FOR_A_DETAIL.search(
-            normalise(turn.words)
+        may_recall = reading.reason in UNCLAIMED and (
+            wish or subject_asked(turn.words[:SHORT_TURN])
         )
         return replace(decision, route=Route.RECALL) if may_recall else decision
     if reading.intent in NOTEBOOK_INTENTS:

@@ -11,6 +11,7 @@ from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.writer import counts
 
 LONGEST_LABEL = 1000  # of a data URL
+LONGEST_NAME = 64
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _KINDS = {
     "image_url": "image",
@@ -96,7 +97,7 @@ def plain(role: str, text: str, *items: Json, calls: Sequence[ToolCall] = ()) ->
 
 def from_user(item: Json, clients: Clients) -> Message:
     """With the person's own words parted from what their client put around them."""
-    content = item.get("content")
+    content, name = item.get("content"), item.get("name")
     text = text_of(content)
     if text.startswith(clients.instructions):
         return plain("system", text, item)
@@ -120,6 +121,7 @@ def from_user(item: Json, clients: Clients) -> Message:
         client_notes="\n".join(notes),
         attachments=tuple(attachments),
         injected=text.startswith(clients.injected + clients.injected_with_reply),
+        speaker=well_formed(name[:LONGEST_NAME]) if isinstance(name, str) and name else None,
         items=(item,),
     )
 

@@ -13,7 +13,7 @@ import yaml
 from sqlalchemy import select
 
 from senter_proxy.notebook.content.owners import find_owner
-from senter_proxy.notebook.store.tables import facts, metadata, passages
+from senter_proxy.notebook.store.tables import metadata, passages
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.reload import LiveSettings
@@ -173,11 +173,8 @@ class RunningProxy:
 
         def waiting(db):
             owner_id = find_owner(db, owner_key(self.key))
-            conditions = {passages: ~passages.c.indexed, facts: facts.c.vector.is_(None)}
-            return any(
-                db.execute(select(table.c.id).where(table.c.owner_id == owner_id, waits)).first()
-                for table, waits in conditions.items()
-            )
+            unindexed = (passages.c.owner_id == owner_id, ~passages.c.indexed)
+            return db.execute(select(passages.c.id).where(*unindexed)).first()
 
         async def idle():
             return not (notebook.index and await notebook.store.read(waiting))

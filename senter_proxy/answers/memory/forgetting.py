@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.memory.teaching import MORE_THAN_A_FACT, POLITELY, REMEMBERED
@@ -9,9 +10,13 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.language import lexicon
 from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.secrets import masked
-from senter_proxy.language.statements import asks_to_forget
+from senter_proxy.language.tags import OWN, Role, Tagged
 from senter_proxy.language.text import edges, excerpt, sentences, stems
+from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.forgetting.asking import Meant, Naming, meant_by
+from senter_proxy.notebook.forgetting.meaning import Wanted, wanted_by
+from senter_proxy.notebook.learning.reading import IS_WISH
 from senter_proxy.notebook.orders import Done, Order
 from senter_proxy.turn import Turn
 
@@ -24,6 +29,11 @@ WAITING = (
     "and will be carried out after that if it fits just one thing."
 )
 FAILING = f"{NOT_YET}: my notebook cannot be written at the moment. Please ask again later."
+SET_ASIDE = (
+    f"{NOT_YET}, as I am not sure what you mean. I have stopped using what follows. Say “forget "
+    "that” with one in full to erase it, or tell me again to keep it:"
+)
+READ_WAIT_S = 2.0
 LONGEST = 400  # characters of a request
 
 _FORGET = re.compile(
@@ -33,6 +43,7 @@ _FORGET = re.compile(
     rf"(?P<whence> from your (?:memory|notes|notebook))?{lexicon.TRAILING_PLEASE}[ .!?]*",
     re.I,
 )
+_ALL_OF_IT = re.compile(r"(everything|all) (you know )?about me\W*", re.I)
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
 _A_REASON = re.compile(r", (I|i|it|we|because)\b[a-z'’ ]*$")
@@ -40,16 +51,36 @@ _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I note
 
 
 async def forget(question: Question) -> Answer | None:
-    turn, notebook, history = question.turn, question.notebook, question.history
-    asked = _request_in(turn.words)
-    if asked and re.fullmatch(r"everything (you know )?about me", asked["fact"] or "", re.I):
-        return Answer(EVERYTHING)
-    if not asked or not (order := _order_for(asked, turn)):
+    turn, tagged, asked = question.turn, question.tagged, _request_in(question.turn.words)
+    is_meant = bool(tagged and tagged.having(Role.FORGET, least=IS_WISH))
+    named = tagged.spanning(tagged.having(Role.TO_FORGET)) if tagged and is_meant else ""
+    if _ALL_OF_IT.fullmatch(named) or (asked and _ALL_OF_IT.fullmatch(asked["fact"] or "")):
+        return Answer(EVERYTHING, is_owed=True)
+    order = _order_for(asked, turn) if asked else None
+    if order is None and tagged and is_meant:
+        order = _order_by_tags(tagged, turn)
+        asked = None
+    if order is None:
         return None
     # Until the notebook has been read, "forget the tests" may only steer the work.
     is_plainly_ours = bool(
-        order.naming is not Naming.SUBJECT or asked["whence"] or _OF_THEIR_OWN.match(order.forget)
+        asked is None
+        or order.naming is not Naming.SUBJECT
+        or asked["whence"]
+        or _OF_THEIR_OWN.match(order.forget)
     )
+    answer = await _answer(
+        question, order, is_plainly_ours, by_meaning=is_meant and is_plainly_ours
+    )
+    if answer and tagged and asked is None and not _is_all_of(tagged):
+        return _left_to_upstream(answer)
+    return answer
+
+
+async def _answer(
+    question: Question, order: Order, is_plainly_ours: bool, by_meaning: bool
+) -> Answer | None:
+    notebook, history = question.notebook, question.history
 
     def untold(text: str) -> Answer | None:
         return Answer(text, is_withdrawal=True, is_owed=True) if is_plainly_ours else None
@@ -67,15 +98,49 @@ async def forget(question: Question) -> Answer | None:
         return Answer(WAITING if is_plainly_ours else "", carry_out)
     try:
         place = await notebook.locate_surely(history)
+        await notebook.understood(history, place, READ_WAIT_S)
         meant = await notebook.store.read(meant_by, place, order.forget, order.naming)
     except Unavailable:
         return untold(FAILING) if notebook.problem or notebook.database else None
+    is_open = not meant.is_certain and len(meant.fitting) < 2
+    if by_meaning and is_open and (wanted := await _wanted(question, place, order)):
+        order = order.model_copy(update={"wanted": wanted})
+        return Answer(_said_of(wanted, wanted.is_certain), carry_out)
     foreseen = _answer_to(Done(meant), order)
     return Answer(foreseen.text, carry_out) if foreseen and meant.is_certain else foreseen
 
 
+async def _wanted(question: Question, place: Place, order: Order) -> Wanted | None:
+    notebook, said = question.notebook, (order.forget, question.turn.words)
+    if place.owner_id is None:
+        return None
+    try:
+        return await wanted_by(notebook.store, notebook.models, place, *said, question.history.time)
+    except Unavailable:
+        return None
+
+
+def _is_all_of(tagged: Tagged) -> bool:
+    """A reason may come with it, but no other request, and no new fact that needs an answer."""
+    others = tagged.besides(Role.FORGET, Role.TO_FORGET, Role.WRONG, *OWN)
+    return all(is_pleasantry(part.text) for part in others)
+
+
+def _left_to_upstream(answer: Answer) -> Answer:
+    """It is carried out all the same. Only a reply that admits that it was not stays ours."""
+
+    async def silently() -> Answer | None:
+        assert answer.effect
+        done = await answer.effect()
+        return done if done is None or done.is_owed else replace(done, text="")
+
+    return replace(answer, text="", effect=silently) if answer.effect else answer
+
+
 def is_asked_in(turn: Turn) -> bool:
-    return turn.latest.role == "user" and _request_in(turn.words) is not None
+    if turn.latest.role != "user" or len(turn.words) > LONGEST:
+        return False
+    return _request_in(turn.words) is not None or hints_for(turn.words).wish > 0.5
 
 
 def spared_by(words: str, waiting: Iterable[str]) -> Callable[[str], bool]:
@@ -84,8 +149,7 @@ def spared_by(words: str, waiting: Iterable[str]) -> Callable[[str], bool]:
     `waiting` are the subjects of earlier requests that have yet to be carried out.
     """
     asked = (_FORGET.fullmatch(each) for each in sentences(edges(words, LONGEST)))
-    loosely = map(asks_to_forget, sentences(edges(words, LONGEST)))
-    subjects = [*(re.split("[,;]", each["fact"] or "")[0] for each in asked if each), *loosely]
+    subjects = [re.split("[,;]", each["fact"] or "")[0] for each in asked if each]
     named = list(map(stems, (*subjects, *waiting)))
     return lambda note: not any(2 * len(each & stems(note)) >= len(each) > 0 for each in named)
 
@@ -116,7 +180,23 @@ def _order_for(asked: re.Match[str], turn: Turn) -> Order | None:
     return Order(forget=wording, naming=Naming.SAID_ABOUT if "what" in how else Naming.SUBJECT)
 
 
+def _order_by_tags(tagged: Tagged, turn: Turn) -> Order | None:
+    if not (named := tagged.having(Role.TO_FORGET)):
+        quoted = _OUR_QUOTE.fullmatch(turn.history[-1].words) if turn.history else None
+        return Order(forget=quoted[1], naming=Naming.STATEMENT) if quoted else None
+    return Order(forget=named[0].text.rstrip(".!?。"))
+
+
+def _said_of(wanted: Wanted, is_erased: bool) -> str:
+    if is_erased:
+        return f"{FORGOTTEN}: “{excerpt(wanted.statements[0][0], LONGEST)}”."
+    return "\n".join([SET_ASIDE, *(f"- {text}" for text, _ in wanted.statements)])
+
+
 def _answer_to(done: Done, order: Order) -> Answer | None:
+    if order.wanted:
+        text = _said_of(order.wanted, bool(done.removed))
+        return Answer(text, is_withdrawal=True, is_owed=not done.removed)
     meant = done.meant or Meant()
     if not meant.fitting:  # asked for a second time, a statement must not be stored anew
         return Answer("", is_withdrawal=True) if order.naming is Naming.STATEMENT else None

@@ -1,12 +1,17 @@
 """ "Remember that…"."""
 
 import re
+from itertools import groupby
 
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.language import lexicon, statements
-from senter_proxy.language.secrets import masked
+from senter_proxy.language.gist import is_pleasantry
+from senter_proxy.language.secrets import MASK, masked
 from senter_proxy.language.statements import Statement
+from senter_proxy.language.tags import OWN, Role, Tagged
 from senter_proxy.language.text import is_question, sentences, stems
+from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.notebook.learning.reading import IS_WISH, off_the_record
 from senter_proxy.notebook.orders import Order
 from senter_proxy.turn import Turn
 
@@ -31,8 +36,27 @@ MORE_THAN_A_FACT = re.compile(
 )
 
 
-def taught_in(words: str) -> Statement | None:
-    """The one fact that the whole message asks to have remembered."""
+def taught_in(words: str, tagged: Tagged | None) -> list[Statement]:
+    """What the message asks to have remembered."""
+    if tagged and off_the_record(tagged):
+        return []
+    if plain := _plainly_taught(words, tagged):
+        return [plain]
+    if not (tagged and tagged.having(Role.REMEMBER, least=IS_WISH)):
+        return []
+    own = (
+        list(parts) for is_own, parts in groupby(tagged.parts, lambda p: p.role in OWN) if is_own
+    )
+    texts = (tagged.spanning(parts).rstrip(".。!") for parts in own)
+    return [
+        statements.taught(text)
+        for text in texts
+        if MASK not in text and len(text) <= statements.LONGEST_FACT
+    ]
+
+
+def _plainly_taught(words: str, tagged: Tagged | None) -> Statement | None:
+    """The whole message is the command in its usual form, which needs no model."""
     asked = _REMEMBER.fullmatch(" ".join(words.split())) if len(words) <= 400 else None
     if not asked or len(sentences(words)) != 1 or (is_question(words) and not asked["asks"]):
         return None
@@ -40,14 +64,24 @@ def taught_in(words: str) -> Statement | None:
     is_statement = lexicon.OPENS_A_STATEMENT.match(fact) and len(fact.split()) >= 2
     if not is_statement or MORE_THAN_A_FACT.search(fact) or masked(fact) != fact:
         return None
-    return statements.taught(fact, corrects=bool(statements.CORRECTS.search(words)))
+    asks_too = tagged and tagged.having(*OWN) and not _is_all_taught(tagged)
+    return None if asks_too else statements.taught(fact)
+
+
+def _is_all_taught(tagged: Tagged) -> bool:
+    return all(is_pleasantry(part.text) for part in tagged.besides(Role.REMEMBER, *OWN))
 
 
 async def remember(question: Question) -> Answer | None:
-    words = question.turn.words
-    if (statement := taught_in(words)) is None:
+    words, tagged = question.turn.words, question.tagged
+    if not (taught := taught_in(words, tagged)):
         return None
-    text = "" if _may_want_rework(question.turn, statement) else f"{REMEMBERED}“{statement.text}”."
+    statement, is_plain = taught[0], _plainly_taught(words, tagged)
+    is_all = is_plain or (tagged and len(taught) == 1 and _is_all_taught(tagged))
+    # The upstream answers in the person's own language.
+    is_ours = is_all and (is_plain or not hints_for(words).is_foreign)
+    is_ours = is_ours and not _may_want_rework(question.turn, statement)
+    text = f"{REMEMBERED}“{statement.text}”." if is_ours else ""
 
     async def store() -> Answer:
         await question.notebook.orders.give(Order(remember=statement, said=words), question.history)

@@ -1,6 +1,8 @@
 """How far a turn reaches into the owner's other conversations."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from senter_proxy.handoff.shortening.need import REFERS_BACK, asking_sentences
@@ -11,7 +13,6 @@ LONGEST_QUESTION = 400
 
 _WHICH_OR_WHAT = re.compile(r"\b(what|which|how (much|many|long))\b", re.I)
 _I_REMEMBER = re.compile(r"\bi (remember|recall|forg[eo]t|keep forgetting)\b", re.I)
-_WANTS = re.compile(r"\b(i (need|want|would like|.d like)|help me|looking for|let.s)\b", re.I)
 _ASKS_FOR_A_DETAIL = re.compile(
     r"\W*(\w+\W+){0,2}(?!what an? )(whats?|whens?|wheres?|whos?|which|how (many|much"
     r"|old|long|often)|name|did (i|we)|do i|am i|is my|remind me)\b",
@@ -23,16 +24,23 @@ _ASKS_FOR_GUIDANCE = re.compile(
 
 
 class Depth(Enum):
-    NONE = auto()  # it asks for nothing
     FACTS = auto()
     SUBJECT = auto()  # advice, which is better for what was said on the subject before
     DETAIL = auto()  # "When is the cutover?" may be about the notes, or about the world
     PAST = auto()  # it asks what the person said or has
 
 
-def depth_of(words: str, has_tools: bool, is_advice: bool) -> Depth:
-    if re.match(r"(?i)\W*(please )?forget\b", words):
-        return Depth.NONE
+@dataclass(frozen=True)
+class Wish:
+    """What a turn asks of the notebook."""
+
+    looks_up: bool = False
+    may_tell: Callable[[str], bool] = bool
+
+
+def depth_of(words: str, has_tools: bool, is_advice: bool, looks_up: bool = False) -> Depth:
+    if looks_up and (not has_tools or lexicon.FIRST_PERSON_PRONOUN.search(words)):
+        return Depth.PAST
     asking = asking_sentences(words[:2000])
     if any(map(REFERS_BACK.search, asking)):
         return Depth.PAST
@@ -49,10 +57,4 @@ def depth_of(words: str, has_tools: bool, is_advice: bool) -> Depth:
             return Depth.PAST
         if len(sentences(words)) == 1 or any(each in asking for each in details):
             return Depth.DETAIL
-    if is_advice:
-        return Depth.SUBJECT
-    return (
-        Depth.FACTS
-        if asking or len(sentences(words[:2000])) == 1 or _WANTS.search(words[:2000])
-        else Depth.NONE
-    )
+    return Depth.SUBJECT if is_advice else Depth.FACTS

@@ -2,8 +2,7 @@
 
 import asyncio
 import contextlib
-import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,27 +10,21 @@ import numpy as np
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.text import content_words, normalise, stems
 from senter_proxy.models.sketch import as_sketch, sketch
-from senter_proxy.models.vectors import Vector, packed, unit, unpacked
+from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.models.understanding.understanding import Understanding
+from senter_proxy.models.vectors import packed, unit, unpacked
 from senter_proxy.notebook.content.items import Fact
 
-# Cosines. A fact costs a dozen tokens, so it needs little.
-NEAR_ENOUGH = {"taught": 0.15, "upstream": 0.2, "learned": 0.25}
-# How far a sketch's cosine may be off. That matters only at the two low thresholds.
-ROUGHNESS = {"taught": 0.12, "upstream": 0.1}
+# Cosines. A fact costs two dozen tokens, so it needs little.
+NEAR_ENOUGH = {"taught": 0.15}
+USUALLY_NEAR_ENOUGH = 0.2
+A_TASTE = 0.12  # what one likes seldom has the words of what one asks for
+ROUGHNESS = 0.12  # how far a sketch's cosine may be off
 FURTHER_FOR_AN_AGENT = 0.1
 SHARED_WORDS = 0.33
-MOST_FACTS = 8
+MOST_FACTS = 10
 SLICE = 100  # facts that are read for the first time, before other requests have their turn
 
-# Leaving these out can do harm, and a vector puts peanuts far from pad thai.
-_DIET = re.compile(r"allerg|intoleran|vegan|vegetarian|co?eliac|diabet|halal|kosher", re.I)
-_FOOD = re.compile(
-    r"\b(recipe|cook|bak[ei]|eat|food|dish|meal|menu|dinner|lunch|snack|restaurant)", re.I
-)
-# Preferences about the answers themselves apply to every turn, whatever its subject.
-_ABOUT_ANSWERS = re.compile(
-    r"\b(answers?|repl(y|ies)|responses?|explanations?|units|spelling|call me)\b", re.I
-)
 # "I like jazz" has nothing to do with "I would like a taxi".
 _NO_SUBJECT = stems("like love prefer hate know need want use always never usually")
 
@@ -41,18 +34,15 @@ class _Subject(NamedTuple):
     stems: frozenset[str]
     least: float
     roughness: float
-    of_answers: bool
-    of_diet: bool
 
 
 async def relevant_facts(
-    facts: Sequence[Fact], words: str, has_tools: bool, embed: Callable[[str], Awaitable[Vector]]
+    facts: Sequence[Fact], words: str, has_tools: bool, models: Understanding
 ) -> list[Fact]:
-    """In the order in which they were learned."""
+    """The nearest first."""
     if not facts:
         return []
     words = words[:2000]
-    named, about_food = stems(words), bool(_FOOD.search(words))
     unread = [fact for fact in facts if _subject_of not in fact.derived]
     for number, fact in enumerate(unread, 1):
         fact.once(_subject_of)
@@ -64,35 +54,32 @@ async def relevant_facts(
         "fd,d->f", sketches.reshape(len(facts), -1), sketch(normalise(words[:600]))
     )
     least = np.array([each.least for each in subjects]) + FURTHER_FOR_AN_AGENT * has_tools
-    roughness = np.array([each.roughness for each in subjects])
+    is_foreign = models.is_foreign(words)  # the sketch knows only English
+    roughness = np.array([each.roughness for each in subjects]) + 2 * is_foreign
     if doubtful := np.flatnonzero(abs(nearness - least) < roughness).tolist():
+        nearness *= not is_foreign
         with contextlib.suppress(Unavailable):
-            own = [facts[at].vector or packed(await embed(facts[at].text)) for at in doubtful]
-            nearness[doubtful] = np.einsum("fd,d->f", unpacked(own), await embed(words))
+            own = [facts[i].vector or packed(await models.embed(facts[i].text)) for i in doubtful]
+            nearness[doubtful] = np.einsum("fd,d->f", unpacked(own), await models.embed(words))
+    named = stems(words)
     by_words = [
-        each.of_answers
-        or (about_food and each.of_diet)
-        or (
-            not named.isdisjoint(each.stems)
-            and len(each.stems & named) >= SHARED_WORDS * len(each.stems)
-        )
+        not named.isdisjoint(each.stems)
+        and len(each.stems & named) >= SHARED_WORDS * len(each.stems)
         for each in subjects
     ]
     applying = np.flatnonzero((nearness >= least) | by_words)
     best = applying[np.argsort(-nearness[applying], kind="stable")[:MOST_FACTS]]
-    return sorted((facts[at] for at in best.tolist()), key=lambda fact: fact.id)
+    return [facts[at] for at in best.tolist()]
 
 
 def _subject_of(fact: Fact) -> _Subject:
-    """The encoder's vector knows rare words too, and is there once the fact has been indexed."""
-    sketched = sketch(" ".join(content_words(fact.text)))
+    """The encoder's vector knows rare words too, and is there once the fact has been read."""
+    sketched = sketch(" ".join(content_words(f"{fact.asked or ''} {fact.text}")))
     if fact.vector:
-        sketched = unit(sketched + as_sketch(unpacked([fact.vector])[0]))
+        encoded = as_sketch(unpacked([fact.vector])[0])
+        sketched = encoded if hints_for(fact.text).is_foreign else unit(sketched + encoded)
+    least = A_TASTE if fact.topic == "taste" else NEAR_ENOUGH.get(fact.origin, USUALLY_NEAR_ENOUGH)
+    roughness = ROUGHNESS * (fact.origin != "learned")
     return _Subject(
-        sketched.astype(np.float32).tobytes(),
-        fact.stems - _NO_SUBJECT,
-        NEAR_ENOUGH.get(fact.origin, 0.2),
-        ROUGHNESS.get(fact.origin, 0),
-        fact.kind == "preference" and bool(_ABOUT_ANSWERS.search(fact.text)),
-        bool(_DIET.search(fact.text)),
+        sketched.astype(np.float32).tobytes(), fact.stems - _NO_SUBJECT, least, roughness
     )

@@ -1,26 +1,25 @@
-"""Lasting statements about the owner. A correction replaces a fact, and the old one is kept."""
+"""Adding facts, and finding them by their words. In doubt, the old one stays beside the new."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, update
 
-from senter_proxy.language import statements
 from senter_proxy.language.secrets import masked
-from senter_proxy.language.statements import Statement
-from senter_proxy.language.superseding import supersedes
+from senter_proxy.language.statements import Statement, subject_of
 from senter_proxy.language.text import normalise, stems
-from senter_proxy.notebook.content.items import Origin
+from senter_proxy.notebook.content.items import Review
 from senter_proxy.notebook.content.marks import lift_mark
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import link, of_moment
-from senter_proxy.notebook.content.visible_facts import current_facts, current_rows, fact_rows
+from senter_proxy.notebook.content.visible_facts import fact_rows, is_in_use
 from senter_proxy.notebook.store.prepared import Record
-from senter_proxy.notebook.store.tables import facts, moments, passages
-from senter_proxy.notebook.store.word_index import matching_passages
+from senter_proxy.notebook.store.tables import facts
 
 KINDS = ("contact", "preference", "note")
-RECURS = 3  # messages that name a person, before the person is noted
+LEARNED = "learned"
 
 
 def add_fact(
@@ -31,74 +30,50 @@ def add_fact(
     moment_id: int | None,
     now: float,
     replacing: int | None = None,
-) -> int | None:
-    """Returns its id. With `replacing`, that fact gives way, and no other."""
+    **known: Any,
+) -> int:
+    """Returns its id. `known` has more of its columns; without a topic, the tagger will read it."""
     text = masked(said.text)
-    current = current_rows(db, place)
-    if replacing is not None:
-        outdated = [row for row in current if row.id == replacing]
-    elif same := next((row for row in current if normalise(row.text) == normalise(text)), None):
-        _note_restatement(db, same, moment_id)
+    if replacing is None and (same := _restated(fact_rows(db, place), text, now)):
+        if moment_id is not None and moment_id != same.moment_id:
+            link(db, same.owner_id, [of_moment(moment_id)], fact_id=same.id)
+        if origin == "taught" and same.origin == LEARNED:
+            db.execute(update(facts).filter_by(id=same.id).values(review=Review.CONFIRMED))
         return int(same.id)
-    else:
-        outdated = [row for row in current if _replaces(said, row)]
-    if not said.kind and not outdated:
-        return None  # a correction of something that was never a fact
-    # An order may be carried out after something that was said later.
-    newer = next((row.id for row in outdated if row.created_at > now and not replacing), None)
-    new_id = inserted_id(
-        db,
-        insert(facts).values(
-            owner_id=place.owner_id,
-            created_at=now,
-            text=text,
-            kind=said.kind or outdated[0].kind,
-            origin=origin,
-            subject=said.subject or (outdated[0].subject if outdated else ""),
-            moment_id=moment_id,
-            replaced_by=newer,
-        ),
-    )
-    outdated_ids = [row.id for row in outdated if newer is None]
-    db.execute(update(facts).where(facts.c.id.in_(outdated_ids)).values(replaced_by=new_id))
+    values = {"owner_id": place.owner_id, "created_at": now, "text": text, "kind": said.kind}
+    values |= {"origin": origin, "subject": subject_of(text), "moment_id": moment_id}
+    new_id = inserted_id(db, insert(facts).values(values | {"speaker": place.speaker} | known))
+    if replacing is not None:
+        db.execute(update(facts).filter_by(id=replacing).values(replaced_by=new_id))
     lift_mark(db, place.owner_id, text)
     return new_id
 
 
-def _note_restatement(db: Connection, fact: Record, moment_id: int | None) -> None:
-    if moment_id is not None and moment_id != fact.moment_id:
-        link(db, fact.owner_id, [of_moment(moment_id)], fact_id=fact.id)
-
-
-def learn_from(db: Connection, place: Place, words: str, moment_id: int, now: float) -> None:
-    for statement in statements.lasting_statements(words):
-        add_fact(db, place, statement, "learned", moment_id, now)
-    if place.apart:
-        return
-    for name, sentence in statements.people_named(words).items():
-        known = any(stems(name) <= fact.stems for fact in current_facts(db, place))
-        if not known and _times_named(db, place, name) >= RECURS:
-            noted = Statement(f"{name} comes up often, as in: {sentence}", "contact")
-            add_fact(db, place, noted, "learned", moment_id, now)
-
-
-def _replaces(said: Statement, old: Record) -> bool:
-    if said.subject and said.subject == old.subject:
-        return supersedes(said, old.text)
-    if not said.corrects or (said.subject and old.subject):
-        return False
-    new_words, old_words = stems(said.text), stems(old.text)
-    shared = len(new_words & old_words)
-    return shared >= 2 and shared >= 0.6 * len(old_words) and shared >= 0.3 * len(new_words)
-
-
-def _times_named(db: Connection, place: Place, name: str) -> int:
-    assert place.owner_id is not None
-    named = passages.c.id.in_(list(matching_passages(db, place.owner_id, name, 50)))
-    query = select(func.count(moments.c.id.distinct())).where(
-        named, moments.c.id == passages.c.moment_id, moments.c.origin == Origin.PERSON
+def _restated(rows: list[Record], text: str, now: float) -> Record | None:
+    """Unless something on its subject has been said since: "I live in Ghent" may be a return."""
+    words = normalise(text)
+    same = next((r for r in reversed(rows) if is_in_use(r) and normalise(r.text) == words), None)
+    if same is None:
+        return None
+    since = (row for row in rows if same.created_at < row.created_at < now and is_in_use(row))
+    is_overtaken = any(
+        (row.subject and row.subject == same.subject)
+        or (row.topic == same.topic and (row.is_change or row.topic == "place"))
+        for row in since
     )
-    return db.scalar(query) or 0
+    return None if is_overtaken else same
+
+
+def reject(
+    db: Connection, place: Place, said: Iterable[tuple[str, int | None]], now: float
+) -> None:
+    """These statements, each with its moment, are not to be quoted or sent. They stay stored."""
+    for text, moment_id in said:
+        rows = [row for row in fact_rows(db, place) if normalise(row.text) == normalise(text)]
+        ids = [row.id for row in rows] or [
+            add_fact(db, place, Statement(text), LEARNED, moment_id, now)
+        ]
+        db.execute(update(facts).where(facts.c.id.in_(ids)).values(review=Review.REJECTED))
 
 
 def facts_matching(

@@ -60,6 +60,10 @@ class History:
     def root(self) -> str:
         return self.digests[0]
 
+    @property
+    def speaker(self) -> str | None:
+        return next((said.speaker for said in reversed(self.messages) if said.role == "user"), None)
+
     def digest_at(self, index: int) -> str:
         """Of the history up to and including that message."""
         return self.digests[index + 1]

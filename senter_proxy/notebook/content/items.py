@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from senter_proxy.language.tags import PROFILE_TOPICS
 from senter_proxy.language.text import stems
 
 T = TypeVar("T")
@@ -24,6 +25,17 @@ class Origin(StrEnum):
     MONTH = "month"
 
 
+class Review(StrEnum):
+    CONFIRMED = "confirmed"
+    DOUBTED = "doubted"  # an earlier release learned it, and the tagger disagrees
+    REJECTED = "rejected"
+
+
+class Pin(StrEnum):
+    PINNED = "pinned"
+    UNPINNED = "unpinned"
+
+
 @dataclass(frozen=True)
 class Passage:
     """A moment, or one piece of a long one."""
@@ -39,29 +51,55 @@ class Passage:
     message_index: int | None = None  # in the request, for a passage taken from one
     score: float = 0.0
     similarity: float = 0.0
+    speaker: str | None = None
+    start: int = 0  # in its moment
 
 
-@dataclass(frozen=True)
-class Fact:
-    id: int
+@dataclass(frozen=True, kw_only=True)
+class Said:
+    """Something that the person has said of themselves."""
+
     text: str
-    kind: str
-    origin: str
     time: float
-    own: bool  # from the conversation at hand
-    vector: bytes | None  # once it has been indexed
+    topic: str | None = None  # until the tagger has read it
+    is_change: bool = False
+    vector: bytes | None = None
+    moment_id: int | None = None
+    session_id: int | None = None
+    speaker: str | None = None
+    start: int = 0  # in its moment
+    is_quotable: bool = True
     derived: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return stems(self.text)
 
-    def once(self, work: Callable[["Fact"], T]) -> T:
+    @property
+    def order(self) -> tuple[float, int, int]:
+        """A history that is first seen whole has one time for all its messages."""
+        return self.time, self.moment_id or 0, self.start
+
+    def once(self, work: Callable[[Self], T]) -> T:
         """A fact is kept between requests, and so is what `work` makes of it."""
         if work not in self.derived:
             self.derived[work] = work(self)
         made: T = self.derived[work]
         return made
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact(Said):
+    id: int
+    kind: str
+    origin: str
+    own: bool = False  # from the conversation at hand
+    asked: str | None = None
+    pin: str | None = None
+
+    @property
+    def is_in_profile(self) -> bool:
+        return self.pin == Pin.PINNED if self.pin else self.topic in PROFILE_TOPICS
 
 
 @dataclass(frozen=True)
@@ -70,6 +108,7 @@ class Decided:
     result: str
     time: float
     moment_id: int
+    session_id: int
     own: bool
 
 

@@ -55,7 +55,14 @@ def _visible(db: Connection, place: Place, query: Prepared, **values: Any) -> li
 @brief
 def decisions_seen(db: Connection, place: Place) -> list[Decided]:
     return [
-        Decided(r.what, r.result, r.time, r.moment_id, place.on_branch(r.session_id, r.moment_id))
+        Decided(
+            r.what,
+            r.result,
+            r.time,
+            r.moment_id,
+            r.session_id,
+            place.on_branch(r.session_id, r.moment_id),
+        )
         for r in _visible(db, place, _DECISIONS)
     ]
 

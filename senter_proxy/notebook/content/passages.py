@@ -14,6 +14,7 @@ from senter_proxy.notebook.store.word_index import index_words
 LONGEST = 500  # characters
 MOST_PER_TOOL_RESULT = 8  # file dumps and logs would crowd out what people said
 MOST_PER_MOMENT = 400
+ALWAYS_SEARCHABLE = (Origin.PERSON, Origin.UPSTREAM, Origin.PLUGIN)  # however old they are
 _BREAKS = [re.compile(each) for each in (r"\n\s*\n", r"(?<=[.!?。])\s+|\n", r"\s+")]
 
 TEXT = func.substr(moments.c.text, passages.c.start + 1, passages.c.length)
@@ -80,10 +81,11 @@ def remove_passages(db: Connection, moment_id: int) -> None:
 def select_passages() -> Select[Any]:
     return select(
         *(passages.c[name] for name in ("id", "owner_id", "moment_id", "session_id", "position")),
-        *(moments.c[name] for name in ("time", "role", "origin", "multimodal_summary")),
+        *(moments.c[name] for name in ("time", "role", "origin", "multimodal_summary", "speaker")),
         TEXT.label("text"),
         sessions.c.family_id,
         sessions.c.apart,
+        passages.c.start,
     ).select_from(
         passages.join(moments, moments.c.id == passages.c.moment_id).outerjoin(
             sessions, sessions.c.id == passages.c.session_id
@@ -103,9 +105,11 @@ class Stored(NamedTuple):
     role: str
     origin: str
     multimodal_summary: str
+    speaker: str | None
     text: str
     family_id: int | None
     apart: bool | None
+    start: int
 
 
 _BY_ID = Prepared(select_passages().where(among(passages.c.id, "ids")).order_by(passages.c.id))
@@ -131,4 +135,6 @@ def as_passage(row: Stored, score: float = 0.0, similarity: float = 0.0) -> Pass
         multimodal_summary=row.multimodal_summary,
         score=score,
         similarity=similarity,
+        speaker=row.speaker,
+        start=row.start,
     )

@@ -6,7 +6,7 @@ owner's other families unless one of the two is kept apart.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -28,7 +28,9 @@ _LINKS = Prepared(
     )
 )
 _SESSIONS = select(
-    *sessions.c["id", "family_id", "forked_at", "head_id", "head_depth", "last_touched"]
+    *sessions.c[
+        "id", "family_id", "forked_at", "head_id", "head_depth", "last_touched", "off_record"
+    ]
 )
 _ENDING_IN = Prepared(
     _SESSIONS.where(
@@ -51,6 +53,15 @@ class Place:
     family_id: int | None = None
     branch: Mapping[int, int] = field(default_factory=dict)  # session: its last moment on the way
     sees_all: bool = False  # the owner, at the command line
+    speaker: str | None = None
+
+    @property
+    def is_off_record(self) -> bool:
+        return bool(self.session and self.session.off_record)
+
+    def hears(self, speaker: str | None) -> bool:
+        """What was said under no name may be anyone's, as a client may begin to send one."""
+        return self.sees_all or speaker in (None, self.speaker)
 
     def on_branch(self, session_id: int | None, moment_id: int) -> bool:
         return session_id is not None and moment_id <= self.branch.get(session_id, 0)
@@ -74,6 +85,19 @@ def everything_of(owner_id: int) -> Place:
 @brief
 def locate(db: Connection, history: History, opens_anew: bool = True) -> Place:
     """`opens_anew`: a lone message begins a conversation, even if another began with it too."""
+    place = _located(db, history, opens_anew)
+    return replace(place, speaker=speaker) if (speaker := history.speaker) else place
+
+
+def place_of(db: Connection, moment: Record) -> Place:
+    """For a row with `owner_id`, `moment_id`, `apart` and `speaker`. It sees all of its branch."""
+    session = _session_of(db, moment.moment_id)
+    branch, family_id = _branch(db, session, session.head_id or moment.moment_id), session.family_id
+    where = Place(moment.owner_id, bool(moment.apart), session=session, family_id=family_id)
+    return replace(where, branch=branch, speaker=moment.speaker)
+
+
+def _located(db: Connection, history: History, opens_anew: bool) -> Place:
     owner_id = find_owner(db, history.owner_key)
     if owner_id is None:
         return Place(None, history.apart)

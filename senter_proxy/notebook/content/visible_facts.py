@@ -12,7 +12,8 @@ from typing import NamedTuple
 from cachetools import LRUCache
 from sqlalchemy import Connection, Engine, bindparam, func, select
 
-from senter_proxy.notebook.content.items import Fact
+from senter_proxy.language.text import normalise
+from senter_proxy.notebook.content.items import Fact, Review
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.store.database import usually_brief
 from senter_proxy.notebook.store.prepared import Prepared, Record, among
@@ -20,12 +21,25 @@ from senter_proxy.notebook.store.tables import facts, moments, sessions
 
 MOST_KEPT = 40_000  # facts, of all owners
 
+_COPIED = (
+    "id",
+    "text",
+    "kind",
+    "origin",
+    "topic",
+    "vector",
+    "asked",
+    "pin",
+    "speaker",
+    "moment_id",
+    "session_id",
+)
 _OWNED = facts.c.owner_id == bindparam("owner")
 _WITH_SOURCES = (
     select(facts, moments.c.session_id, sessions.c.family_id, sessions.c.apart)
     .outerjoin(moments, moments.c.id == facts.c.moment_id)
     .outerjoin(sessions, sessions.c.id == moments.c.session_id)
-    .order_by(facts.c.id)
+    .order_by(facts.c.created_at, facts.c.moment_id.nulls_last(), facts.c.id)
 )
 _ALL = Prepared(_WITH_SOURCES.where(_OWNED))
 _SHARED = Prepared(_WITH_SOURCES.where(_OWNED, sessions.c.apart.is_not(True)))
@@ -39,7 +53,10 @@ _SUMS = Prepared(
         func.count(func.length(facts.c.vector)),
         func.sum(facts.c.replaced_by),
         func.sum(facts.c.moment_id),
-        func.sum(facts.c.id * func.length(facts.c.kind)),  # no two kinds are equally long
+        func.count(facts.c.topic),
+        func.count(facts.c.asked),
+        # No two values of one of these are equally long.
+        *(func.sum(facts.c.id * func.length(each)) for each in facts.c["kind", "review", "pin"]),
     ).where(_OWNED)
 )
 
@@ -59,6 +76,15 @@ _keeping = threading.Lock()
 
 def facts_seen(db: Connection, place: Place) -> Sequence[tuple[Record, Fact]]:
     """Every fact that this place may see, replaced ones too, oldest first, each with its row."""
+    found = _in_scope(db, place)
+    return [each for each in found if each[0].speaker is None or place.hears(each[0].speaker)]
+
+
+def is_in_use(row: Record) -> bool:
+    return row.replaced_by is None and row.review in (None, Review.CONFIRMED)
+
+
+def _in_scope(db: Connection, place: Place) -> Sequence[tuple[Record, Fact]]:
     if place.sees_all:
         rows = _ALL.all(db, owner=place.owner_id)
     elif place.apart:
@@ -79,13 +105,17 @@ def fact_rows(db: Connection, place: Place) -> list[Record]:
     return [row for row, _ in facts_seen(db, place)]
 
 
-def current_rows(db: Connection, place: Place) -> list[Record]:
-    return [row for row in fact_rows(db, place) if row.replaced_by is None]
-
-
 @usually_brief
 def current_facts(db: Connection, place: Place) -> list[Fact]:
-    return [fact for row, fact in facts_seen(db, place) if row.replaced_by is None]
+    return [fact for row, fact in facts_seen(db, place) if is_in_use(row)]
+
+
+def withdrawn_facts(db: Connection, place: Place) -> list[Fact]:
+    """Wordings that were replaced or rejected, and have not been stated again."""
+    seen = facts_seen(db, place)
+    gone = [fact for row, fact in seen if row.replaced_by or row.review == Review.REJECTED]
+    standing = {normalise(row.text) for row, _ in seen if is_in_use(row)} if gone else set()
+    return [fact for fact in gone if normalise(fact.text) not in standing]
 
 
 def _shared(db: Connection, owner_id: int | None) -> _Shared:
@@ -108,4 +138,9 @@ def _shared(db: Connection, owner_id: int | None) -> _Shared:
 
 def _fact(row: Record, place: Place | None = None) -> Fact:
     own = place is not None and place.on_branch(row.session_id, row.moment_id)
-    return Fact(row.id, row.text, row.kind, row.origin, row.created_at, own, row.vector)
+    return Fact(
+        **{name: getattr(row, name) for name in _COPIED},
+        time=row.created_at,
+        is_change=bool(row.is_change),
+        own=own,
+    )

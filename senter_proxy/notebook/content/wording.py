@@ -18,6 +18,9 @@ _CONTRACTIONS = (("i am", "i'm"), ("i have", "i've"), ("we are", "we're"), ("do 
 _BEFORE_A_CLAUSE = re.compile(r"(^|[,;:“\"(]|\b(and|but|so|that))\s*$", re.I)
 _AFTER_A_CLAUSE = re.compile(r"\s*($|[,;.!”\")]|(and|but|so) (i|my|we|our)\b)", re.I)
 _QUOTED = re.compile(r"“(.+)”|^- (.+)", re.M)
+_OUR_QUOTATION = re.compile(
+    r"On \d+ \w+ \d{4} (?:you said|the recommendation was|I noted): “(.+)”", re.DOTALL
+)
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -73,6 +76,11 @@ def missing_from(stored: str, original: str) -> list[str]:
 def quoted_in(answer: str) -> list[str]:
     """What one of our own answers quotes or lists."""
     return [found[1] or found[2] for found in _QUOTED.finditer(answer)]
+
+
+def our_quotation(reply: str) -> str | None:
+    found = _OUR_QUOTATION.fullmatch(reply)
+    return found[1] if found else None
 
 
 def kept_spans(stored: str, original: str) -> list[tuple[int, int]]:

@@ -2,18 +2,21 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
-from senter_proxy.language.statements import asks_to_forget, informative_sentences
-from senter_proxy.language.text import content_words, stems
+from senter_proxy.language.text import content_words, is_question, sentences, stems
+from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.models.understanding.tagging import READ
 from senter_proxy.notebook.content.facts import facts_matching
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import mark_of
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import Source, of_fact, of_moment
+from senter_proxy.notebook.content.statements import statements_in, unread_among
 from senter_proxy.notebook.content.wording import pattern_of
 from senter_proxy.notebook.forgetting import finding
 from senter_proxy.notebook.forgetting.doomed import Doomed
@@ -116,13 +119,23 @@ def _said(
     seen = (finding.within(_confined_to(place)), finding.may_hold(moments.c.text, words))
     said: dict[str, Source] = {}
     for moment in db.execute(finding.MOMENTS.where(*own, *seen).order_by(moments.c.id.desc())):
+        if not place.hears(moment.speaker):
+            continue
         if is_subject and moment.family_id == place.family_id:
             continue  # and so may "Forget my question"
-        for sentence in informative_sentences(moment.text):
+        for sentence in _statements_of(db, place, moment):
             fits = pattern_of(wording).search(sentence) if is_subject else words <= stems(sentence)
-            if fits and _is_about(wording, sentence) and not asks_to_forget(sentence):
+            if fits and _is_about(wording, sentence):
                 said.setdefault(sentence.rstrip(".!"), of_moment(moment.id))
     return said
+
+
+def _statements_of(db: Connection, place: Place, moment: Row[Any]) -> list[str]:
+    """Of a message that the tagger has not read, whatever neither asks nor names this request."""
+    if unread_among(db, [moment.id]):
+        said = sentences(moment.text[:READ])
+        return [each for each in said if not (is_question(each) or hints_for(each).wish > 0.5)]
+    return [said.text for said in statements_in(db, replace(place, sees_all=True), [moment.id])]
 
 
 def _confined_to(place: Place) -> int | None:

@@ -24,7 +24,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\ud7af]")  # scripts whose words ru
 
 MOMENTS = select(
     *moments.c["id", "owner_id", "session_id", "parent_id", "role", "origin", "text"],
-    *moments.c["content_hash", "multimodal_summary", "folded_into"],
+    *moments.c["content_hash", "multimodal_summary", "folded_into", "speaker"],
     *sessions.c["family_id", "apart"],
 ).select_from(moments.outerjoin(sessions, sessions.c.id == moments.c.session_id))
 FACTS = select(*facts.c["id", "text", "origin", "moment_id", "replaced_by"])

@@ -1,4 +1,4 @@
-"""Old moments fold into summaries. They leave the indexes, and stay in the store."""
+"""Old moments fold into summaries. What was said stays searchable beside them."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, in
 from senter_proxy.language import gist
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.owners import inserted_id
-from senter_proxy.notebook.content.passages import remove_passages
+from senter_proxy.notebook.content.passages import ALWAYS_SEARCHABLE, remove_passages
 from senter_proxy.notebook.content.rewriting import rewrite_moment
+from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.store import leases
 from senter_proxy.notebook.store.slices import Steps, windows
 from senter_proxy.notebook.store.tables import (
@@ -31,6 +32,7 @@ FOLD_ALL_DAYS = 30
 FOLD_WEEKS_DAYS = 90
 SUMMARY_LENGTH = 4000
 MOST_READ = 100  # moments, for one summary
+UNWRITTEN = "unwritten"
 SUMMARIES = (Origin.WEEK, Origin.MONTH)
 
 
@@ -55,6 +57,7 @@ def compacting(db: Connection, now: float, retention_days: float | None) -> Step
     folded = yield from _fold(db, due, Origin.WEEK)
     weeks_due = (moments.c.origin == Origin.WEEK) & (age > (FOLD_WEEKS_DAYS + 7) * DAY)
     folded += yield from _fold(db, weeks_due, Origin.MONTH)
+    yield from _tidy_index(db)
     yield from _delete(db, ledgers, ledgers.c.time < now - FOLD_UNIMPORTANT_DAYS * DAY)
     return Compaction(folded.total(), len(folded), erased)
 
@@ -62,8 +65,7 @@ def compacting(db: Connection, now: float, retention_days: float | None) -> Step
 def _fold(db: Connection, due: Any, into: Origin) -> Steps[Counter[int]]:
     """Returns how many moments went into each summary.
 
-    A moment keeps its passages until its summary is written. So it can be found all along, and a
-    folded moment that has passages shows what an earlier compaction left undone.
+    A summary is marked until it is written, which shows what an earlier compaction left undone.
     """
     folded: Counter[int] = Counter()
     query = select(*moments.c["id", "owner_id", "time", "session_id"], sessions.c.apart)
@@ -78,22 +80,31 @@ def _fold(db: Connection, due: Any, into: Origin) -> Steps[Counter[int]]:
         for (owner_id, session_id, first), ids in groups.items():
             summary_id = _summary_row(db, owner_id, session_id, into, first).id
             db.execute(update(moments).values(folded_into=summary_id).where(moments.c.id.in_(ids)))
+            db.execute(update(moments).filter_by(id=summary_id).values(content_hash=UNWRITTEN))
             folded[summary_id] += len(ids)
             yield
         yield
-    unfinished = defaultdict(list, {summary_id: list[int]() for summary_id in folded})
-    has_passages = exists().where(passages.c.moment_id == moments.c.id)
-    leaving = select(*moments.c["id", "folded_into"]).where(moments.c.folded_into.is_not(None))
-    for window in windows(db, moments):
-        for row in db.execute(leaving.where(window, has_passages)).all():
-            unfinished[row.folded_into].append(row.id)
-        yield
-    for summary_id, moment_ids in unfinished.items():
+    for summary_id in db.scalars(select(moments.c.id).filter_by(content_hash=UNWRITTEN)).all():
         yield from _summarise(db, summary_id)
-        for moment_id in moment_ids:
+    return folded
+
+
+def _tidy_index(db: Connection) -> Steps[None]:
+    """Folded tool results and weeks leave it. Earlier releases took out what was said as well."""
+    has_passages = exists().where(passages.c.moment_id == moments.c.id)
+    folded, stays = moments.c.folded_into.is_not(None), moments.c.origin.in_(ALWAYS_SEARCHABLE)
+    leaving = select(moments.c.id).where(folded, ~stays, has_passages)
+    missing = select(moments.c.id).where(
+        folded, stays, ~has_passages, moments.c.text.not_in(("", GONE))
+    )
+    for window in windows(db, moments):
+        for moment_id in db.scalars(leaving.where(window)).all():
             remove_passages(db, moment_id)
             yield
-    return folded
+        for moment_id in db.scalars(missing.where(window).order_by(moments.c.id)).all():
+            rewrite_moment(db, moment := _moment(db, moment_id), moment.text)
+            yield
+        yield
 
 
 def _summary_row(
@@ -119,6 +130,7 @@ def _summarise(db: Connection, summary_id: int) -> Steps[None]:
     first, is_week = date.fromtimestamp(summary.time), summary.origin == Origin.WEEK
     title = f"Week of {first.day} {first:%B %Y}" if is_week else f"{first:%B %Y}"
     rewrite_moment(db, summary, f"{title}\n{body}" if body else "")
+    db.execute(update(moments).filter_by(id=summary_id).values(content_hash=""))
     yield
 
 

@@ -8,8 +8,9 @@ import yaml
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, create_model
 from sqlalchemy import JSON, Column, Connection, Table, select
 
+from senter_proxy.language.tags import TOPICS
 from senter_proxy.notebook.content.facts import KINDS
-from senter_proxy.notebook.content.items import Origin
+from senter_proxy.notebook.content.items import Origin, Pin, Review
 from senter_proxy.notebook.store import tables
 from senter_proxy.policy.documents import Document, PolicyError, read_text, syntax_complaint
 from senter_proxy.turn import Json
@@ -34,6 +35,9 @@ _CHOICES: Json = {
     "moments.role": Literal["user", "assistant", "tool", "summary"],
     "moments.origin": Origin,
     "facts.kind": Literal[KINDS],
+    "facts.topic": Literal[TOPICS],
+    "facts.review": Review,
+    "facts.pin": Pin,
 }
 _STRICT = ConfigDict(
     extra="forbid", use_enum_values=True, coerce_numbers_to_str=True, allow_inf_nan=False

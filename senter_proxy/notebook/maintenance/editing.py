@@ -33,14 +33,15 @@ def revise(db: Connection, owner_id: int, fact_id: int, text: str, kind: str | N
     else:
         # Its source is what confines a fact to a conversation that is kept apart.
         source = old.moment_id if old.apart else None
-        add_fact(db, place, new, "taught", source, round(time.time(), 3), fact_id)
+        kept = {"pin": old.pin, "speaker": old.speaker}
+        add_fact(db, place, new, "taught", source, round(time.time(), 3), fact_id, **kept)
     return masked(new.text)
 
 
 def _statement(text: str, kind: str | None) -> statements.Statement:
     if kind not in (None, *KINDS):
         raise Quotable(f"the kind must be one of {', '.join(KINDS)}")
-    statement = statements.taught(well_formed(text[: statements.READ]), kind)
+    statement = statements.taught(well_formed(text[: 2 * statements.LONGEST_FACT]), kind)
     if not stems(statement.text) or len(statement.text) > statements.LONGEST_FACT:
         raise Quotable(f"a fact is a statement of up to {statements.LONGEST_FACT} characters")
     return statement

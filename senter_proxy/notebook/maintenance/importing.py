@@ -9,8 +9,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, func, insert, select, update
 
+from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.owners import find_owner
-from senter_proxy.notebook.content.passages import add_passages
+from senter_proxy.notebook.content.passages import ALWAYS_SEARCHABLE, add_passages
+from senter_proxy.notebook.content.statements import Occasion, note_unread
 from senter_proxy.notebook.maintenance.archive import IDENTITY, references
 from senter_proxy.notebook.store.migrations.relinking import note_cuts, relinking
 from senter_proxy.notebook.store.prepared import driver, is_sqlite
@@ -106,9 +108,15 @@ class _Import:
         new_id = db.execute(insert(table).returning(table.c.id), values).scalar_one()
         self._new_ids[table.name][row["id"]] = new_id
         self.added[table] += 1
-        if table is moments and row["folded_into"] is None:
-            where = (values["owner_id"], values["session_id"], new_id)
-            add_passages(db, *where, row["origin"], row["text"])
+        if table is moments:
+            self._make_searchable(values | {"id": new_id}, is_folded=bool(row["folded_into"]))
+
+    def _make_searchable(self, moment: Json, is_folded: bool) -> None:
+        if not is_folded or moment["origin"] in ALWAYS_SEARCHABLE:
+            where = (moment["owner_id"], moment["session_id"], moment["id"])
+            add_passages(self._db, *where, moment["origin"], moment["text"])
+        if moment["origin"] == Origin.PERSON and moment["text"] and moment["session_id"]:
+            note_unread(self._db, moment["owner_id"], moment["id"], Occasion.AGAIN)
 
     def _finish(self, table: Table, row: Json) -> None:
         if not self._is_resolved(table, row):

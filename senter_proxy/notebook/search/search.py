@@ -6,11 +6,9 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import BigInteger, Connection, bindparam, func, select
 
-from senter_proxy.language import statements
 from senter_proxy.language.text import stems
-from senter_proxy.notebook.content.items import Origin, Passage
+from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.passages import (
-    TEXT,
     Stored,
     as_passage,
     passages_by_id,
@@ -22,7 +20,7 @@ from senter_proxy.notebook.search import ranking
 from senter_proxy.notebook.search.ranking import Query, Spot
 from senter_proxy.notebook.store.database import usually_brief
 from senter_proxy.notebook.store.prepared import Prepared, among, driver, is_sqlite
-from senter_proxy.notebook.store.tables import moments, passages
+from senter_proxy.notebook.store.tables import moments, passages, statements
 from senter_proxy.notebook.store.word_index import matching_passages
 
 IN_PERIOD = 0.5
@@ -42,10 +40,10 @@ _OWNER_VECTORS = Prepared(
     .limit(bindparam("most", type_=BigInteger))
 )
 _OWN_WORDS = Prepared(
-    select(TEXT.label("piece"), func.substr(moments.c.text, 1, statements.READ)).where(
+    select(func.substr(moments.c.text, statements.c.start + 1, statements.c.length)).where(
         among(passages.c.id, "ids"),
         moments.c.id == passages.c.moment_id,
-        moments.c.origin == Origin.PERSON.value,
+        statements.c.moment_id == moments.c.id,
     )
 )
 
@@ -92,11 +90,11 @@ def best_of(
 
 
 @usually_brief
-def mentions(db: Connection, owner_id: int, text: str, share: float) -> list[str]:
-    """Messages in which the person has used that share of these words: a tenth of a search."""
+def is_mentioned(db: Connection, owner_id: int, text: str, share: float) -> bool:
+    """Whether the person has used that share of these words in a statement: a tenth of a search."""
     wanted, ids = stems(text), list(matching_passages(db, owner_id, text, QUICK_LOOK))
     found = _OWN_WORDS.run(db, ids=ids).fetchall()
-    return [whole for piece, whole in found if len(wanted & stems(piece)) >= share * len(wanted)]
+    return any(len(wanted & stems(said)) >= share * len(wanted) for (said,) in found)
 
 
 @usually_brief

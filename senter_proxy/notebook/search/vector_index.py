@@ -25,7 +25,7 @@ from senter_proxy.notebook.search.sizes import is_large
 from senter_proxy.notebook.store import leases
 from senter_proxy.notebook.store.database import Database
 from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import facts, moments, passages, removed_passages
+from senter_proxy.notebook.store.tables import moments, passages, removed_passages
 
 log = structlog.get_logger()
 
@@ -40,7 +40,6 @@ _WAITING = [
     Prepared(query.limit(BATCH))
     for query in (
         select(removed_passages),
-        select(facts.c.id, facts.c.text, facts.c.vector).where(facts.c.vector.is_(None)),
         select(*passages.c["id", "owner_id", "vector"], TEXT.label("text"))
         .where(~passages.c.indexed, moments.c.id == passages.c.moment_id)
         .order_by(passages.c.id.desc()),
@@ -136,19 +135,19 @@ class VectorIndex:
 
     async def _index_batch(self) -> bool:
         store = self._database
-        removed, new_facts, new_passages, large = await store.read(_waiting, self._replica)
-        if not (removed or new_facts or new_passages):
+        removed, new_passages, large = await store.read(_waiting, self._replica)
+        if not (removed or new_passages):
             return False
         if store.shared and not await self._take_duty():
             return False
         for owner_id, rows in _by_owner(removed).items():
             ids = [row.passage_id for row in rows] if owner_id in large else None
             await self._collections.remove(owner_id, ids)
-        of_facts, vectors = await self._vectors(new_facts), await self._vectors(new_passages)
+        vectors = await self._vectors(new_passages)
         for owner_id, rows in _by_owner(new_passages).items():
             if self.searches and owner_id in large:
                 await self._collections.add(owner_id, {row.id: vectors[row.id] for row in rows})
-        await store.write(_mark_done, removed, of_facts, new_passages, vectors)
+        await store.write(_mark_done, removed, new_passages, vectors)
         return True
 
     async def _take_duty(self) -> bool:
@@ -176,24 +175,21 @@ class VectorIndex:
 
 def count_waiting(db: Connection) -> int:
     unindexed = select(func.count(passages.c.moment_id.distinct())).where(~passages.c.indexed)
-    unembedded = select(func.count()).where(facts.c.vector.is_(None))
-    return (db.scalar(unindexed) or 0) + (db.scalar(unembedded) or 0)
+    return db.scalar(unindexed) or 0
 
 
 def _is_removing(db: Connection) -> bool:
     return db.scalar(select(removed_passages.c.id).limit(1)) is not None
 
 
-def _waiting(
-    db: Connection, replica: str
-) -> tuple[list[Record], list[Record], list[Record], set[int]]:
-    """Removed passages, new facts, new passages, and which of their owners are large."""
+def _waiting(db: Connection, replica: str) -> tuple[list[Record], list[Record], set[int]]:
+    """Removed passages, new passages, and which of their owners are large."""
     is_ours = leases.is_free(db, "index", replica)
-    removed, new_facts, new_passages = (query.all(db) if is_ours else [] for query in _WAITING)
+    removed, new_passages = (query.all(db) if is_ours else [] for query in _WAITING)
     # An owner that has become small loses its collection before that could miss a passage.
     new_passages = [] if removed else new_passages
     owners = {row.owner_id for row in (*removed, *new_passages)}
-    return removed, new_facts, new_passages, {each for each in owners if is_large(db, each)}
+    return removed, new_passages, {each for each in owners if is_large(db, each)}
 
 
 def _by_owner(rows: Sequence[Record]) -> dict[int, list[Record]]:
@@ -206,15 +202,13 @@ def _by_owner(rows: Sequence[Record]) -> dict[int, list[Record]]:
 def _mark_done(
     db: Connection,
     removed: list[Record],
-    of_facts: dict[int, bytes],
     added: list[Record],
     of_passages: dict[int, bytes],
 ) -> None:
     db.execute(delete(removed_passages).where(removed_passages.c.id.in_([r.id for r in removed])))
-    for table, vectors, done in ((facts, of_facts, {}), (passages, of_passages, {"indexed": True})):
-        if vectors:
-            rows = [{"key": key, "vector": vector} | done for key, vector in vectors.items()]
-            db.execute(update(table).where(table.c.id == bindparam("key")), rows)
+    if of_passages:
+        rows = [{"key": key, "vector": each, "indexed": True} for key, each in of_passages.items()]
+        db.execute(update(passages).where(passages.c.id == bindparam("key")), rows)
     # One that was forgotten meanwhile may have been removed by another replica before we added it.
     present = set(db.scalars(select(passages.c.id).where(passages.c.id.in_(of_passages))))
     if gone := [{"owner_id": r.owner_id, "passage_id": r.id} for r in added if r.id not in present]:

@@ -8,7 +8,8 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.store.prepared import driver, is_sqlite
 from senter_proxy.notebook.store.tables import identity, metadata
 
-REVISIONS = ("0001", "0002", "0003", "0004")  # as in migrations/versions; PostgreSQL began at 0003
+# As in migrations/versions. PostgreSQL began at 0003.
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 REVISION = REVISIONS[-1]
 
 # The word index keeps no copy of the text, so it has to be told what a deleted passage said.

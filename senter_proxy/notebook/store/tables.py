@@ -75,6 +75,7 @@ sessions = _table(
     _required("head_depth", Integer),
     _required("head_pair", Text),  # a hash of the last two messages, which outlast a compaction
     _required("passage_count", Integer),
+    Column("off_record", Boolean),  # nothing more of it is to be stored
     Index("sessions_by_head_pair", "owner_id", "head_pair"),
     Index("sessions_by_family", "family_id"),
     Index("sessions_by_owner", "owner_id", "id"),
@@ -94,6 +95,7 @@ moments = _table(
     _required("concepts", JSON),
     _required("importance", Float),
     _reference("folded_into", "moments", nullable=True),
+    Column("speaker", Text),
     Index("moments_by_session", "session_id"),
     Index("moments_by_time", "owner_id", "time"),
     Index("moments_by_content", "content_hash"),
@@ -144,10 +146,17 @@ facts = _table(
     _required("text", Text),
     _required("kind", Text),
     _required("origin", Text),
-    _required("subject", Text),  # a new fact with the same subject replaces the old
+    _required("subject", Text),  # the X of "my X is Y"
     _reference("moment_id", "moments", nullable=True),
     _reference("replaced_by", "facts", nullable=True),
     Column("vector", LargeBinary, info={"derived": True}),
+    Column("topic", Text),  # null until the tagger has read it
+    Column("is_change", Boolean),
+    Column("asked", Text),  # the assistant's question, which a short answer needs
+    Column("speaker", Text),
+    Column("review", Text),  # confirmed, doubted or rejected
+    Column("pin", Text),  # pinned or unpinned; with neither, its topic decides
+    Index("facts_by_topic", "topic"),
     Index("facts_by_owner", "owner_id"),
     Index("facts_by_moment", "moment_id"),
 )
@@ -211,6 +220,34 @@ passages = _table(
     Index("passages_by_position", "session_id", "position"),
     Index("passages_to_index", "indexed"),
     Index("passages_by_owner", "owner_id"),
+)
+
+# The person's messages that the tagger has yet to read.
+unread = _table(
+    "unread",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _required("occasion", Text),
+    _required("is_foreign", Boolean),  # it is known to wait for the multilingual model
+    Index("unread_by_moment", "moment_id"),
+    Index("unread_by_owner", "owner_id", "is_foreign"),
+    Index("unread_by_language", "is_foreign", "id"),
+)
+
+# What it has found in them: the person's own statements, each as a place in its moment.
+statements = _table(
+    "statements",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _required("start", Integer),
+    _required("length", Integer),
+    _required("topic", Text),
+    _required("is_quotable", Boolean),
+    _required("may_be_change", Boolean),
+    _required("vector", LargeBinary),
+    Index("statements_by_moment", "moment_id"),
+    Index("statements_by_owner", "owner_id", "moment_id"),
+    Index("statements_of_changes", "owner_id", "may_be_change", "moment_id"),
 )
 
 removed_passages = _table("removed_passages", _owner(), _required("passage_id", _ID))

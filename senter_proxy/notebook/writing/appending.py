@@ -9,13 +9,12 @@ from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.notebook.content.cuts import Forgotten, note_cut
 from senter_proxy.notebook.content.erasures import latest_erasure
-from senter_proxy.notebook.content.facts import learn_from
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.passages import add_passages, remove_passages
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import any_forgotten
-from senter_proxy.notebook.content.wording import GONE
+from senter_proxy.notebook.content.statements import Occasion, note_unread
 from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.notebook.store.tables import links, moments, sessions
 from senter_proxy.notebook.writing.exchange import Exchange
@@ -122,6 +121,7 @@ class Appender:
             head_depth=0,
             head_pair="",
             passage_count=0,
+            off_record=self.place.is_off_record or None,
         )
         if self.place.family_id is None:
             _FOUND_FAMILY.run(self.db, session=self.session_id)
@@ -131,7 +131,8 @@ class Appender:
         history, message = self.history, self.history.messages[index]
         origin, said = self._origin(index), masked(message.as_record[: longest_stored(message)])
         text = self._left_of(index, said, origin)
-        attachments = () if self.forgotten.left_of(index) == "" else message.attachments
+        is_blank = self.place.is_off_record or self.forgotten.left_of(index) == ""
+        attachments = () if is_blank else message.attachments
         is_reply = index == len(self.exchange.history.messages)
         stated = (
             self.exchange.escalation.importance if is_reply and self.exchange.escalation else None
@@ -150,6 +151,7 @@ class Appender:
             multimodal_summary="; ".join(map(str, attachments)),
             concepts=gist.concepts(text),
             importance=by_rule if stated is None else stated,
+            speaker=message.speaker,
         )
         if text != said:
             # Its own ledger was made before the erasure that overtook it.
@@ -162,9 +164,10 @@ class Appender:
         if index == 0 and history.has_id:
             self._link(history.root)
         add_passages(self.db, self.owner_id, self.session_id, moment_id, origin, text)
-        is_command = self._is_latest(index) and self.exchange.answered_locally
-        if origin is Origin.PERSON and not is_command:
-            learn_from(self.db, self.place, text.replace(GONE, "."), moment_id, history.time)
+        is_command = self._is_latest(index) and self.exchange.is_command
+        if origin is Origin.PERSON and text and not is_command:
+            occasion = Occasion.LATEST if self._is_latest(index) else Occasion.HISTORY
+            note_unread(self.db, self.owner_id, moment_id, occasion)
 
     @property
     def _fresh_from(self) -> int:
@@ -186,6 +189,8 @@ class Appender:
 
     def _left_of(self, index: int, said: str, origin: Origin) -> str:
         """Without whatever has been forgotten."""
+        if self.place.is_off_record:
+            return ""
         if (left := self.forgotten.left_of(index)) is not None:
             return left
         exchange, is_reply = self.exchange, index == len(self.exchange.history.messages)

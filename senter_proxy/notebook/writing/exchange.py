@@ -33,6 +33,11 @@ class Exchange:
     erasure: int = 0  # the owner's latest when its request began
     is_withdrawal: bool = False  # it has had something forgotten, and is itself not to be kept
 
+    @property
+    def is_command(self) -> bool:
+        """We have accounted for all of it, so the tagger need not read it."""
+        return self.answered_locally and self.intent != "off-record"
+
 
 @dataclass(frozen=True)
 class Recorded:

@@ -75,7 +75,9 @@ def record(
         opened = locate(db, asked, opens_anew=False)
         place = opened if opened.session and opened.session.head_depth == 1 else place
     if _is_said_again(db, asked, place):
-        place = Place(place.owner_id, place.apart)
+        place = Place(place.owner_id, place.apart, speaker=place.speaker)
+    if place.is_off_record:
+        exchange = replace(exchange, escalation=None, facts=(), handoff="")
     appender = Appender(db, exchange, history, place, overtaken)
     if place.known < len(history.messages):
         appender.append(until)

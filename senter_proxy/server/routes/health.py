@@ -35,6 +35,7 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         "mode": policy.running_mode,
         "configured_mode": policy.mode,
         "ready": loaded or not policy.running_mode.decides,
+        "models": models.on_demand,
         "backlog": await notebook.backlog(),
         "dropped": dict(writer.losses.by_kind),
         "task_failures": dict(supervision.failures),

@@ -1,0 +1,170 @@
+"""Choosing the one statement of the person's that answers a question. In doubt, there is none.
+
+The reranker chooses among the nearest, and the reader must find the answer in its choice.
+"""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from senter_proxy.answers.answer import Question
+from senter_proxy.answers.memory import doubts
+from senter_proxy.language.secrets import masked
+from senter_proxy.language.statements import restates, subject_asked, subject_of
+from senter_proxy.language.text import normalise
+from senter_proxy.notebook.content.cuts import Forgotten
+from senter_proxy.notebook.content.history import content_hash
+from senter_proxy.notebook.content.items import Fact, Origin, Said
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.sources import UNSTORED, Source
+from senter_proxy.notebook.content.statements import statements_in
+from senter_proxy.notebook.content.visible_facts import current_facts
+from senter_proxy.notebook.learning.reading import read_message
+from senter_proxy.notebook.search.own_words import Near, nearest, own_words
+
+CANDIDATES = 8
+SEARCHED = 30  # passages
+MOST_UNSTORED = 6  # messages of the request's own
+RELATED = 0.2  # cosine
+CHOSEN, RIVAL = 0.8, 0.3  # the reranker's odds
+READ_SURELY = 0.0  # the reader's margin over "no answer"
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    time: float
+    source: Source
+    voice: str = "you said"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _InRequest(Said):
+    source: Source
+
+
+async def quotation(question: Question, place: Place, is_look_up: bool) -> Quote | None:
+    words, notebook = question.turn.words, question.notebook
+    subject = subject_asked(words)
+    if not (is_look_up or subject) or (unstored := await _unstored(question, place)) is None:
+        return None
+    defining = await notebook.store.read(_defining, place, subject) if place.owner_id else []
+    if not (is_look_up or defining) or not (near := await _near(question, place, unstored)):
+        near = defining
+    near = [*defining, *(each for each in near if all(each.text != d.text for d in defining))]
+    chosen = await _choose(question, near, bool(defining)) if near else None
+    if chosen is None or await doubts.any_about(question, place, chosen.said, unstored):
+        return None
+    return await _as_quote(question, place, chosen)
+
+
+def _defining(db: Connection, place: Place, subject: str) -> list[Near]:
+    """The latest "my X is Y" for "what's my X?", if any before it only gave another value."""
+    known = current_facts(db, place) if subject else []
+    facts = [fact for fact in known if fact.once(_subject) == subject]
+    if not facts or not all(restates(facts[-1].text, each.text) for each in facts[:-1]):
+        return []
+    return [Near(facts[-1], 1.0, 1.0)]
+
+
+def _subject(fact: Fact) -> str:
+    return subject_of(fact.text)
+
+
+async def _unstored(question: Question, place: Place) -> list[Said] | None:
+    """The statements in a history that the store has not seen. None if it is too long to read."""
+    history, notebook = question.history, question.notebook
+    said = range(place.known, len(history.messages) - 1)
+    if not (own := [at for at in said if history.messages[at].role == "user"]):
+        return []
+    if len(own) > MOST_UNSTORED or any(len(history.messages[at].words) > 600 for at in own):
+        return None
+    left = history.messages
+    if place.owner_id:
+        left = (await notebook.store.read(Forgotten.before_the_latest, place, history)).messages()
+    found: list[Said] = []
+    for at in (at for at in own if place.hears(left[at].speaker)):
+        reply = left[at - 1].words if at and left[at - 1].role == "assistant" else ""
+        reading = await read_message(notebook.models, masked(left[at].words), reply, False)
+        found += [
+            _InRequest(
+                text=each.part.text,
+                time=history.time,
+                topic=each.part.topic,
+                is_change=each.may_be_change,
+                vector=each.vector,
+                session_id=0,
+                speaker=left[at].speaker,
+                start=at * 1000 + each.part.start,
+                is_quotable=each.is_quotable,
+                source=UNSTORED + content_hash(history.messages[at]),
+            )
+            for each in reading.found
+        ]
+    return found
+
+
+async def _near(question: Question, place: Place, unstored: list[Said]) -> list[Near]:
+    notebook, words = question.notebook, question.turn.words
+    query = replace(await notebook.query(words, question.history.time), depth=SEARCHED)
+    near = []
+    if place.owner_id:
+        found = await notebook.search(place, query)
+        own = [each.moment_id for each in found if each.origin == Origin.PERSON and each.moment_id]
+        near = await notebook.store.read(own_words, place, words, query.vector, own, CANDIDATES)
+    near = nearest([*(each.said for each in near), *unstored], words, query.vector, CANDIDATES)
+    return [each for each in near if each.cosine >= RELATED or each.shared]
+
+
+async def _choose(question: Question, near: list[Near], is_defined: bool) -> Near | None:
+    """`is_defined`: the first has the very form of the question, and needs no model's word."""
+    models, words = question.notebook.models, question.turn.words
+    if is_defined:
+        others = [
+            each
+            for each in near[1:]
+            if not restates(near[0].text, each.text) or each.said.order > near[0].said.order
+        ]
+        odds = await models.rerank(words, [each.text for each in others]) if others else []
+        best, rivals = near[0], [e for e, o in zip(others, odds, strict=True) if o >= CHOSEN]
+        rivals = [each for each in rivals if each.said.order > best.said.order]
+    else:
+        odds = await models.rerank(words, [each.text for each in near])
+        if max(odds) < CHOSEN:
+            return None
+        best = near[odds.index(max(odds))]
+        rivals = [e for e, o in zip(near, odds, strict=True) if o >= RIVAL and e is not best]
+    if not _is_theirs(best.said) or len(rivals) > 3:
+        return None
+    if is_defined and not rivals:
+        return best
+    found, margin = await models.read(words, best.text)
+    if margin < READ_SURELY:
+        return None
+    for rival in (each for each in rivals if normalise(found) not in normalise(each.text)):
+        is_later = rival.said.order > best.said.order
+        if (await models.read(words, rival.text))[1] >= READ_SURELY - 3 * is_later:
+            return None
+    return best
+
+
+def _is_theirs(said: Said) -> bool:
+    if isinstance(said, Fact):
+        return said.origin in ("taught", "learned") and not said.asked
+    return said.is_quotable
+
+
+async def _as_quote(question: Question, place: Place, chosen: Near) -> Quote | None:
+    said = chosen.said
+    if isinstance(said, _InRequest):
+        return Quote(said.text, said.time, said.source)
+    if not isinstance(said, Fact):
+        return Quote(said.text, said.time, chosen.source)
+    if said.moment_id is None:
+        return Quote(said.text, said.time, chosen.source, "I noted")
+    # A fact has lost its full stop, and may have been learned with less certainty than this needs.
+    stated = await question.notebook.store.read(statements_in, place, [said.moment_id])
+    own = next((each for each in stated if each.text.rstrip(".") == said.text), None)
+    if own and not own.is_quotable and said.origin == "learned":
+        return None
+    return Quote(own.text if own else said.text, said.time, chosen.source)

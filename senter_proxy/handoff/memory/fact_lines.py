@@ -1,0 +1,84 @@
+"""The profile and the facts that bear on a turn, as dated lines that fit a budget."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from senter_proxy.language.tags import TOPICS
+from senter_proxy.notebook.content.changes import changes_to
+from senter_proxy.notebook.content.items import Fact, Pin
+
+PER_LINE = 3  # tokens of YAML
+MOST_CHANGES = 3  # that one fact brings along
+MOST_TRIED = 60  # facts of a profile, which has room for far fewer
+
+
+def line_of(facts: Sequence[Fact]) -> str:
+    """Of one message. "Tomorrow" means nothing without its day."""
+    first = facts[0]
+    whose = f", {first.speaker}" if first.speaker else ""
+    asked = f", asked “{first.asked}”" if first.asked else ""
+    said = (fact.text + "." * (fact.text[-1:] not in ".!?…。！？") for fact in facts)
+    return f"{date.fromtimestamp(first.time)}{whose}{asked}: {' '.join(said)}"
+
+
+def profile_of(facts: Iterable[Fact]) -> list[Fact]:
+    """The pinned ones, and then one of each topic in turn, the newest first."""
+    own = sorted((f for f in facts if f.is_in_profile), key=_topic_and_age)
+    turns = (
+        (fact.pin != Pin.PINNED, turn, fact)
+        for _, same in groupby(own, lambda fact: fact.topic)
+        for turn, fact in enumerate(same)
+    )
+    # Leaving out an allergy can do harm, so those take two turns for one.
+    ranked = sorted(turns, key=lambda t: (t[0], t[1] // (2 if t[2].topic in TOPICS[1:3] else 1)))
+    return [fact for _, _, fact in ranked[:MOST_TRIED]]
+
+
+def _topic_and_age(fact: Fact) -> tuple[int, float, int]:
+    return TOPICS.index(fact.topic or TOPICS[-1]), -fact.time, -fact.id
+
+
+@dataclass
+class FactLines:
+    """`told` are the lines of earlier notes, which cost nothing more."""
+
+    known: Sequence[Fact]
+    told: Collection[str]
+    count: Callable[[str], int]
+    may_tell: Callable[[Fact], bool]
+
+    def __post_init__(self) -> None:
+        self.chosen: dict[str, list[Fact]] = {}
+        self.spent = 0
+        self._changes = [fact for fact in self.known if fact.is_change]
+
+    def add(self, facts: Iterable[Fact], budget: int, told_too: bool = False) -> None:
+        """Each with the later changes that may bear on it, or not at all.
+
+        With `told_too`, earlier notes count, so that a profile does not grow with every turn.
+        """
+        told = 0
+        for fact in filter(self.may_tell, facts):
+            later = filter(self.may_tell, changes_to(fact, self._changes)[-MOST_CHANGES:])
+            groups = {line_of(group): group for group in map(self._beside, (fact, *later))}
+            new = {line: group for line, group in groups.items() if line not in self.chosen}
+            costs = {line: self.count(line) + PER_LINE for line in new}
+            again = sum(cost for line, cost in costs.items() if line in self.told)
+            cost = sum(costs.values()) - again
+            if self.spent + cost + (told + again) * told_too <= budget:
+                self.chosen |= new
+                self.spent, told = self.spent + cost, told + again
+
+    @property
+    def lines(self) -> list[str]:
+        """In the order in which they were said."""
+        return sorted(self.chosen, key=lambda line: (self.chosen[line][0].order, line))
+
+    def _beside(self, fact: Fact) -> list[Fact]:
+        """With what its message says on the same topic, such as the reason for it."""
+        if fact.moment_id is None:
+            return [fact]
+        same = (f for f in self.known if f.moment_id == fact.moment_id and f.topic == fact.topic)
+        return list(filter(self.may_tell, same))

@@ -1,0 +1,47 @@
+"""What must not go upstream with a turn: secrets that it does not ask for, and withdrawn words."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from senter_proxy.language.tags import SECRET
+from senter_proxy.language.text import stems
+from senter_proxy.language.values import values_in
+from senter_proxy.models.vectors import Vector
+from senter_proxy.notebook.content.changes import cosines
+from senter_proxy.notebook.content.items import Passage, Said
+from senter_proxy.notebook.content.wording import SENTENCE, pattern_of
+
+LEFT_OUT = "[…]"
+NAMED = 0.6  # the share of a secret's other words that a request must hold
+LOOKED_UP = 0.4  # cosine with a question that looks something up
+
+
+def is_secret(said: Said) -> bool:
+    """Until the tagger has read it, any number may be one."""
+    return said.topic == SECRET if said.topic else any(map(_is_code, values_in(said.text)))
+
+
+def is_asked_for(secret: Said, words: str, looked_up: Vector | None) -> bool:
+    """`looked_up` is the vector of a question about what the person has said."""
+    subject = {word for word in secret.stems if not _is_code(word)} - values_in(secret.text)
+    shared = len(subject & stems(words[:2000])) / max(1, len(subject))
+    return shared >= NAMED or cosines([secret], looked_up)[0] >= LOOKED_UP
+
+
+def without(passage: Passage, hidden: Iterable[Said]) -> Passage:
+    """Less each sentence that says one of these, or repeats a number from it."""
+    text = passage.text
+    for said in hidden:
+        codes = set(filter(_is_code, values_in(said.text)))
+        is_there = said.stems <= stems(text)
+        if is_there or (codes and codes & values_in(text)):
+            pattern = pattern_of(said.text)
+            for found in reversed(list(SENTENCE.finditer(text))):
+                if pattern.search(found[0]) or codes & values_in(found[0]):
+                    text = text[: found.start()] + LEFT_OUT + text[found.end() :]
+            text = pattern.sub(LEFT_OUT, text)
+    return replace(passage, text=text)
+
+
+def _is_code(value: str) -> bool:
+    return any(map(str.isdigit, value))

@@ -1,0 +1,73 @@
+"""What each part of a message is, as the tagger tells it. training/statements defines the tags."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    REQUEST = "q"
+    LOOK_UP = "a"
+    LIST_FACTS = "A"
+    PASTED = "x"
+    SUPPOSED = "h"
+    PASSING = "t"
+    LASTING = "f"
+    CHANGE = "c"
+    REMEMBER = "R"
+    FORGET = "F"
+    TO_FORGET = "G"
+    OFF_RECORD = "O"
+    ALL_OFF_RECORD = "P"
+    WRONG = "W"
+
+
+OWN = (Role.PASSING, Role.LASTING, Role.CHANGE)
+WISHES = (Role.REMEMBER, Role.FORGET, Role.OFF_RECORD, Role.ALL_OFF_RECORD)
+# Where a statement has several, the first counts.
+TOPICS = (
+    "secret",
+    "health",
+    "diet",
+    "name",
+    "style",
+    "place",
+    "household",
+    "work",
+    "taste",
+    "other",
+)
+SECRET, *_, OTHER_TOPIC = TOPICS
+PROFILE_TOPICS = TOPICS[1:7]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A sentence, or a piece of one."""
+
+    start: int
+    text: str
+    role: Role
+    topic: str
+    odds: dict[Role, float]
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def is_among(self, *roles: Role) -> float:
+        return sum(self.odds[role] for role in roles)
+
+
+@dataclass(frozen=True)
+class Tagged:
+    text: str
+    parts: tuple[Part, ...]
+
+    def having(self, *roles: Role, least: float = 0.0) -> list[Part]:
+        return [p for p in self.parts if p.role in roles and p.is_among(*roles) >= least]
+
+    def besides(self, *roles: Role) -> list[Part]:
+        return [part for part in self.parts if part.role not in roles]
+
+    def spanning(self, parts: list[Part]) -> str:
+        return self.text[parts[0].start : parts[-1].end] if parts else ""

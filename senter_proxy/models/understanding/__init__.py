@@ -1,0 +1,1 @@
+"""The models that read messages for the memory, and that choose what to quote from it."""

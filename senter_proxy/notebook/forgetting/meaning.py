@@ -1,0 +1,72 @@
+"""What a request to forget refers to, where its words are not those of the statement.
+
+It is erased only if the models are sure. Whatever else may be meant is rejected, so that it is
+neither quoted nor sent, and the person can still have it back.
+"""
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from senter_proxy.language.text import stems
+from senter_proxy.models.understanding.understanding import Understanding
+from senter_proxy.notebook.content.facts import reject
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.forgetting.asking import Meant, Naming, meant_by
+from senter_proxy.notebook.forgetting.doomed import Doomed
+from senter_proxy.notebook.forgetting.erasing import erase
+from senter_proxy.notebook.forgetting.finding import read_moments
+from senter_proxy.notebook.forgetting.tracing import traced
+from senter_proxy.notebook.search.own_words import Near, own_words
+from senter_proxy.notebook.store.database import Database
+
+CANDIDATES = 6
+SURE, POSSIBLE = 0.85, 0.3  # the reranker's odds
+SURE_COSINE, POSSIBLE_COSINE, LEAD = 0.55, 0.35, 0.15  # across languages, where it cannot judge
+SAME_SUBJECT = 0.45  # cosine
+
+
+class Wanted(BaseModel):
+    """Waiting orders store it as JSON."""
+
+    statements: list[tuple[str, int | None]]  # each with its moment
+    is_certain: bool = False  # there is one, and it is meant
+
+
+async def wanted_by(
+    store: Database, models: Understanding, place: Place, wording: str, message: str, at: float
+) -> Wanted | None:
+    vector = await models.embed(wording, like=message)
+    near = await store.read(own_words, place, wording, vector, [], CANDIDATES)
+    if not (near := [each for each in near if each.said.time <= at]):
+        return None
+    odds = await models.rerank(wording, [each.text for each in near])
+    is_foreign = models.is_foreign(message)
+    possible, sure = list[Near](), list[Near]()
+    for each, likely in zip(near, odds, strict=True):
+        is_named = each.shared == 1 and bool(stems(wording))
+        if is_foreign or models.is_foreign(each.text):
+            fits = each.cosine >= max(POSSIBLE_COSINE, near[0].cosine - LEAD)
+            is_sure = each.cosine >= SURE_COSINE
+        else:
+            fits, is_sure = likely >= POSSIBLE or each.cosine >= SAME_SUBJECT, likely >= SURE
+        possible += [each] * (fits or is_named)
+        sure += [each] * (fits and is_sure)
+    named = [(each.said.text.rstrip("."), each.said.moment_id) for each in possible]
+    return Wanted(statements=named, is_certain=len(sure) == len(possible) == 1) if named else None
+
+
+def carry_out(
+    db: Connection, place: Place, wanted: Wanted, at: float, request: int | None = None
+) -> Doomed | None:
+    """`request` is the moment that asked for it, if that was stored. It names the thing too."""
+    meant = Meant()
+    if wanted.is_certain:
+        meant = meant_by(db, place, wanted.statements[0][0], Naming.STATEMENT, at)
+    if not meant.is_certain:
+        reject(db, place, wanted.statements, at)
+        return None
+    doomed = meant.doomed(db, place)
+    for moment in read_moments(db, [request]):
+        doomed.cut(moment, "")
+    erase(db, traced(db, doomed))
+    return doomed

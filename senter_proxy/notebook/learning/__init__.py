@@ -1,0 +1,1 @@
+"""Understanding each stored message once, off the path of any request."""

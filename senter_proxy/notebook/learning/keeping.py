@@ -1,0 +1,96 @@
+"""Storing what was found in a message: its statements, and those of them that are facts."""
+
+from sqlalchemy import Connection, select, update
+
+from senter_proxy.language.statements import Statement, restates
+from senter_proxy.language.tags import OTHER_TOPIC, Role
+from senter_proxy.language.text import normalise
+from senter_proxy.notebook.content.changes import changes_to
+from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject
+from senter_proxy.notebook.content.items import Said
+from senter_proxy.notebook.content.sessions import Place
+from senter_proxy.notebook.content.statements import Occasion
+from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows, is_in_use
+from senter_proxy.notebook.content.wording import our_quotation
+from senter_proxy.notebook.learning.reading import Found, Reading, is_change
+from senter_proxy.notebook.store.prepared import Prepared, Record
+from senter_proxy.notebook.store.tables import facts, sources, statements
+
+_KINDS = {
+    "household": "contact",
+    "diet": "preference",
+    "style": "preference",
+    "taste": "preference",
+}
+_ADD = Prepared.insert(statements)
+
+
+def keep(db: Connection, place: Place, message: Record, reading: Reading, learns: bool) -> None:
+    is_taught = reading.wishes(Role.REMEMBER)
+    for found in reading.found:
+        part = found.part
+        _ADD.run(
+            db,
+            owner_id=message.owner_id,
+            moment_id=message.moment_id,
+            start=part.start,
+            length=len(part.text),
+            topic=part.topic,
+            is_quotable=found.is_quotable,
+            may_be_change=found.may_be_change,
+            vector=found.vector,
+        )
+        if (learns or is_taught) and _is_new_fact(db, place, message, found):
+            _add(db, place, message, found, "taught" if is_taught else LEARNED)
+    quoted = our_quotation(message.reply or "")
+    if quoted and reading.objects and message.occasion != Occasion.AGAIN:
+        quoting = select(sources.c.from_moment).filter_by(moment_id=message.parent_id)
+        source = db.scalar(quoting.where(sources.c.from_moment.is_not(None)))
+        reject(db, place, [(quoted.rstrip("."), source or message.parent_id)], message.time)
+
+
+def replace_corrected(db: Connection, place: Place, fact_id: int) -> None:
+    """ "My locker is now 9" is an explicit correction of "my locker is 214"."""
+    rows = fact_rows(db, place)
+    at = next((at for at, row in enumerate(rows) if row.id == fact_id), 0)
+    outdated = [
+        row.id
+        for row in rows[:at]
+        if is_in_use(row) and row.speaker == rows[at].speaker and restates(rows[at].text, row.text)
+    ]
+    if outdated:
+        db.execute(update(facts).where(facts.c.id.in_(outdated)).values(replaced_by=fact_id))
+
+
+def _is_new_fact(db: Connection, place: Place, message: Record, found: Found) -> bool:
+    if not found.may_be_fact:
+        return False
+    words = normalise(found.part.text)
+    for row in fact_rows(db, place):
+        # Reading a message again must not undo an edit or a rejection.
+        is_decided = row.created_at >= message.time and not is_in_use(row)
+        if row.moment_id == message.moment_id or is_decided:
+            known = normalise(row.text)
+            if known == words or (row.moment_id == message.moment_id and _nested(known, words)):
+                return False
+    if not is_change(found.part) or found.part.topic != OTHER_TOPIC:
+        return True
+    # "Make that Friday" lasts only if what it changes does.
+    where = {"moment_id": message.moment_id, "session_id": message.session_id}
+    said = Said(text=words, time=message.time, is_change=True, vector=found.vector, **where)
+    return any(changes_to(fact, [said]) for fact in current_facts(db, place))
+
+
+def _nested(one: str, other: str) -> bool:
+    return one in other or other in one
+
+
+def _add(db: Connection, place: Place, message: Record, found: Found, origin: str) -> None:
+    part = found.part
+    fact = Statement(part.text.rstrip(".。"), _KINDS.get(part.topic, "note"))
+    known = {"topic": part.topic, "is_change": is_change(part), "vector": found.vector}
+    fact_id = add_fact(
+        db, place, fact, origin, message.moment_id, message.time, None, asked=found.asked, **known
+    )
+    if is_change(part):
+        replace_corrected(db, place, fact_id)

@@ -1,0 +1,95 @@
+"""The messages and facts that the tagger has yet to read."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select, update
+
+from senter_proxy.models.understanding.tagging import READ, REPLY
+from senter_proxy.notebook.content.owners import find_owner
+from senter_proxy.notebook.store.database import brief, usually_brief
+from senter_proxy.notebook.store.prepared import Prepared, Record, among
+from senter_proxy.notebook.store.tables import facts, moments, sessions, unread
+
+BATCH = 8
+
+_TEXT = func.substr(moments.c.text, 1, READ)
+_replies = moments.alias("replies")
+_IN_LANGUAGE = unread.c.is_foreign == bindparam("foreign")
+
+
+def _messages(*conditions: Any) -> Prepared:
+    """The newest first, so that one owner's long history holds up nobody's next conversation."""
+    length = func.length(_replies.c.text)
+    reply = func.substr(_replies.c.text, (length - REPLY + func.abs(length - REPLY)) // 2 + 1)
+    return Prepared(
+        select(unread, _TEXT.label("text"), reply.label("reply"), *sessions.c["apart", "family_id"])
+        .add_columns(*moments.c["time", "session_id", "parent_id", "speaker"])
+        .join(moments, moments.c.id == unread.c.moment_id)
+        .join(sessions, sessions.c.id == moments.c.session_id)
+        .outerjoin(
+            _replies, (_replies.c.id == moments.c.parent_id) & (_replies.c.role == "assistant")
+        )
+        .where(_IN_LANGUAGE, *conditions)
+        .order_by(unread.c.id.desc())
+        .limit(BATCH)
+    )
+
+
+_OWNED = unread.c.owner_id == bindparam("owner")
+_MESSAGES, _OWN_MESSAGES = _messages(), _messages(_OWNED)
+_UNJUDGED = (facts.c.topic.is_(None), ~among(facts.c.id, "deferred"))
+_FACTS = Prepared(
+    select(*facts.c["id", "owner_id", "text", "origin", "moment_id", "speaker"])
+    .add_columns(_TEXT.label("message"), moments.c.session_id, sessions.c.apart)
+    .outerjoin(moments, moments.c.id == facts.c.moment_id)
+    .outerjoin(sessions, sessions.c.id == moments.c.session_id)
+    .where(*_UNJUDGED)
+    .order_by(facts.c.id)
+    .limit(BATCH)
+)
+_LATEST = Prepared(
+    select(func.max(moments.c.time)).where(_OWNED, moments.c.id == unread.c.moment_id)
+)
+
+
+@usually_brief
+def next_batch(
+    db: Connection, urgent: Collection[str], foreign: bool, deferred: Collection[int]
+) -> tuple[list[Record], list[Record]]:
+    """Facts, and messages in order. `urgent` are the keys of owners whose requests are waiting."""
+    owners = filter(None, (find_owner(db, key) for key in urgent))
+    languages = (False, True) if foreign else (False,)
+    messages = [m for each in owners for f in languages for m in unread_of(db, each, f)]
+    messages = messages or [m for each in languages for m in _MESSAGES.all(db, foreign=each)]
+    unjudged = _FACTS.all(db, deferred=list(deferred))
+    # A message waits for the facts, which may have been made from it already.
+    return unjudged, sorted(messages, key=lambda m: m.moment_id) if len(unjudged) < BATCH else []
+
+
+@brief
+def unread_of(db: Connection, owner_id: int, foreign: bool) -> list[Record]:
+    return _OWN_MESSAGES.all(db, owner=owner_id, foreign=foreign)
+
+
+@usually_brief
+def latest_unread(db: Connection, owner_id: int) -> float | None:
+    """When it was said."""
+    time: float | None = _LATEST.scalar(db, owner=owner_id)
+    return time
+
+
+@brief
+def any_foreign(db: Connection) -> bool:
+    return db.scalar(select(unread.c.id).filter_by(is_foreign=True).limit(1)) is not None
+
+
+def count_unread(db: Connection, foreign: bool, deferred: Collection[int]) -> int:
+    messages = select(func.count()).where(unread.c.is_foreign.in_((False, foreign)))
+    unjudged = db.scalar(select(func.count()).where(facts.c.topic.is_(None))) or 0
+    return (db.scalar(messages) or 0) + max(0, unjudged - (0 if foreign else len(deferred)))
+
+
+def set_aside(db: Connection, ids: Collection[int]) -> None:
+    """Until the multilingual model is there."""
+    db.execute(update(unread).where(unread.c.id.in_(ids)).values(is_foreign=True))

@@ -1,0 +1,113 @@
+"""Reads the tagged messages under statements/, and varies them for training."""
+
+import json
+import random
+import re
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from senter_proxy.language import lexicon
+from senter_proxy.language.tags import OWN, TOPICS, Role
+
+HERE = Path(__file__).parent
+_TAG = re.compile(rf"\[([{''.join(Role)}])(?::({'|'.join(TOPICS)}))?\]")
+_REPLY = re.compile(r"\{(.*?)\}(?=\[)", re.S)
+_FREE_STANDING = {Role.REQUEST, *OWN}
+CHECKING = 12  # one line in this many is kept out of training
+
+
+class Example(NamedTuple):
+    reply: str
+    segments: tuple[tuple[Role, str | None, str], ...]  # role, topic, text
+    language: str
+
+    @property
+    def text(self):
+        return "".join(text for _, _, text in self.segments)
+
+    @property
+    def roles(self):
+        return {role for role, _, _ in self.segments}
+
+    @property
+    def is_for_checking(self):
+        return zlib.crc32(self.text.lower().encode()) % CHECKING == 0
+
+
+def parsed(line, language):
+    line = line.replace("\\n", "\n")
+    reply = _REPLY.match(line)
+    before, *rest = _TAG.split(line[reply.end() :] if reply else line)
+    if before or not rest:
+        raise ValueError(f"this line does not begin with a tag: {line}")
+    segments = zip(map(Role, rest[::3]), rest[1::3], rest[2::3], strict=True)
+    return Example(reply[1] if reply else "", tuple(segments), language)
+
+
+def examples():
+    return [
+        parsed(line, path.name.split("-")[0])
+        for path in sorted((HERE / "statements").glob("*.txt"))
+        for line in path.read_text(encoding="utf-8").splitlines()
+        if line.strip()
+    ]
+
+
+def public_requests(data):
+    """What people have written, less what speaks of themselves, for which there are no tags."""
+    rows = map(json.loads, (data / "routing-train.jsonl").read_text("utf-8").splitlines())
+    said = (row["messages"][-1]["content"] for row in rows if row["source"] != "sgd")
+    return [
+        Example("", ((Role.REQUEST, None, text),), "en")
+        for text in dict.fromkeys(said)
+        if not lexicon.FIRST_PERSON_POSSESSIVE.search(text)
+        if not re.search(r"\b(i|im|we|me)\b", text, re.I) and len(text) < 400
+        if sum(not letter.isascii() for letter in text) < 3
+    ]
+
+
+class Variation:
+    """Real messages follow some reply, say several things, and are typed carelessly."""
+
+    def __init__(self, known, seed=0):
+        self.chance = random.Random(seed)
+        paths = (HERE / "reply" / f"{name}.txt" for name in ("finished", "open"))
+        lines = (line for path in paths for line in path.read_text("utf-8").splitlines())
+        self.replies = [line for line in lines if line and not line.startswith("#")]
+        self.companions = {}
+        for each in known:
+            if not each.reply and each.roles <= _FREE_STANDING:
+                self.companions.setdefault(each.language, []).append(each)
+
+    def of(self, example):
+        chance, (reply, segments, language) = self.chance, example
+        is_free = not reply and example.roles <= _FREE_STANDING
+        if is_free and chance.random() < 0.15:
+            for other in chance.choices(self.companions[language], k=chance.choice((1, 1, 3))):
+                role, topic, text = segments[-1]
+                gap = chance.choice((" ", " ", "\n", "\n\n")) if text[-1:] in ".?!。？" else ". "
+                segments = (*segments[:-1], (role, topic, text + gap), *other.segments)
+        if not reply and chance.random() < 0.3:
+            reply = " ".join(chance.choices(self.replies, k=chance.choice((1, 2))))
+        elif reply and chance.random() < 0.3:
+            reply = f"{chance.choice(self.replies)} {reply}"
+        change = chance.choice((str,) * 7 + (str.lower, self._bare, self._misspelt))
+        segments = tuple((role, topic, change(text)) for role, topic, text in segments)
+        role, topic, text = segments[-1]
+        if role in OWN and chance.random() < 0.3:  # a full stop must not be what makes a fact
+            text = (
+                text.removesuffix(".") if text.endswith(".") else text + "." * text[-1:].isalnum()
+            )
+        return Example(reply, (*segments[:-1], (role, topic, text)), language)
+
+    def _bare(self, text):
+        return re.sub(r"['’]|[.,?!](?=\s|$)", "", text.lower())
+
+    def _misspelt(self, text):
+        def slip(word):
+            at, letters = self.chance.randrange(1, len(word[0]) - 1), word[0]
+            swapped = letters[:at] + letters[at + 1] + letters[at] + letters[at + 2 :]
+            return self.chance.choice((letters,) * 8 + (swapped, letters[:at] + letters[at + 1 :]))
+
+        return re.sub(r"[a-z]{4,}", slip, text)
