@@ -1,12 +1,11 @@
-"""The notebook: what search finds, what recall answers, and how both scale.
+"""The memory: what it learns, answers and tells the upstream, and how its search scales.
 
-uv run python benchmarks/memory.py DATA_FOLDER [search] [recall] [held-out] [speed] [storing]
+uv run python benchmarks/memory.py DATA_FOLDER [PART]...
 """
 
 import asyncio
 import json
 import random
-import re
 import time
 from collections import Counter
 from functools import partial
@@ -14,9 +13,22 @@ from itertools import accumulate
 from statistics import median
 
 import numpy as np
-from harness import HERE, OFFLINE_TOKENS, arguments, percentile, rows, scaled, settings, share
+from harness import (
+    HERE,
+    OFFLINE_TOKENS,
+    arguments,
+    is_there,
+    percentile,
+    rows,
+    scaled,
+    settings,
+    share,
+)
+from remembering.learning import learning, preferences
+from remembering.people import people
+from remembering.person import START, user
+from remembering.recall import recall
 from sqlalchemy import bindparam, select, update
-from text_to_num import alpha2digit
 
 from senter_proxy.handoff.cost.ledger import Ledger
 from senter_proxy.language.text import content_words
@@ -27,25 +39,25 @@ from senter_proxy.notebook.store.tables import passages
 from senter_proxy.notebook.store.word_index import matching_passages
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.notebook.writing.recording import record
-from senter_proxy.replay.readers import Request
 from senter_proxy.replay.replayer import replaying
 from senter_proxy.turn import Inbound, Message
 from senter_proxy.wire.formats import read_turn
 
-PARTS = ("search", "recall", "held-out", "speed", "storing")
+# Each has a file in the data folder, or files of the project's own, or both.
+PLAYED = {
+    "people": (people, "people.jsonl", "people"),
+    "learning": (learning, None, "chats"),
+    "preferences": (preferences, "preferences.jsonl", None),
+    "recall": (recall, "recall.jsonl", "recall"),
+}
+PARTS = (*PLAYED, "search", "speed", "storing")
 BUDGETS = (4000, 8000)
-START = 1_767_258_000
-DAY = 86_400
 CHARACTERS_A_TOKEN = 4.2
 
 
 def history_of(replayer, owner, messages, now=START):
     inbound = Inbound(json.dumps({"messages": messages}).encode(), {"authorization": owner}, now)
     return History.of(read_turn(inbound, replayer.settings), replayer.settings.policy.notebook)
-
-
-def user(text):
-    return {"role": "user", "content": text}
 
 
 async def search(replayer, data):
@@ -87,52 +99,6 @@ async def search(replayer, data):
     print("all evidence retrieved, at", *BUDGETS, "tokens")
     for name in rankings:
         print(f"  {name:24}", *(f"{share(held[name, budget], total):20}" for budget in BUDGETS))
-
-
-def holds(text, answers):
-    """Whole words, in any case, with numbers in digits or in words."""
-    forms = (text, alpha2digit(text, "en", threshold=0))
-    patterns = [rf"(?<!\w){re.escape(answer)}(?!\w)" for answer in answers]
-    return any(re.search(pattern, form, re.I) for pattern in patterns for form in forms)
-
-
-async def recall(replayer, path, misses, scale=1):
-    counts, people = Counter(), rows(path)
-    for person in people[: scaled(len(people), scale)]:
-        owner, now = f"{path.name} {person['id']}", START
-        for conversation in person["conversations"]:
-            messages, now = [], now + DAY / 2
-            for words in conversation:
-                reply = {"role": "assistant", "content": "Understood."}
-                messages, now = [*messages, user(words)], now + 30
-                await replayer.step(Request("", owner, now, {"messages": messages}, reply))
-                messages = [*messages, reply]
-        told = " ".join(words for conversation in person["conversations"] for words in conversation)
-        for question in person["questions"]:
-            answers = question["answers"]
-            if answers and not holds(told, answers):
-                continue
-            body = {"messages": [user(question["question"])]}
-            step = await replayer.step(Request("", owner, now + 3600, body), dry=True)
-            counts["answerable" if answers else "unanswerable"] += 1
-            if step.answer is not None:
-                verdict = (
-                    "right" if holds(step.answer, answers) and len(step.answer) < 400 else "wrong"
-                )
-            else:
-                sent = step.rewritten["messages"][-1]["content"] if step.rewritten else ""
-                verdict = (
-                    "in handoff" if holds(sent, answers) else "missed" if answers else "escalated"
-                )
-            counts[verdict] += 1
-            if misses and verdict in ("wrong", "missed", "in handoff"):
-                print(f"  {verdict}: {question['question']} {step.answer or ''}")
-    print(
-        f"{path.name}: answered locally {share(counts['right'], counts['answerable'])}; "
-        f"wrong {share(counts['wrong'], counts['answerable'] + counts['unanswerable'])}; "
-        "of the rest, in the handoff",
-        share(counts["in handoff"], counts["in handoff"] + counts["missed"]),
-    )
 
 
 async def speed(replayer, data, scale):
@@ -214,18 +180,23 @@ async def storing(replayer, data, scale):
 async def main():
     parser = arguments(__doc__, scales=True)
     parser.add_argument("parts", nargs="*", default=PARTS)
+    parser.add_argument("--no-held-out", action="store_true", help="while tuning")
     parser.add_argument("--misses", action="store_true", help="list them, except held-out ones")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
+    for name in filter(PLAYED.get, given.parts):
+        play, public, own = PLAYED[name]
+        paths = [given.data / public] if public and is_there(given.data / public) else []
+        sets = ("tuning", "held-out")[: 2 - given.no_held_out] if own else ()
+        for path in (*paths, *(HERE / f"cases/{own}-{each}.jsonl" for each in sets)):
+            async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
+                await play(
+                    replayer, path, given.misses and "held-out" not in path.name, given.scale
+                )
     async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
         if "search" in given.parts:
             await search(replayer, given.data)
-        if "recall" in given.parts:
-            await recall(replayer, given.data / "recall.jsonl", given.misses)
-            await recall(replayer, HERE / "cases/recall-tuning.jsonl", given.misses, given.scale)
-        if "held-out" in given.parts:
-            await recall(replayer, HERE / "cases/recall-held-out.jsonl", False, given.scale)
         if "speed" in given.parts:
             await speed(replayer, given.data, given.scale)
         if "storing" in given.parts:

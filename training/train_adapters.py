@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from adapting import Adapted
 from options import data_folder, fraction, thinned
-from pairs import pairs
+from pairs import look_ups, pairs
 from tagged import Variation, examples, public_requests
 from torch.nn import functional
 
@@ -77,7 +77,8 @@ def examples_to_learn():
 def tagger(given):
     english = thinned([e for e in examples_to_learn() if e.language == "en"], given.scale)
     public = (public_requests(given.data), len(english) // 12)
-    return train_tagger(RECIPES["tagger"], english, [public], epochs=6)
+    asked = (look_ups(), len(english) // 25)
+    return train_tagger(RECIPES["tagger"], english, [public, asked], epochs=6)
 
 
 def multilingual(given):

@@ -5,7 +5,7 @@ uv run --group training python training/train_hints.py DATA
 
 import numpy as np
 from options import options, thinned
-from pairs import pairs
+from pairs import look_ups
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from tagged import Example, Variation, examples, public_requests
@@ -30,8 +30,7 @@ def truths_of(row):
 
 def main():
     given = options(__doc__, hints.WEIGHTS, reads_data=True)
-    asked = [Example("", ((Role.LOOK_UP, None, each.question),), "en") for each in pairs()[::4]]
-    own = thinned([*examples(), *asked], given.scale, least=600)
+    own = thinned([*examples(), *look_ups()[::3]], given.scale, least=600)
     checking = [row for row in own if row.is_for_checking]
     rows, variation = [row for row in own if not row.is_for_checking], Variation(examples())
     rows += [*map(variation.of, rows), *public_requests(given.data)]

@@ -53,6 +53,12 @@ def restates(new: str, old: str) -> bool:
     return _shape(now["value"]) == _shape(before["value"])
 
 
+def gives_a_figure(statement: str) -> bool:
+    """A locker has one number, whereas a dog may be both Rex and Danish."""
+    defined = _defined(statement)
+    return bool(defined and "0" in _shape(defined["value"]))
+
+
 def _defined(statement: str) -> re.Match[str] | None:
     return _DEFINES.match(lexicon.BEFORE_A_STATEMENT.sub("", statement, count=1))
 

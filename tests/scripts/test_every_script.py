@@ -180,12 +180,6 @@ def test_gates(script):
     )
 
 
-@runs("benchmarks/facts.py")
-def test_facts_are_sent_more_often_where_they_apply(script):
-    shares = re.findall(rf"where it applies (\d+)%, elsewhere ({NUMBER})%", script())
-    assert [float(rightly) > float(in_vain) for rightly, in_vain in shares] == [True] * 6
-
-
 @runs("benchmarks/memory.py")
 def test_memory(script, data):
     assert_prints(

@@ -165,7 +165,9 @@ def frozen_fields(
     if db is not None:
         decided = [each.result for each in decisions_seen(db, place) if each.own]
         known = [
-            fact.text for fact in current_facts(db, place) if fact.own and fact.origin != "learned"
+            f"{fact.asked} {fact.text}" if fact.asked else fact.text
+            for fact in current_facts(db, place)
+            if fact.own and (fact.origin != "learned" or fact.is_in_profile)
         ]
         fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
         fields["facts"] = newest_within(known, FACT_TOKENS, counter)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, update
 
 from senter_proxy.language.secrets import masked
-from senter_proxy.language.statements import Statement, subject_of
+from senter_proxy.language.statements import Statement, gives_a_figure, restates, subject_of
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.notebook.content.items import Review
 from senter_proxy.notebook.content.marks import lift_mark
@@ -34,7 +34,8 @@ def add_fact(
 ) -> int:
     """Returns its id. `known` has more of its columns; without a topic, the tagger will read it."""
     text = masked(said.text)
-    if replacing is None and (same := _restated(fact_rows(db, place), text, now)):
+    rows = fact_rows(db, place)
+    if replacing is None and (same := _restated(rows, text, now)):
         if moment_id is not None and moment_id != same.moment_id:
             link(db, same.owner_id, [of_moment(moment_id)], fact_id=same.id)
         if origin == "taught" and same.origin == LEARNED:
@@ -45,8 +46,23 @@ def add_fact(
     new_id = inserted_id(db, insert(facts).values(values | {"speaker": place.speaker} | known))
     if replacing is not None:
         db.execute(update(facts).filter_by(id=replacing).values(replaced_by=new_id))
+    elif origin == "taught" and gives_a_figure(text):
+        replace_corrected(db, place, new_id)
     lift_mark(db, place.owner_id, text)
     return new_id
+
+
+def replace_corrected(db: Connection, place: Place, fact_id: int) -> None:
+    """ "My locker is now 9" is an explicit correction of "my locker is 214"."""
+    rows = fact_rows(db, place)
+    at = next((at for at, row in enumerate(rows) if row.id == fact_id), 0)
+    outdated = [
+        row.id
+        for row in rows[:at]
+        if is_in_use(row) and row.speaker == rows[at].speaker and restates(rows[at].text, row.text)
+    ]
+    if outdated:
+        db.execute(update(facts).where(facts.c.id.in_(outdated)).values(replaced_by=fact_id))
 
 
 def _restated(rows: list[Record], text: str, now: float) -> Record | None:

@@ -8,10 +8,9 @@ from senter_proxy.language.statements import subject_of
 from senter_proxy.language.tags import OTHER_TOPIC, TOPICS, Part
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed
-from senter_proxy.notebook.content.facts import LEARNED
+from senter_proxy.notebook.content.facts import LEARNED, replace_corrected
 from senter_proxy.notebook.content.items import Review
 from senter_proxy.notebook.content.sessions import Place, place_of
-from senter_proxy.notebook.learning.keeping import replace_corrected
 from senter_proxy.notebook.learning.reading import is_change, lasts
 from senter_proxy.notebook.store.prepared import Record
 from senter_proxy.notebook.store.tables import facts

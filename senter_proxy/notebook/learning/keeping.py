@@ -1,12 +1,12 @@
 """Storing what was found in a message: its statements, and those of them that are facts."""
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
-from senter_proxy.language.statements import Statement, restates
+from senter_proxy.language.statements import Statement
 from senter_proxy.language.tags import OTHER_TOPIC, Role
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.changes import changes_to
-from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject
+from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject, replace_corrected
 from senter_proxy.notebook.content.items import Said
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.statements import Occasion
@@ -14,7 +14,7 @@ from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows
 from senter_proxy.notebook.content.wording import our_quotation
 from senter_proxy.notebook.learning.reading import Found, Reading, is_change
 from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import facts, sources, statements
+from senter_proxy.notebook.store.tables import sources, statements
 
 _KINDS = {
     "household": "contact",
@@ -47,19 +47,6 @@ def keep(db: Connection, place: Place, message: Record, reading: Reading, learns
         quoting = select(sources.c.from_moment).filter_by(moment_id=message.parent_id)
         source = db.scalar(quoting.where(sources.c.from_moment.is_not(None)))
         reject(db, place, [(quoted.rstrip("."), source or message.parent_id)], message.time)
-
-
-def replace_corrected(db: Connection, place: Place, fact_id: int) -> None:
-    """ "My locker is now 9" is an explicit correction of "my locker is 214"."""
-    rows = fact_rows(db, place)
-    at = next((at for at, row in enumerate(rows) if row.id == fact_id), 0)
-    outdated = [
-        row.id
-        for row in rows[:at]
-        if is_in_use(row) and row.speaker == rows[at].speaker and restates(rows[at].text, row.text)
-    ]
-    if outdated:
-        db.execute(update(facts).where(facts.c.id.in_(outdated)).values(replaced_by=fact_id))
 
 
 def _is_new_fact(db: Connection, place: Place, message: Record, found: Found) -> bool:

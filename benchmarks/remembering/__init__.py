@@ -1,0 +1,1 @@
+"""The parts of memory.py that play a person's conversations."""
