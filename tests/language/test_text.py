@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senter_proxy.language.dates import period_named
-from senter_proxy.language.statements import lasting_statements
 from senter_proxy.notebook.content.passages import LONGEST, split
 
 
@@ -44,23 +43,3 @@ def test_a_named_period_lies_in_the_past(text, first, after):
 @pytest.mark.parametrize("text", ["you may march on", "on 31 February"])
 def test_other_words_name_no_period(text):
     assert period_named(text, 1e9) is None
-
-
-@pytest.mark.parametrize(
-    ("words", "found"),
-    [
-        (
-            "Hi! My name is Edda and I work at a ferry firm.",
-            ["My name is Edda", "I work at a ferry firm"],
-        ),
-        ("I'm allergic to sesame, what can I cook?", ["I'm allergic to sesame"]),
-        ("My sister Runa lives nearby.", ["My sister Runa lives nearby"]),
-        ("My build is broken. My error is 404.", []),
-        ("Is my locker 214?", []),
-        ("If I lived in Oslo, my rent is 900.", []),
-        ("Fix this letter: I live in Oslo.", []),
-        ("I love it!", []),
-    ],
-)
-def test_only_plain_lasting_statements_are_learned(words, found):
-    assert [each.text for each in lasting_statements(words)] == found

@@ -1,5 +1,6 @@
 """One owner's notebook through the admin API, and forgetting in a bare store."""
 
+from senter_proxy.notebook.content.visible_facts import is_in_use
 from senter_proxy.notebook.forgetting.erasing import erase
 from senter_proxy.notebook.forgetting.finding import find_words
 from senter_proxy.notebook.forgetting.tracing import traced
@@ -31,7 +32,7 @@ class Owner:
         return await self.proxy.stored(table)
 
     async def facts(self):
-        return [row.text for row in await self.rows(facts) if row.replaced_by is None]
+        return [row.text for row in await self.rows(facts) if is_in_use(row)]
 
     async def texts(self):
         return [row.text for row in await self.rows(moments)]

@@ -22,7 +22,11 @@ from senter_proxy.wire.credentials import owner_key
 from tests.support.files import names_holding
 
 # A busy test machine must not pass the deadline, which has tests of its own.
-BASE_POLICY = {"tokens": {"encoding": "cl100k_base_offline"}, "senter": {"timeout_ms": 20_000}}
+# Only the tests of other languages download their model.
+BASE_POLICY = {
+    "tokens": {"encoding": "cl100k_base_offline"},
+    "senter": {"timeout_ms": 20_000, "multilingual": None},
+}
 
 
 def system(text):
@@ -105,6 +109,11 @@ class RunningProxy:
         await self.services.settled()
         for slot in self.services.plugins.slots.values():
             slot.failures = slot.rests_until = 0
+
+    async def load(self, name):
+        """A model that would otherwise come in the background."""
+        await self.health()
+        await self.services.models.understanding.large[name].wake().settled()
 
     def write_rules(self, text):
         self.home.rules.mkdir(exist_ok=True)
