@@ -7,10 +7,10 @@ by any process, and relies on a fact's text never changing.
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import Connection, Engine, bindparam, func, select
+from sqlalchemy import Connection, Engine, Text, bindparam, cast, func, literal_column, select
 
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.items import Fact, Review
@@ -45,6 +45,7 @@ _ALL = Prepared(_WITH_SOURCES.where(_OWNED))
 _SHARED = Prepared(_WITH_SOURCES.where(_OWNED, sessions.c.apart.is_not(True)))
 _SAID_IN_BRANCH = select(moments.c.id).where(among(moments.c.session_id, "sessions"))
 _OF_BRANCH = Prepared(_WITH_SOURCES.where(facts.c.moment_id.in_(_SAID_IN_BRANCH.correlate(None))))
+_COMMA: Any = literal_column("','")  # as a string, it would be left for SQLAlchemy to fill in
 _SUMS = Prepared(
     select(
         func.sum(facts.c.id),
@@ -55,8 +56,12 @@ _SUMS = Prepared(
         func.sum(facts.c.moment_id),
         func.count(facts.c.topic),
         func.count(facts.c.asked),
-        # No two values of one of these are equally long.
-        *(func.sum(facts.c.id * func.length(each)) for each in facts.c["kind", "review", "pin"]),
+        func.sum(facts.c.id * func.length(facts.c.kind)),  # no two kinds are equally long
+        # Listed, since in a sum confirming one fact can cancel out rejecting another.
+        *(
+            func.aggregate_strings(cast(facts.c.id, Text) + each, _COMMA)
+            for each in facts.c["review", "pin"]
+        ),
     ).where(_OWNED)
 )
 
