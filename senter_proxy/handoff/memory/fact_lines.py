@@ -77,8 +77,11 @@ class FactLines:
         return sorted(self.chosen, key=lambda line: (self.chosen[line][0].order, line))
 
     def _beside(self, fact: Fact) -> list[Fact]:
-        """With what its message says on the same topic, such as the reason for it."""
-        if fact.moment_id is None:
+        """With what its message says on the same topic, such as the reason for it.
+
+        An unpinned one stands alone, or its neighbour would bring it back into the profile.
+        """
+        if fact.moment_id is None or fact.pin == Pin.UNPINNED:
             return [fact]
         same = (f for f in self.known if f.moment_id == fact.moment_id and f.topic == fact.topic)
-        return list(filter(self.may_tell, same))
+        return [f for f in same if f.pin != Pin.UNPINNED and self.may_tell(f)]
