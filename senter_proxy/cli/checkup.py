@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.answers.plugins.hosting.slot import Slot
 from senter_proxy.cli.dispatch_checks import check_dispatch
+from senter_proxy.cli.memory_checks import check_memory_models
 from senter_proxy.cli.running import ask_proxy
 from senter_proxy.cli.upstream_checks import PATIENCE_S, check_local_llm, check_upstreams
 from senter_proxy.failure import Quotable, describe
@@ -19,6 +20,7 @@ from senter_proxy.notebook.store.location import Location
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
+from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.schema import Policy
 
 LITTLE_ROOM = 200 * 2**20
@@ -34,7 +36,8 @@ async def examine(sources: Sources) -> list[Check]:
     policy, models = settings.policy, Models()
     plugins = Plugins(sources.home, models)
     try:
-        models.follow(policy)
+        # In `off` none would be loaded, and there would be nothing to report.
+        models.follow(policy.model_copy(update={"mode": Mode.SHADOW}))
         plugins.follow(policy)
         await asyncio.gather(models.settled(), plugins.settled())
         return [
@@ -79,6 +82,8 @@ async def _models(models: Models, policy: Policy) -> AsyncIterator[Check]:
         yield Check("fail", "encoder", problems["encoder"], mend)
     else:
         yield Check("ok", "encoder", senter.encoder)
+    for check in check_memory_models(senter, problems["tagger"]):
+        yield check
     if problem := problems["tokens"] or (not models.tokens.ready and "it is still downloading"):
         mend = "check tokens.encoding and the network; until then, counts are estimates"
         yield Check("warn", "tokens", problem, mend)
