@@ -2,7 +2,7 @@
 
 import typer
 
-from senter_proxy.cli import doctor, explain, home, notebook, replay, serve
+from senter_proxy.cli import doctor, explain, home, notebook, replay, review, serve
 
 app = typer.Typer(
     help="A transparent proxy that answers what needs no big model, and hands the rest on.",
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 for command in (serve.serve, home.init, explain.explain, home.mode, replay.replay, replay.report):
     app.command()(command)
+notebook.app.add_typer(review.app)
 app.add_typer(notebook.app, name="notebook")
 app.command()(doctor.doctor)
 app.command()(home.purge)

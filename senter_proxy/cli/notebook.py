@@ -3,12 +3,12 @@
 import json
 import os
 import sys
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+from senter_proxy.cli.notebook_basics import OwnerOption, admin_of, fact_line, print_rows, when
 from senter_proxy.cli.options import (
     HomeOption,
     JsonOption,
@@ -18,22 +18,7 @@ from senter_proxy.cli.options import (
 )
 from senter_proxy.language.text import excerpt, printable
 
-if TYPE_CHECKING:
-    from senter_proxy.notebook.admin import NotebookAdmin
-
 app = typer.Typer(help="Search, teach, prune and move the notebook.", no_args_is_help=True)
-
-OwnerOption = Annotated[
-    str | None, typer.Option("--owner", help="An id or user from `notebook owners`.")
-]
-
-
-def _admin(home: Path | None, policies: Path | None, may_create: bool = False) -> "NotebookAdmin":
-    from senter_proxy.notebook.admin import NotebookAdmin
-    from senter_proxy.notebook.store.location import Location
-
-    sources = sources_from(home, policies)
-    return NotebookAdmin.at(Location.of(sources.home, sources.load_policy().notebook), may_create)
 
 
 def _default_key() -> str | None:
@@ -41,14 +26,6 @@ def _default_key() -> str | None:
 
     key = os.environ.get("OPENAI_API_KEY")
     return owner_key(key) if key else None
-
-
-def _when(time: float) -> str:
-    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
-
-
-def _print(rows: list[dict[str, Any]], lines: list[str], as_json: bool, empty: str) -> None:
-    typer.echo(json.dumps(rows, indent=2) if as_json else printable("\n".join(lines)) or empty)
 
 
 @app.command()
@@ -63,7 +40,7 @@ def search(
 ) -> None:
     """Find moments by words, meaning and date ("the lease, in March")."""
     admin, encoder = (
-        _admin(home, policies),
+        admin_of(home, policies),
         sources_from(home, policies).load_policy().senter.encoder,
     )
     found = admin.search(admin.owner(owner), query, encoder)[:limit]
@@ -77,8 +54,8 @@ def search(
         }
         for p in found
     ]
-    lines = [f"m_{p.moment_id}  {_when(p.time)}  {p.role}: {excerpt(p.text, 500)}" for p in found]
-    _print(rows, lines, as_json, "nothing found")
+    lines = [f"m_{p.moment_id}  {when(p.time)}  {p.role}: {excerpt(p.text, 500)}" for p in found]
+    print_rows(rows, lines, as_json, "nothing found")
 
 
 @app.command()
@@ -93,36 +70,33 @@ def show(
     """List the sessions, or show one session or moment in full."""
     from senter_proxy.wire import yaml_text
 
-    admin = _admin(home, policies)
+    admin = admin_of(home, policies)
     if item is not None:
         shown = admin.show(item, admin.owner(owner) if owner else None)
         typer.echo(json.dumps(shown, indent=2) if as_json else yaml_text.dump(shown).rstrip())
         return
     rows = admin.sessions(admin.owner(owner))
     lines = [
-        f"s_{r['id']}  {_when(r['last_touched'])}  {r['task_status']:11}  {r['task']}" for r in rows
+        f"s_{r['id']}  {when(r['last_touched'])}  {r['task_status']:11}  {r['task']}" for r in rows
     ]
-    _print(rows, lines, as_json, "no sessions")
+    print_rows(rows, lines, as_json, "no sessions")
 
 
 @app.command()
 @reports_mistakes
 def facts(
-    history: Annotated[bool, typer.Option("--history", help="Include replaced facts.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Include replaced, doubted and rejected facts.")
+    ] = False,
     owner: OwnerOption = None,
     as_json: JsonOption = False,
     policies: PoliciesOption = None,
     home: HomeOption = None,
 ) -> None:
-    """List what the notebook holds about an owner."""
-    admin = _admin(home, policies)
-    rows = [row for row in admin.facts(admin.owner(owner)) if history or not row["replaced_by"]]
-    lines = [
-        f"f_{row['id']}  {_when(row['created_at'])}  {row['kind']}, {row['origin']}: {row['text']}"
-        + (f"  (replaced by f_{row['replaced_by']})" if row["replaced_by"] else "")
-        for row in rows
-    ]
-    _print(rows, lines, as_json, "no facts")
+    """List the facts in use about an owner."""
+    admin = admin_of(home, policies)
+    rows = admin.facts(admin.owner(owner), history)
+    print_rows(rows, list(map(fact_line, rows)), as_json, "no facts")
 
 
 @app.command()
@@ -135,7 +109,7 @@ def remember(
     home: HomeOption = None,
 ) -> None:
     """Teach a fact. In an empty notebook it goes to the owner of OPENAI_API_KEY."""
-    admin = _admin(home, policies, may_create=True)
+    admin = admin_of(home, policies, may_create=True)
     typer.echo(f"remembered: {admin.remember(admin.owner(owner, _default_key()), fact, kind)}")
 
 
@@ -152,7 +126,7 @@ def forget(
     home: HomeOption = None,
 ) -> None:
     """Show an item and all that was made from it, then erase them."""
-    admin = _admin(home, policies)
+    admin = admin_of(home, policies)
     removal = admin.would_forget(owner_id := admin.owner(owner), what)
     for item in removal.items:
         kind = item["kind"] if item["whole"] else f"part of a {item['kind']}"
@@ -174,7 +148,7 @@ def forget(
 def compact(policies: PoliciesOption = None, home: HomeOption = None) -> None:
     """Fold old moments into summaries now, for every owner."""
     retention = sources_from(home, policies).load_policy().notebook.retention_days
-    done = _admin(home, policies).compact(retention)
+    done = admin_of(home, policies).compact(retention)
     typer.echo(
         f"folded {done.folded} moments into {done.summaries} summaries; erased {done.erased}"
     )
@@ -186,13 +160,13 @@ def owners(
     as_json: JsonOption = False, policies: PoliciesOption = None, home: HomeOption = None
 ) -> None:
     """List the owners: one for each credential and user name."""
-    rows = _admin(home, policies).owners()
+    rows = admin_of(home, policies).owners()
     lines = [
-        f"{r['id']}  {r['user'] or '(no user name)'}  since {_when(r['created_at'])}  "
+        f"{r['id']}  {r['user'] or '(no user name)'}  since {when(r['created_at'])}  "
         f"{r['keys']} keys, {r['moments']} moments, {r['facts']} facts"
         for r in rows
     ]
-    _print(rows, lines, as_json, "no owners")
+    print_rows(rows, lines, as_json, "no owners")
 
 
 @app.command()
@@ -201,7 +175,7 @@ def merge(
     source: str, target: str, policies: PoliciesOption = None, home: HomeOption = None
 ) -> None:
     """Give TARGET the notebook and credentials of SOURCE, as after rotating a key."""
-    admin = _admin(home, policies)
+    admin = admin_of(home, policies)
     admin.merge(admin.owner(source), admin.owner(target))
     typer.echo(f"merged owner {source} into {target}")
 
@@ -215,7 +189,7 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write the notebook as YAML: every owner's, or one's."""
-    admin = _admin(home, policies)
+    admin = admin_of(home, policies)
     text = admin.export(admin.owner(owner) if owner else None).encode()
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(text)
@@ -231,6 +205,6 @@ def import_(file: Path, policies: PoliciesOption = None, home: HomeOption = None
     from senter_proxy.notebook.maintenance.archive import read_archive
 
     archive = read_archive(file)
-    added = _admin(home, policies, may_create=True).import_(archive)
+    added = admin_of(home, policies, may_create=True).import_(archive)
     kinds = ("owners", "sessions", "moments", "decisions", "escalations", "facts")
     typer.echo("added " + ", ".join(f"{added[kind]} {kind}" for kind in kinds))

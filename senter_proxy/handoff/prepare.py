@@ -14,7 +14,7 @@ from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
 from senter_proxy.handoff.memory.depth import Depth, Wish, depth_of
 from senter_proxy.handoff.memory.retrieval import Memory
-from senter_proxy.handoff.memory.sharing import withheld_from
+from senter_proxy.handoff.memory.sharing import memory_budget, withheld_from
 from senter_proxy.handoff.outgoing import Outgoing
 from senter_proxy.handoff.shortening import planner
 from senter_proxy.handoff.shortening.cut_rules import LEAST_CHAT_CUT
@@ -139,7 +139,7 @@ class Preparer:
         room = _room_for_memory(escalation, is_asked_for=depth is Depth.PAST)
         notes, last = escalation.ledger.notes, len(turn.spoken) - 1
         told = {fact for at in notes if at < last for fact in notes[at].memory.get("facts", ())}
-        withheld = withheld_from(escalation.target, escalation.policy)
+        withheld = withheld_from(escalation.target.name, escalation.policy)
         memory = Memory(
             self._notebook,
             place,
@@ -167,7 +167,7 @@ def _room_for_memory(escalation: Escalation, is_asked_for: bool) -> int:
     carried = sum(note.memory_tokens for at, note in ledger.notes.items() if cut <= at < last)
     is_cached = carried and account.price.input and account.cache.is_used_by(account.original)
     discount = account.price.cached_input / account.price.input if is_cached else 1.0
-    budget = min(policy.notebook.memory_tokens, policy.handoff.max_tokens // 4)
+    budget = memory_budget(policy)
     assured = budget * (ASSURED_IF_ASKED if is_asked_for else ASSURED_SHARE)
     return int(max(budget - carried * discount, assured))
 

@@ -1,7 +1,7 @@
 """The whole notebook, for the command line and the dashboard. Each call opens its transaction."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection, Select, delete, insert, select
@@ -11,8 +11,16 @@ from senter_proxy.language.text import stems, well_formed
 from senter_proxy.notebook.content.items import Passage
 from senter_proxy.notebook.content.owners import ensure_owner, merge_owners
 from senter_proxy.notebook.content.sessions import everything_of
-from senter_proxy.notebook.maintenance import ageing, archive, editing, importing, lookup, removing
-from senter_proxy.notebook.maintenance.browsing import Missing, conversations
+from senter_proxy.notebook.maintenance import (
+    ageing,
+    archive,
+    editing,
+    importing,
+    lookup,
+    removing,
+    reviewing,
+)
+from senter_proxy.notebook.maintenance.browsing import IN_USE, Missing, conversations
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.notebook.search.search import scan_vectors, search
 from senter_proxy.notebook.store import tables
@@ -103,8 +111,16 @@ class NotebookAdmin:
     def sessions(self, owner_id: int) -> list[Json]:
         return self._rows(conversations(owner_id).order_by(sessions.c.last_touched))
 
-    def facts(self, owner_id: int) -> list[Json]:
-        return self._rows(select(facts).filter_by(owner_id=owner_id).order_by(facts.c.id))
+    def facts(self, owner_id: int, history: bool = False) -> list[Json]:
+        owned = select(facts).filter_by(owner_id=owner_id)
+        return self._rows(owned if history else owned.where(IN_USE))
+
+    def to_review(self, owner_id: int) -> list[Json]:
+        return self.read(reviewing.to_review, owner_id)
+
+    def review(self, owner_id: int, action: reviewing.Action, items: Sequence[str]) -> list[Json]:
+        with self.database.writing() as db:
+            return reviewing.act(db, owner_id, action, items)
 
     def show(self, item: str, owner_id: int | None) -> Json:
         return self.read(lookup.show, item, owner_id)

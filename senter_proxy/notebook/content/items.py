@@ -36,6 +36,10 @@ class Pin(StrEnum):
     UNPINNED = "unpinned"
 
 
+def belongs_in_profile(topic: str | None, pin: str | None) -> bool:
+    return pin == Pin.PINNED if pin else topic in PROFILE_TOPICS
+
+
 @dataclass(frozen=True)
 class Passage:
     """A moment, or one piece of a long one."""
@@ -99,7 +103,7 @@ class Fact(Said):
 
     @property
     def is_in_profile(self) -> bool:
-        return self.pin == Pin.PINNED if self.pin else self.topic in PROFILE_TOPICS
+        return belongs_in_profile(self.topic, self.pin)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from senter_proxy.failure import Quotable
-from senter_proxy.notebook.content.items import Passage
+from senter_proxy.notebook.content.items import Passage, Review, belongs_in_profile
 from senter_proxy.notebook.store.tables import MOMENT_FIELDS, decisions, facts, moments, sessions
 from senter_proxy.turn import Json
 
@@ -18,6 +18,8 @@ _SESSION_FIELDS = sessions.c[
     "id", "created_at", "last_touched", "task", "task_status", "summary", "pending", "apart"
 ]
 NOT_ERASED = (moments.c.text != "") | (moments.c.multimodal_summary != "")
+SET_ASIDE = facts.c.review.in_([Review.DOUBTED, Review.REJECTED])
+IN_USE = facts.c.replaced_by.is_(None) & (facts.c.review.is_(None) | ~SET_ASIDE)
 
 
 class Missing(Quotable):
@@ -35,21 +37,31 @@ class Page:
 Reader = Callable[[Connection, Page], Json]
 
 
-def fact_page(db: Connection, page: Page) -> Json:
-    """Each current fact, with the message that it came from and the facts that it replaced."""
+def fact_page(db: Connection, page: Page, history: bool = False) -> Json:
+    """Those in use, and with `history` the doubted and the rejected as well."""
+    wanted = facts.c.replaced_by.is_(None) if history else IN_USE
+    return page_of_facts(db, page, wanted, facts.c.id.desc())
+
+
+def page_of_facts(
+    db: Connection, page: Page, wanted: ColumnElement[bool], *order: ColumnElement[Any]
+) -> Json:
+    """Each with the message that it came from and the facts that it replaced."""
     source = func.substr(moments.c.text, 1, SOURCE_LENGTH).label("source")
     own = facts.c["id", "created_at", "text", "kind", "origin", "moment_id", "replaced_by"]
+    marks = facts.c["topic", "speaker", "asked", "review", "pin"]
     query = (
-        select(*own, moments.c.session_id, source)
+        select(*own, *marks, moments.c.session_id, source)
         .outerjoin(moments, moments.c.id == facts.c.moment_id)
         .where(facts.c.owner_id == page.owner_id)
-        .order_by(facts.c.id.desc())
     )
     replaced = defaultdict(list)
-    for row in db.execute(query.where(facts.c.replaced_by.is_not(None))).mappings():
+    newest_first = query.order_by(facts.c.id.desc())
+    for row in db.execute(newest_first.where(facts.c.replaced_by.is_not(None))).mappings():
         replaced[row["replaced_by"]].append(dict(row))
-    listed = _page(db, query.where(facts.c.replaced_by.is_(None)), page, facts.c.text)
+    listed = _page(db, query.where(wanted).order_by(*order), page, facts.c.text)
     for fact in listed["items"]:
+        fact["in_profile"] = belongs_in_profile(fact["topic"], fact["pin"])
         fact["history"] = history = replaced.pop(fact["id"], [])
         for earlier in history:
             history += replaced.pop(earlier["id"], [])

@@ -13,6 +13,7 @@ from senter_proxy.server.admin.controls import Controls, Health
 from senter_proxy.server.admin.corrections import Corrections
 from senter_proxy.server.admin.memory import Memory
 from senter_proxy.server.admin.notebook_access import NotebookAccess
+from senter_proxy.server.admin.reviews import Reviews
 from senter_proxy.server.admin.traffic import Traffic
 from senter_proxy.server.admin.trial import Trial
 
@@ -32,6 +33,7 @@ def add_admin_api(
     notebook = NotebookAccess(live, pipeline.services.notebook)
     controls, activity = Controls(live, health), Activity(Traffic(home), notebook)
     memory, corrections = Memory(notebook, pipeline.services.notebook), Corrections(live)
+    reviews = Reviews(live, notebook, pipeline.services.models)
     routes: dict[str, Handler] = {
         "GET /status": controls.status,
         "PUT /mode": controls.switch_mode,
@@ -46,6 +48,9 @@ def add_admin_api(
         "GET /owners/{owner}/facts": memory.facts,
         "POST /owners/{owner}/facts": memory.add_fact,
         "PUT /owners/{owner}/facts/{fact}": memory.edit_fact,
+        "GET /owners/{owner}/review": memory.to_review,
+        "POST /owners/{owner}/review": reviews.act,
+        "GET /owners/{owner}/profile": reviews.profile,
         "GET /owners/{owner}/sessions": memory.sessions,
         "GET /owners/{owner}/sessions/{session}": memory.session,
         "GET /owners/{owner}/decisions": memory.decisions,

@@ -8,7 +8,7 @@ from aiohttp import web
 from pydantic import Field
 
 from senter_proxy.notebook.admin import NotebookAdmin
-from senter_proxy.notebook.maintenance import browsing
+from senter_proxy.notebook.maintenance import browsing, reviewing
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.admin.bodies import Fields, Id, Words, from_body, from_url, reply
 from senter_proxy.server.admin.notebook_access import NotebookAccess
@@ -27,6 +27,10 @@ class _Listing(_Owner):
     @property
     def page(self) -> browsing.Page:
         return browsing.Page(self.owner, self.q, self.offset, self.limit)
+
+
+class _FactListing(_Listing):
+    history: bool = False
 
 
 class _SessionPage(_Listing):
@@ -57,7 +61,11 @@ class Memory:
         return reply({"owners": known})
 
     async def facts(self, request: web.Request) -> web.Response:
-        return await self._list(from_url(request, _Listing), browsing.fact_page)
+        asked = from_url(request, _FactListing)
+        return await self._list(asked, lambda db, page: browsing.fact_page(db, page, asked.history))
+
+    async def to_review(self, request: web.Request) -> web.Response:
+        return await self._list(from_url(request, _Listing), reviewing.review_page)
 
     async def sessions(self, request: web.Request) -> web.Response:
         return await self._list(from_url(request, _Listing), browsing.session_page)

@@ -95,7 +95,7 @@ class ToolRounds:
         """The round as the upstream is to see it: its message with these calls, and the results."""
         history, layout = self._sender.plan.history, self._sent.layout
         assert history and layout
-        withheld = withheld_from(self._sent.target, self._sender.plan.settings.policy)
+        withheld = withheld_from(self._sent.target.name, self._sender.plan.settings.policy)
         context = tools.ToolContext(self._notebook, history, layout, self._memory_left, withheld)
         clean, results = await tools.cleaner(context), []
         for call in calls:

@@ -7,6 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from senter_proxy.notebook.store.tables import handoff_documents, moments, owner_keys
+from tests.support.facts import Facts
 from tests.support.proxy import dialogue, eventually, user
 
 DECISION = (
@@ -105,6 +106,31 @@ async def test_an_edited_fact_keeps_its_history_and_is_what_recall_says(proxy, a
     await admin(f"PUT {owner}/facts/{edited['id']}", {"text": edited["text"], "kind": "contact"})
     (refiled,) = (await admin(f"GET {owner}/facts", q="stall"))["items"]
     assert refiled == edited | {"kind": "contact"}
+
+
+async def test_facts_are_reviewed_and_pinned_by_their_owner_alone(proxy, admin):
+    mine, theirs = Facts(proxy), Facts(proxy, f"{proxy.key}-2").add("I am a pirate")
+    vegan, welder = mine.add("I am vegan", "diet"), mine.add("I weld", "work", review="doubted")
+    owner = f"/owners/{mine.owner}"
+
+    async def listed(path, **query):
+        return [each["id"] for each in (await admin(f"GET {owner}/{path}", **query))["items"]]
+
+    assert (await listed("facts"), await listed("review")) == ([vegan], [vegan, welder])
+    for action, ids, status in (
+        ("reject", [vegan, theirs], 404),
+        ("erase", [vegan], 400),
+        ("reject", [], 400),
+        ("reject", [True], 400),
+    ):
+        await admin(f"POST {owner}/review", {"action": action, "facts": ids}, status)
+    assert await listed("facts") == [vegan]
+    await admin(f"POST {owner}/review", {"action": "reject", "facts": [vegan]})
+    await admin(f"POST {owner}/review", {"action": "pin", "facts": [welder]})
+    assert (await listed("facts"), await listed("review")) == ([welder], [vegan])
+    assert await listed("facts", history="true") == [welder, vegan]
+    (line,) = (await admin(f"GET {owner}/profile"))["lines"]
+    assert line["line"].endswith(": I weld.")
 
 
 async def test_forgetting_erases_a_fact_from_stored_handoffs_too(proxy, admin, owner):

@@ -1,0 +1,51 @@
+"""What the `notebook` commands share: opening the store, and printing its rows."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from senter_proxy.cli.options import sources_from
+from senter_proxy.language.text import printable
+
+if TYPE_CHECKING:
+    from senter_proxy.notebook.admin import NotebookAdmin
+
+OwnerOption = Annotated[
+    str | None, typer.Option("--owner", help="An id or user from `notebook owners`.")
+]
+
+
+def admin_of(home: Path | None, policies: Path | None, may_create: bool = False) -> "NotebookAdmin":
+    from senter_proxy.notebook.admin import NotebookAdmin
+    from senter_proxy.notebook.store.location import Location
+
+    sources = sources_from(home, policies)
+    return NotebookAdmin.at(Location.of(sources.home, sources.load_policy().notebook), may_create)
+
+
+def when(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
+
+
+def print_rows(rows: object, lines: list[str], as_json: bool, empty: str) -> None:
+    typer.echo(json.dumps(rows, indent=2) if as_json else printable("\n".join(lines)) or empty)
+
+
+def one_line(text: str) -> str:
+    """So that a person's words can neither steer the terminal nor pass for another row."""
+    return printable(text).replace("\n", " ")
+
+
+def fact_line(fact: dict[str, Any]) -> str:
+    labels = (fact[name] for name in ("topic", "review", "pin"))
+    marks = ", ".join(filter(None, [*labels, fact["speaker"] and f"said by {fact['speaker']}"]))
+    return one_line(
+        f"f_{fact['id']}  {when(fact['created_at'])}  "
+        f"{fact['kind']}, {fact['origin']}: {fact['text']}"
+        + (f"  [{marks}]" if marks else "")
+        + (f"  (asked “{fact['asked']}”)" if fact["asked"] else "")
+        + (f"  (replaced by f_{fact['replaced_by']})" if fact["replaced_by"] else "")
+    )
