@@ -9,6 +9,7 @@ from aiohttp import web
 
 from senter_proxy.notebook.store.tables import moments
 from senter_proxy.server.dashboard.pages import FOLDER
+from tests.support.facts import Facts
 from tests.support.proxy import dialogue
 
 TOKEN = "admin+token/0123456789"
@@ -184,6 +185,45 @@ async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream
     await button(page.get_by_role("dialog"), "Forget").click()
     await expect(page.locator("main")).to_contain_text("No sessions yet")
     assert {row.text for row in await proxy.stored(moments)} == {""}
+
+
+async def test_facts_are_reviewed_and_the_profile_is_shaped_by_keyboard(page, expect, proxy):
+    proxy.configure(access=ACCESS)
+    mine = Facts(proxy)
+    mine.add("I am a welder", "work", review="doubted")
+    mine.add("I am a pirate", "name")
+    mine.add(f"I am allergic to {SCRIPT}", "health", asked=f"Any {SCRIPT}?")
+    mine.add("I am vegan", "diet", origin="taught", speaker=SCRIPT)
+    await sign_in(page, proxy, "Memory")
+    await page.get_by_label("Owner").select_option(str(mine.owner))
+    await link(page, "Review").press("Enter")
+    rows, texts = page.locator(".list > li"), page.locator(".lead")
+    await expect(texts).to_have_text(
+        [f"I am allergic to {SCRIPT}", "I am a pirate", "I am a welder"]
+    )
+    await expect(rows.first).to_contain_text(f"Any {SCRIPT}?")
+    await button(rows.first, "Confirm").press("Enter")
+    await expect(rows.filter(has_text="pirate")).to_be_focused()
+    for key in ("Tab", "Tab", "Enter"):
+        await page.keyboard.press(key)
+    await expect(texts).to_have_text(["I am a welder", "I am a pirate"])
+    await expect(rows.last).to_contain_text("rejected")
+    await button(rows.first, "Pin").press("Enter")
+    await expect(rows).to_have_count(1)
+
+    await link(page, "Profile").press("Enter")
+    in_profile = page.get_by_label("In the profile")
+    await expect(in_profile.locator(".lead")).to_have_text(
+        ["I am a welder", f"I am allergic to {SCRIPT}"]
+    )
+    await expect(page.get_by_label("Left out")).to_contain_text(f"messages from {SCRIPT}")
+    await button(rows.filter(has_text="allergic"), "Unpin").press("Enter")
+    await expect(page.locator(".code")).not_to_contain_text("allergic")
+    assert (await mine.marks())[:3] == [
+        ("confirmed", "pinned"),
+        ("rejected", None),
+        ("confirmed", "unpinned"),
+    ]
 
 
 async def test_try_it_shows_an_answer_or_a_handoff_and_every_tab_fits_a_phone(

@@ -4,10 +4,11 @@ import { call } from "../shared/api.js";
 import { fill, h, select } from "../shared/dom.js";
 import { action, toast } from "../shared/feedback.js";
 import { dated, titled } from "../shared/format.js";
+import { actionsFor, marks, sayButtons } from "./review.js";
 
 const KINDS = ["note", "preference", "contact"].map((kind) => [kind, titled(kind)]);
 const LONGEST = 300;
-const ORIGINS = { taught: "Taught", learned: "Learned", upstream: "Saved by the upstream" };
+const ORIGINS = { upstream: "Saved by the upstream" };
 
 const textField = (label, more) => h("input.grow",
   { "aria-label": label, required: true, maxLength: LONGEST, dir: "auto", ...more });
@@ -26,14 +27,17 @@ export function newFactForm(notebook) {
 }
 
 export function factRow(fact, notebook) {
-  const node = h("div");
+  const node = h("div"), id = `fact-${fact.id}`;
   const edit = h("button.quiet", { onclick: showEditor }, "Edit");
+  const says = sayButtons(actionsFor(fact), fact, notebook, id);
   const shown = h("div.entry",
     h("div.grow",
-      h("p.lead", { dir: "auto" }, fact.text),
-      h("p.muted.small", h("span.tag", fact.kind), ` ${provenance(fact)}`),
+      fact.asked && h("p.muted.small", "Asked ", h("q", h("bdi", fact.asked))),
+      h("p.lead", { id, dir: "auto" }, fact.text),
+      h("p.muted.small", h("span.tag", fact.kind), " ", marks(fact), provenance(fact),
+        fact.speaker && [", said by ", h("bdi", fact.speaker)]),
       background(fact)),
-    h("div.row", edit, notebook.forgetButton("Delete", `f_${fact.id}`,
+    h("div.row", says, edit, notebook.forgetButton("Delete", `f_${fact.id}`,
       "The fact and its history are erased, with the sentences that state or repeat them. "
       + "A message that you marked as a wrong route stays in your rules.")));
 
@@ -55,7 +59,8 @@ export function factRow(fact, notebook) {
   return fill(node, shown);
 }
 
-const provenance = (fact) => `${ORIGINS[fact.origin] ?? fact.origin} on ${dated(fact.created_at)}`;
+const provenance = (fact) =>
+  `${ORIGINS[fact.origin] ?? titled(fact.origin)} on ${dated(fact.created_at)}`;
 
 function background(fact) {
   const source = ({ source: said, session_id: session }) => said && h("blockquote",

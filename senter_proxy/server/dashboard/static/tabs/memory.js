@@ -3,6 +3,7 @@
 import { factRow, newFactForm } from "../parts/facts.js";
 import { ownerPicker } from "../parts/owners.js";
 import { pagedList } from "../parts/paging.js";
+import { profileView } from "../parts/profile.js";
 import { decisionRow, momentRow, sessionHead, sessionRow } from "../parts/sessions.js";
 import { call } from "../shared/api.js";
 import { empty, fill, h, markCurrent } from "../shared/dom.js";
@@ -15,6 +16,8 @@ const TYPING_PAUSE_MS = 250;
 // How a row of each kind is drawn, and how the first one comes to be.
 const KINDS = new Map(Object.entries({
   facts: [factRow, "Add one above, or say “remember that…” in a chat."],
+  profile: [],
+  review: [factRow, "Facts that are learned from your chats wait here for a yes or a no."],
   sessions: [sessionRow, "Each conversation that passes through the proxy becomes one."],
   decisions: [decisionRow, "Ask for the best way to do something, and the advice is kept here."],
   moments: [momentRow, "Each message that passes through the proxy becomes one."],
@@ -33,6 +36,7 @@ export function open(root) {
   const content = h("div.stacked", { tabIndex: -1 }), teach = newFactForm(notebook);
   const links = [...KINDS.keys()].map((name) => h("a", { href: `#/memory/${name}` }, titled(name)));
   const search = h("input", { type: "search", maxLength: 600, oninput });
+  const rows = () => [...content.querySelectorAll(".list > li")];
   const heading = h("div.heading", h("h1", title));
   fill(root, heading);
 
@@ -56,23 +60,28 @@ export function open(root) {
     typing = setTimeout(reload, TYPING_PAUSE_MS);
   }
 
-  async function reload() {
+  /** `inPlace` keeps the rows that were paged in, and the keyboard's place among them. */
+  async function reload({ inPlace = false } = {}) {
     const own = ++newest, q = search.value.trim(), id = sessionId;
     const [row, howToBegin] = KINDS.get(id ? "moments" : kind);
-    const shown = await pagedList({
+    const shown = kind === "profile" ? await profileView(notebook) : await pagedList({
       path: `${notebook.path()}/${kind}${id ? `/${encodeURIComponent(id)}` : ""}`,
       q,
+      atLeast: inPlace ? rows().length : 0,
       row: (item) => row(item, notebook, Boolean(id)),
       above: (page) => page.session && sessionHead(page.session, notebook),
       whenEmpty: q ? empty("Nothing matches", "Try fewer words, or others.")
-        : id ? empty("All of it has been erased") : empty(`No ${kind} yet`, howToBegin),
+        : id ? empty("All of it has been erased")
+        : empty(kind === "review" ? "Nothing to review" : `No ${kind} yet`, howToBegin),
     });
     if (own !== newest) return;
     const hadFocus = content.contains(document.activeElement);
+    const at = rows().findIndex((each) => each.contains(document.activeElement));
     const byWords = q && kind === "moments" && h("div.row.end",
       forgetButton("Forget these words…", q, "All of this is erased."));
     fill(content, byWords, shown);
-    if (hadFocus) content.focus({ preventScroll: true });
+    const next = inPlace && hadFocus && (rows()[at] ?? rows().at(-1));
+    if (hadFocus) (next || content).focus({ preventScroll: true });
   }
 
   function forgetButton(label, what, erased, afterwards = reload) {
@@ -96,6 +105,7 @@ export function open(root) {
     sessionId = kind === "sessions" ? id : undefined;
     markCurrent(links, (link) => link.hash === `#/memory/${kind}`);
     teach.hidden = kind !== "facts";
+    search.hidden = kind === "profile";
     search.value = "";
     search.ariaLabel = `Search ${sessionId ? "this session" : kind}`;
     search.placeholder = kind === "moments" ? "Search by words, meaning or date" : search.ariaLabel;
