@@ -152,3 +152,19 @@ async def test_an_unpinned_fact_does_not_come_back_beside_its_neighbour(proxy, m
     await mine.command("unpin", mine.add("I have gout", "health", moment_id=source))
     ((line, _),) = (each.values() for each in (await as_json(mine, "profile"))["lines"])
     assert line.endswith(": I have asthma.")
+
+
+async def test_a_rejected_fact_is_not_found_in_its_message_either(proxy, upstream, mine):
+    await proxy.chat().say("I keep my kayak in Zwevegem.")
+    source = (await proxy.stored(moments))[0].id
+    await proxy.caught_up()
+    mine.add("I keep my kayak in Zwevegem", moment_id=source)
+
+    async def is_known():
+        upstream.reset()
+        said = await proxy.chat().say("What did I tell you about where I keep my kayak?")
+        return "Zwevegem" in said.text + "".join(each.text for each in upstream.received)
+
+    assert await is_known()
+    await mine.command("reject", *(row["id"] for row in await as_json(mine, "review")))
+    assert not await is_known()
