@@ -89,6 +89,10 @@ notebook:
   memory_tokens: 1000
   profile_tokens: 300        # of those, for the profile, which goes with every conversation; 0: none
   learn: true                # false: keep only the facts that are taught
+  # An LLM that adds and updates facts, in any language: `senter`, `main` or one of `upstreams`.
+  # It is sent the person's new messages and the facts so far, and its cost counts as memory.
+  writer: null
+  writer_after_s: 300        # how long a conversation must rest before the writer reads it
   # owner:        an owner's conversations share one memory
   # conversation: each is kept apart; for an app that serves many people on one key
   # auto:         owner, but conversation where the proxy listens beyond loopback or database_url

@@ -17,6 +17,7 @@ from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
+from senter_proxy.pipeline.writer.access import caller_for_writer
 from senter_proxy.routing import guards, objections
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.upstreams.caching import LONG_LIFETIME_S
@@ -154,4 +155,5 @@ async def _exchange_of(result: Result, models: Models) -> Exchange:
         sources=answer.sources if answer and answered else told,
         erasure=ledger.erasure if ledger else 0,
         is_withdrawal=bool(answer and answer.is_withdrawal),
+        caller=caller_for_writer(plan),
     )

@@ -55,6 +55,8 @@ def _references(policy: Policy) -> Iterator[tuple[KeyPath, str]]:
     for at, escalation in enumerate(policy.escalation.rules):
         if escalation.to:
             yield ("escalation", "rules", at, "to"), escalation.to
+    if policy.notebook.writer:
+        yield ("notebook", "writer"), policy.notebook.writer
     for at, budget in enumerate(policy.budgets):
         if budget.then != REFUSE:
             yield ("budgets", at, "then"), budget.then

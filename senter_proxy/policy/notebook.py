@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, NonNegativeInt, PositiveFloat, SecretStr
 from yarl import URL
 
-from senter_proxy.policy.section import AnyCase, Section
+from senter_proxy.policy.section import AnyCase, Name, Section
 
 
 def _url_of(example: str, *schemes: str) -> AfterValidator:
@@ -31,6 +31,8 @@ class Notebook(Section):
     memory_tokens: NonNegativeInt
     profile_tokens: NonNegativeInt
     learn: bool
+    writer: Name | None
+    writer_after_s: PositiveFloat
     scope: Annotated[Literal["auto", "owner", "conversation"], AnyCase]
     compact_every_hours: PositiveFloat | None
     retention_days: PositiveFloat | None

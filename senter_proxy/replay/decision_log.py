@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.figures import Outcome
+from senter_proxy.replay.figures import Outcome, Writing
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import Unreadable
 
@@ -16,6 +16,11 @@ def log_files(home: Home) -> list[Path]:
     current = home.decision_log
     older = sorted(home.path.glob(f"{current.name}.[1-9]"), reverse=True)
     return [*older, current] if current.exists() else older
+
+
+def writing_of(record: Json) -> Writing | None:
+    """None unless it records a batch of the writer's, which is no request."""
+    return Writing.model_validate(record["spend"]) if "writer" in record else None
 
 
 def outcome_of(record: Json) -> Outcome:

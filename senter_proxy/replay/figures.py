@@ -63,6 +63,16 @@ class Spend(BaseModel):
         return (self.proxied_price or self.price).of_prompt(self.memory, 0)
 
 
+class Writing(Spend):
+    """One call to `notebook.writer`. All of it is memory, and none would be spent with no proxy."""
+
+    @property
+    def memory_cost(self) -> float:
+        used = self.proxied
+        prompt = self.price.of_prompt(used.prompt, used.cached, used.written)
+        return prompt + self.price.of_reply(used.output)
+
+
 def _output_tokens(reply: Reply, counter: TokenCounter) -> int:
     reported = (reply.usage or {}).get("completion_tokens")
     return reported if isinstance(reported, int) else counter.count(reply.as_message().as_record)
@@ -87,8 +97,8 @@ class Outcome(BaseModel):
         return self.upstream or (NOWHERE if self.dispatch else MAIN)
 
 
-def summarise(outcomes: Sequence[Outcome]) -> Json:
-    spends = [outcome.spend for outcome in outcomes if outcome.spend]
+def summarise(outcomes: Sequence[Outcome], writings: Sequence[Writing] = ()) -> Json:
+    spends = [*(outcome.spend for outcome in outcomes if outcome.spend), *writings]
     times = defaultdict(list)
     for outcome in outcomes:
         times[outcome.route.value].append(outcome.ms)

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from senter_proxy.language.text import excerpt
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of
-from senter_proxy.replay.figures import NOWHERE, Outcome, costs, summarise
+from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of, writing_of
+from senter_proxy.replay.figures import NOWHERE, Outcome, Writing, costs, summarise
 from senter_proxy.replay.replayer import Step
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import parse_object
@@ -67,20 +67,26 @@ def compared(report: Json, other: Json, name: str) -> Json:
 
 
 def of_log(home: Home, since: float) -> Json:
-    outcomes, problems, in_shadow = [], [], 0
+    outcomes, writings, problems, in_shadow = [], [], [], 0
     for file in log_files(home):
         for number, line in enumerate(file.read_bytes().splitlines(), 1):
             try:
                 record = parse_object(line)
-                if record["time"] >= since:
+                if record["time"] < since:
+                    continue
+                if writing := writing_of(record):
+                    writings.append(writing)
+                else:
                     outcomes.append(outcome_of(record))
                     in_shadow += "shadow" in record
             except NOT_A_RECORD:
                 problems.append(f"{file}:{number}: not a decision record")
-    return _figures(outcomes, problems) | {"in_shadow": in_shadow}
+    return _figures(outcomes, problems, writings) | {"in_shadow": in_shadow}
 
 
-def _figures(outcomes: Sequence[Outcome], problems: list[str]) -> Json:
+def _figures(
+    outcomes: Sequence[Outcome], problems: list[str], writings: Sequence[Writing] = ()
+) -> Json:
     each = [costs([outcome.spend] if outcome.spend else []) for outcome in outcomes]
     step = max(1, len(each) // CURVE_POINTS)
     totals = {side: [0.0, *accumulate(c[side] for c in each)] for side in ("no_proxy", "proxy")}
@@ -88,7 +94,7 @@ def _figures(outcomes: Sequence[Outcome], problems: list[str]) -> Json:
         side: [round(x, 6) for x in [*so_far[:-1:step], so_far[-1]]]
         for side, so_far in totals.items()
     }
-    return summarise(outcomes) | {"cost_so_far": curve, "problems": problems}
+    return summarise(outcomes, writings) | {"cost_so_far": curve, "problems": problems}
 
 
 @dataclass(frozen=True)

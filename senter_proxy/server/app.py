@@ -19,6 +19,7 @@ from senter_proxy.models.heap import return_free_memory
 from senter_proxy.models.sketch import load_table
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.services import Services
+from senter_proxy.pipeline.writer.writer import Writer
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
@@ -37,7 +38,7 @@ from senter_proxy.server.routes.models.ollama_api import OllamaApi, is_a_load
 from senter_proxy.server.routes.models.table import model_routes
 from senter_proxy.server.routes.passthrough import Passthrough
 from senter_proxy.server.telemetry.request_log import RequestLog
-from senter_proxy.supervision import reported, supervised
+from senter_proxy.supervision import reported, stop, supervised
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
 from senter_proxy.wire.base_format import Format
@@ -69,7 +70,10 @@ class Proxy:
         self.pipeline = Pipeline(self.services)
         self._client = UpstreamClient()
         self._log = RequestLog(live.sources.home, self.services.models)
-        self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder)
+        self.writer = Writer(
+            self.services, self._client.send, lambda: live.current().policy, self._log.written
+        )
+        self.chat = ChatRoute(self.pipeline, self._client, self._log, recorder, self.writer)
         self._other = Passthrough(self.pipeline, self._client, admission, self._intake, self._log)
         self.connections = ClientConnections()
         self._is_warm = False
@@ -119,7 +123,9 @@ class Proxy:
         polling = supervised("policy polling", poll)
         self.warming = reported("warm-up", self._warm_up())
         masking = reported("loading the rules for secrets", self._load_masking())
+        writing = supervised("notebook.writer", self.writer.run)
         yield
+        await stop(writing)
         polling.cancel()
         masking.cancel()
         await asyncio.wait([self.warming])
@@ -154,6 +160,7 @@ class Proxy:
     async def _health(self) -> Json:
         policy = self._settings().policy
         problems = {"policy": self._live.problem, "access": self.admission.problem(policy.access)}
+        problems["notebook.writer"] = self.writer.problem
         return await health(self.services, policy, problems)
 
     async def _show_health(self, _: web.Request) -> web.Response:

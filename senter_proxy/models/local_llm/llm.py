@@ -22,6 +22,7 @@ class LocalLLM(ABC):
     def __init__(self) -> None:
         self._generating = 0
         self._chore: asyncio.Task[Reply] | None = None
+        self._one_chore = asyncio.Lock()
 
     @property
     @abstractmethod
@@ -77,7 +78,11 @@ class LocalLLM(ABC):
             self._generating -= 1
 
     async def write_when_idle(self, request: Json) -> Reply:
-        """For one background writer. It starts again after each interruption."""
+        """For background work, one piece at a time. It starts again after each interruption."""
+        async with self._one_chore:
+            return await self._write(request)
+
+    async def _write(self, request: Json) -> Reply:
         while True:
             if not self._generating:
                 self._chore = chore = asyncio.create_task(collect(self._generate(request)))

@@ -19,7 +19,7 @@ from senter_proxy.notebook.store.prepared import Record
 from senter_proxy.notebook.store.tables import facts
 
 KINDS = ("contact", "preference", "note")
-LEARNED = "learned"
+LEARNED, WRITTEN = "learned", "written"
 
 
 def add_fact(
@@ -73,7 +73,14 @@ def reject(
         ids = [row.id for row in rows] or [
             add_fact(db, place, Statement(text), LEARNED, moment_id, now)
         ]
+        citing = (row for row in fact_rows(db, place) if row.cited and row.moment_id == moment_id)
+        ids += [row.id for row in citing if overlap(row.cited, text)]
         db.execute(update(facts).where(facts.c.id.in_(ids)).values(review=Review.REJECTED))
+
+
+def overlap(one: str, other: str) -> bool:
+    """Of two pieces of the same message."""
+    return normalise(one) in normalise(other) or normalise(other) in normalise(one)
 
 
 def facts_matching(

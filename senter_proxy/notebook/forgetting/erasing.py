@@ -93,7 +93,7 @@ def _erase_facts(db: Connection, doomed: Doomed) -> None:
     db.execute(delete(facts).where(listed(facts.c.id, doomed.facts)))
     for fact in db.execute(FACTS.where(listed(facts.c.moment_id, doomed.cuts))).all():
         if (left := still_stated_in(db, doomed, fact)) and fact.moment_id not in left:
-            db.execute(update(facts).filter_by(id=fact.id).values(moment_id=left[0]))
+            db.execute(update(facts).filter_by(id=fact.id).values(moment_id=left[0], cited=None))
     whole = [at for at, cut in doomed.cuts.items() if not cut.left]
     for column in (sources.c.fact_id, sources.c.from_fact):
         db.execute(delete(sources).where(listed(column, doomed.facts)))

@@ -10,6 +10,7 @@ from senter_proxy.language.text import normalise, stems
 from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.wording import (
+    GONE,
     cut_sentences,
     cut_statement,
     needles,
@@ -27,7 +28,7 @@ MOMENTS = select(
     *moments.c["content_hash", "multimodal_summary", "folded_into", "speaker"],
     *sessions.c["family_id", "apart"],
 ).select_from(moments.outerjoin(sessions, sessions.c.id == moments.c.session_id))
-FACTS = select(*facts.c["id", "text", "origin", "moment_id", "replaced_by"])
+FACTS = select(*facts.c["id", "text", "origin", "moment_id", "replaced_by", "cited"])
 
 
 def read_moments(db: Connection, ids: Collection[int | None]) -> Sequence[Row[Any]]:
@@ -62,7 +63,8 @@ def find_fact(db: Connection, owner_id: int, fact_id: int) -> Doomed:
         for fact in found:
             doomed.facts[fact.id] = fact
             _cut_sources(db, doomed, fact)
-            _cut_restatements(db, doomed, fact.text, family_id)
+            for wording in filter(None, (fact.text, fact.cited)):
+                _cut_restatements(db, doomed, wording, family_id)
         earlier = owned.where(facts.c.replaced_by.in_([each.id for each in found]))
         found = [each for each in db.execute(earlier) if each.id not in doomed.facts]
     return doomed
@@ -121,6 +123,9 @@ def _cut_sources(db: Connection, doomed: Doomed, fact: Row[Any]) -> None:
     for source in read_moments(db, {fact.moment_id, *again}):
         text = doomed.text_of(source)
         left = cut_statement(text, fact.text, is_its_source=True)
+        if fact.cited and fact.cited in left:
+            cut = cut_statement(left, fact.cited, is_its_source=True)
+            left = cut if cut != left else left.replace(fact.cited, GONE)  # words may run together
         if left == source.text:  # the upstream put it in words of its own
             left = Echoes([fact.text], ()).cut_from(text)
         if text:

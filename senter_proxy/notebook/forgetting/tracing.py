@@ -162,6 +162,8 @@ def still_stated_in(db: Connection, doomed: Doomed, fact: Row[Any]) -> list[int]
         cut, pattern = doomed.cuts.get(source.id), pattern_of(fact.text)
         if cut is None or not cut.is_changed:
             return bool(source.text)
+        if fact.cited and fact.cited in source.text:
+            return fact.cited in cut.left
         if pattern.search(source.text):
             return bool(pattern.search(cut.left))
         return bool(cut.left) and not Echoes(cut.pieces, [cut.left]).include(fact.text)

@@ -8,7 +8,7 @@ from senter_proxy.language.statements import subject_of
 from senter_proxy.language.tags import OTHER_TOPIC, TOPICS, Part
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed
-from senter_proxy.notebook.content.facts import LEARNED
+from senter_proxy.notebook.content.facts import LEARNED, WRITTEN
 from senter_proxy.notebook.content.items import Review
 from senter_proxy.notebook.content.sessions import Place, place_of
 from senter_proxy.notebook.learning.keeping import replace_corrected
@@ -46,7 +46,8 @@ def keep_judgement(db: Connection, fact: Record, judged: Judged) -> None:
         if not own:
             unreviewed = update(facts).filter_by(id=fact.id, review=None)
             db.execute(unreviewed.values(review=Review.DOUBTED))
-    if corrects and (own or fact.origin != LEARNED):
+    # The writer has itself named what its fact replaces.
+    if corrects and fact.origin != WRITTEN and (own or fact.origin != LEARNED):
         shared = Place(fact.owner_id, apart=False)
         place = place_of(db, fact) if fact.session_id else replace(shared, speaker=fact.speaker)
         replace_corrected(db, place, fact.id)

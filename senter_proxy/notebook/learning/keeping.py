@@ -70,7 +70,7 @@ def _is_new_fact(db: Connection, place: Place, message: Record, found: Found) ->
         # Reading a message again must not undo an edit or a rejection.
         is_decided = row.created_at >= message.time and not is_in_use(row)
         if row.moment_id == message.moment_id or is_decided:
-            known = normalise(row.text)
+            known = normalise(row.cited or row.text)
             if known == words or (row.moment_id == message.moment_id and _nested(known, words)):
                 return False
     if not is_change(found.part) or found.part.topic != OTHER_TOPIC:

@@ -156,6 +156,7 @@ facts = _table(
     Column("speaker", Text),
     Column("review", Text),  # confirmed, doubted or rejected
     Column("pin", Text),  # pinned or unpinned; with neither, its topic decides
+    Column("cited", Text),  # the words of its moment that the writer made it from
     Index("facts_by_topic", "topic"),
     Index("facts_by_owner", "owner_id"),
     Index("facts_by_moment", "moment_id"),
@@ -248,6 +249,20 @@ statements = _table(
     Index("statements_by_moment", "moment_id"),
     Index("statements_by_owner", "owner_id", "moment_id"),
     Index("statements_of_changes", "owner_id", "may_be_change", "moment_id"),
+)
+
+# The person's messages that `notebook.writer` has yet to read, and how each was sent.
+for_writer = _table(
+    "for_writer",
+    _owner(),
+    _reference("moment_id", "moments"),
+    _required("owner_key", Text),
+    _required("format", Text),
+    _required("model", Text),
+    _required("has_key", Boolean),
+    _time("not_before"),  # a replica is at work on it, or it waits after a failure
+    _required("tries", Integer),
+    _required("paid_tries", Integer),
 )
 
 removed_passages = _table("removed_passages", _owner(), _required("passage_id", _ID))

@@ -9,6 +9,7 @@ from senter_proxy.language import gist
 from senter_proxy.language.secrets import masked
 from senter_proxy.notebook.content.cuts import Forgotten, note_cut
 from senter_proxy.notebook.content.erasures import latest_erasure
+from senter_proxy.notebook.content.for_writer import note_for_writer
 from senter_proxy.notebook.content.history import History, content_hash
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.passages import add_passages, remove_passages
@@ -168,6 +169,8 @@ class Appender:
         if origin is Origin.PERSON and text and not is_command:
             occasion = Occasion.LATEST if self._is_latest(index) else Occasion.HISTORY
             note_unread(self.db, self.owner_id, moment_id, occasion)
+            if self.exchange.caller:
+                note_for_writer(self.db, self.owner_id, moment_id, self.exchange.caller)
 
     @property
     def _fresh_from(self) -> int:

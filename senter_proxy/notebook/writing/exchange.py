@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from senter_proxy.language.statements import Statement
+from senter_proxy.notebook.content.for_writer import Caller
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sources import Source
 from senter_proxy.turn import Message
@@ -32,6 +33,7 @@ class Exchange:
     sources: tuple[Source, ...] = ()  # what our answer quotes, or what the upstream has been told
     erasure: int = 0  # the owner's latest when its request began
     is_withdrawal: bool = False  # it has had something forgotten, and is itself not to be kept
+    caller: Caller | None = None  # where `notebook.writer` is to read it
 
     @property
     def is_command(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from senter_proxy.replay.decision_log import outcome_of
+from senter_proxy.replay.decision_log import outcome_of, writing_of
 from senter_proxy.replay.figures import costs
 from senter_proxy.turn import Json
 
@@ -27,6 +27,11 @@ class Tally:
 
     def count(self, record: Json) -> None:
         """Raises, having counted nothing, unless it is a decision record."""
+        if writing := writing_of(record):
+            self.sums[False, "tokens_proxy"] += writing.memory
+            for name in ("proxy", "memory"):
+                self.sums[False, name] += writing.memory_cost
+            return
         outcome, shadow = outcome_of(record), "shadow" in record
         taken, deciding = str(record["route"]), float(record["decide_ms"])
         added: dict[str, float] = {

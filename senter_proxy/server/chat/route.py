@@ -16,6 +16,7 @@ from senter_proxy.pipeline import booking
 from senter_proxy.pipeline.finish import Result, conclude, drop_edits, voids_edits
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
+from senter_proxy.pipeline.writer.writer import Writer
 from senter_proxy.policy.loading import Settings
 from senter_proxy.replay.recorder import Recorder
 from senter_proxy.server.chat import local_reply
@@ -50,6 +51,7 @@ class ChatRoute:
     client: UpstreamClient
     log: RequestLog
     recorder: Recorder | None
+    writer: Writer
     repairs: Repairs = field(default_factory=Repairs)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
     _unreported: set[Delivery] = field(default_factory=set)
@@ -77,6 +79,7 @@ class ChatRoute:
             else:
                 delivery.plan = await pipeline.not_acting(inbound, settings, turn)
                 beside = self._shadow(inbound, delivery.plan)
+            self.writer.saw(delivery.plan)
             return await self._carry_out(request, inbound, delivery)
         except HttpError as error:
             if isinstance(error, Exhausted):

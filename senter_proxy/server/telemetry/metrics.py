@@ -40,6 +40,11 @@ class Metrics:
         )
         self._failovers = counter("failovers", "Upstreams that gave way.", "upstream", "cause")
         self._charged = counter("upstream_cost", "What budgets count.", "upstream")
+        self._memory = counter(
+            "memory_cost", "The part of the bill that is memory.", "kind", "shadow"
+        )
+        self._batches = counter("writer_batches", "Calls to notebook.writer.", "outcome")
+        self._written = counter("writer_facts", "What became of the facts that it gave.", "outcome")
         self._budget = gauge("budget_used", "The share of a budget that is spent.", "budget")
         self._deciding = Histogram(
             "senter_decide_seconds",
@@ -80,9 +85,19 @@ class Metrics:
             self._dispatched.labels(*went, record["status"]).inc()
         for upstream, cause in record.get("failed", {}).items():
             self._failovers.labels(upstream, cause).inc()
+        self._count_cost(record, spend, "handoff", shadow)
+
+    def count_batch(self, record: Json, spend: Spend) -> None:
+        self._batches.labels(record["outcome"]).inc()
+        for outcome, count in record["facts"].items():
+            self._written.labels(outcome).inc(count)
+        self._count_cost(record, spend, "writer", _flag(False))
+
+    def _count_cost(self, record: Json, spend: Spend | None, memory: str, shadow: str) -> None:
         for upstream, amount in record.get("charged", {}).items():
             self._charged.labels(upstream).inc(amount)
         if spend:
+            self._memory.labels(memory, shadow).inc(max(0, spend.memory_cost))
             cost = costs([spend])
             for side, used in (("no_proxy", spend.original), ("proxy", spend.proxied)):
                 self._cost.labels(side, shadow).inc(max(0, cost[side]))

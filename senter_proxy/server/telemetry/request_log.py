@@ -10,9 +10,10 @@ import structlog
 from senter_proxy.decision import Decision, Route
 from senter_proxy.models.roster import Models
 from senter_proxy.pipeline.finish import CLIENT_LEFT, Result
+from senter_proxy.pipeline.writer.writer import Report
 from senter_proxy.policy.access import Logs
 from senter_proxy.policy.home import Home
-from senter_proxy.replay.figures import Spend
+from senter_proxy.replay.figures import Side, Spend, Writing
 from senter_proxy.routing.gates import gating
 from senter_proxy.server.telemetry.decision_file import DecisionFile
 from senter_proxy.server.telemetry.metrics import Metrics
@@ -85,6 +86,26 @@ class RequestLog:
             }
             self._file.append(stored, policy.logs.max_bytes)
         self.metrics.count(record, spend)
+
+    def written(self, report: Report, logs: Logs) -> None:
+        bill = report.bill
+        used = Side(
+            prompt=bill.prompt, cached=bill.cached, written=bill.written, output=bill.output
+        )
+        spend = Writing(
+            price=bill.price, original=Side(), proxied=used, memory=bill.prompt + bill.output
+        )
+        record: Json = {
+            "writer": report.upstream,
+            "outcome": report.outcome,
+            "ms": _ms(report.took_s),
+            "facts": dict(report.facts),
+            "charged": {report.upstream: round(bill.cost, 9)},
+        }
+        log.info("a batch for the writer", **record)
+        stored = {"time": round(time.time(), 3), **record, "spend": spend.model_dump()}
+        self._file.append(stored, logs.max_bytes)
+        self.metrics.count_batch(record, spend)
 
     async def expire_if_due(self, logs: Logs) -> None:
         now = time.time()

@@ -13,7 +13,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "sessions": {"off_record": sa.Boolean},
     "moments": {"speaker": sa.Text},
     "facts": {"topic": sa.Text, "is_change": sa.Boolean}
-    | dict.fromkeys(("asked", "speaker", "review", "pin"), sa.Text),
+    | dict.fromkeys(("asked", "speaker", "review", "pin", "cited"), sa.Text),
 }
 TABLES: dict[str, dict[str, Any]] = {
     "unread": {"occasion": sa.Text, "is_foreign": sa.Boolean},
@@ -25,6 +25,9 @@ TABLES: dict[str, dict[str, Any]] = {
         "may_be_change": sa.Boolean,
         "vector": sa.LargeBinary,
     },
+    "for_writer": dict.fromkeys(("owner_key", "format", "model"), sa.Text)
+    | {"has_key": sa.Boolean, "not_before": sa.Float}
+    | dict.fromkeys(("tries", "paid_tries"), sa.Integer),
 }
 INDEXES = {
     "facts_by_topic": ("facts", "topic"),

@@ -1,0 +1,1 @@
+"""`notebook.writer`: an LLM that keeps the facts. Only a serving proxy runs it."""
