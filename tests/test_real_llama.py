@@ -6,11 +6,13 @@ import shutil
 import openai
 import pytest
 
-from senter_proxy.notebook.store.tables import sessions
+from senter_proxy.notebook.store.tables import for_writer, sessions
+from senter_proxy.pipeline.writer import calling
 from senter_proxy.routing import labels
 from tests.support import command
 from tests.support.model_servers import GGUF, running_llama_server
 from tests.support.proxy import Chat, eventually
+from tests.support.writer import Desk
 
 needs_server = pytest.mark.skipif(
     not (GGUF and shutil.which("llama-server")), reason="needs llama-server and SENTER_TEST_GGUF"
@@ -82,6 +84,25 @@ async def test_both_back_ends_label_answer_and_summarise(proxy, upstream, back_e
     await proxy.services.notebook.upkeep.summariser.idle()
     (session,) = await proxy.stored(sessions)
     assert session.summarised_to or "strayed" in str(logs)
+
+
+async def test_both_back_ends_take_a_batch_as_the_writer(
+    proxy, upstream, back_end, logs, monkeypatch
+):
+    """So small a model writes nothing of use."""
+    monkeypatch.setattr(calling, "MOST_OUTPUT", 60)
+    desk = Desk(proxy, upstream)
+    desk.configure({"writer": "senter"}, senter={"llm": back_end, "summaries": False})
+    await proxy.health()
+    await proxy.services.settled()
+    await desk.say(said := "Explain how to cook for my two children, who are vegan")
+    await desk.rest()
+    (batch,) = (each for each in logs if "writer" in each)
+    waiting, kept = await proxy.stored(for_writer), await desk.facts()
+    await desk.clear()
+    assert (batch["outcome"], len(waiting)) in (("done", 0), ("unreadable", 1))
+    assert (batch["charged"], desk.batches) == ({"senter": 0}, [])
+    assert all(row.cited in said for row in kept if row.origin == "written")
 
 
 @needs_extra

@@ -22,6 +22,8 @@ LOCAL = "upstreams:\n  local:\n    url: http://127.0.0.1:11434/v1\n"
         ),
         ("upstream:\n  fallback: [main]", r":2: .*circle: main -> main"),
         ("upstream:\n  fallback: [senter]", r":2: .*senter.llm is not set"),
+        (LOCAL + "notebook:\n  writer: locl", r":5: notebook.writer.*did you mean `local`"),
+        ("notebook:\n  writer: senter", r":2: .*senter.llm is not set"),
         ("upstreams:\n  local:\n    model: x", r":2: upstreams.local.*url"),
         (LOCAL + "    formt: chat", r":4: .*did you mean `format`"),
         (LOCAL + "    api_key_env: NO_SUCH_KEY", r":4: .*NO_SUCH_KEY is not set"),
