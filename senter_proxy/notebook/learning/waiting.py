@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import Connection, bindparam, case, func, select, update
 
 from senter_proxy.models.understanding.tagging import READ, REPLY
 from senter_proxy.notebook.content.owners import find_owner
@@ -21,7 +21,7 @@ _IN_LANGUAGE = unread.c.is_foreign == bindparam("foreign")
 def _messages(*conditions: Any) -> Prepared:
     """The newest first, so that one owner's long history holds up nobody's next conversation."""
     length = func.length(_replies.c.text)
-    reply = func.substr(_replies.c.text, (length - REPLY + func.abs(length - REPLY)) // 2 + 1)
+    reply = func.substr(_replies.c.text, case((length > REPLY, length - REPLY), else_=0) + 1)
     return Prepared(
         select(unread, _TEXT.label("text"), reply.label("reply"), *sessions.c["apart", "family_id"])
         .add_columns(*moments.c["time", "session_id", "parent_id", "speaker"])
