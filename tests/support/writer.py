@@ -8,6 +8,7 @@ from sqlalchemy import delete, update
 
 from senter_proxy.language.tags import Part, Role, Tagged
 from senter_proxy.models.roster import Models
+from senter_proxy.models.understanding.on_demand import OnDemand
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.content.wording import SENTENCE
@@ -43,6 +44,7 @@ def script_tagger(monkeypatch):
 
     monkeypatch.setattr(Understanding, "tag", tag)
     monkeypatch.setattr(Understanding, "is_foreign", lambda *_: False)
+    monkeypatch.setattr(OnDemand, "is_downloaded", False)
     monkeypatch.setattr(Models, "has_tagger", property(lambda m: m.encoder and m.encoder.ready))
     return tags
 

@@ -112,7 +112,8 @@ class Writer:
 
     async def _resting(self) -> list[Resting]:
         if self._notebook.database is None:
-            self._private.clear()
+            if not self._notebook.may_exist(self._policy()):
+                self._private.clear()
             return []
         await self._withdraw_private()
         store, policy, now = self._notebook.store, self._policy(), self.clock()
@@ -173,7 +174,12 @@ class Writer:
             await store.write(for_writer.pass_over, spent, self.clock())
         else:
             room = calling.room_at(target)
-            batch = await batch_of(material, self._notebook.models, withheld, room)
+            try:
+                batch = await batch_of(material, self._notebook.models, withheld, room)
+            except Unavailable as error:  # one of them may be what crashes the tagger
+                await store.write(_delay, [each.id for each in messages], self.clock())
+                self._failure = describe(error)
+                return None
             if batch.lines:
                 return batch
             await store.write(for_writer.pass_over, batch.ids, self.clock())
@@ -226,6 +232,11 @@ def _claim(db: Connection, rest: Resting, batch: Batch, due: Due) -> Claim | Non
     if rest in for_writer.resting(db, due, rest.session_id) and is_unchanged(db, batch.given):
         return for_writer.claim(db, batch.ids, due.now, CLAIM_S)
     return None
+
+
+def _delay(db: Connection, ids: list[int], now: float) -> None:
+    if held := for_writer.claim(db, ids, now, CLAIM_S):
+        for_writer.put_off(db, held, now, was_paid=False)
 
 
 def _withdraw(db: Connection, history: History) -> None:

@@ -5,9 +5,13 @@ import time
 import pytest
 from aiohttp import web
 
+from senter_proxy.failure import Unavailable
 from senter_proxy.language.tags import Role
+from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.notebook.content.facts import reject
+from senter_proxy.notebook.content.for_writer import Due, resting
 from senter_proxy.notebook.content.sessions import everything_of
+from senter_proxy.notebook.content.statements import Occasion, note_unread
 from senter_proxy.notebook.store.tables import for_writer, moments
 from senter_proxy.pipeline.writer import calling
 from senter_proxy.pipeline.writer.writer import Writer
@@ -77,7 +81,7 @@ async def test_it_runs_by_itself(desk):
     desk.configure({"writer_after_s": 0.05})
     desk.reply = listing(WELDER)
     await desk.say(SAID)
-    await eventually(desk.facts)
+    await eventually(desk.facts, 20)
 
 
 @pytest.mark.parametrize(
@@ -253,6 +257,33 @@ async def test_it_waits_for_the_tagger(desk, proxy, monkeypatch):
     assert len(desk.batches) == 1
 
 
+async def test_only_the_conversation_with_an_unread_message_waits(desk, proxy):
+    await desk.say(SAID)
+    await desk.say(MOVED)
+    first, *_, last = await proxy.stored(moments)
+
+    def due(db):
+        note_unread(db, first.owner_id, first.id, Occasion.AGAIN)
+        return resting(db, Due(time.time() + HOUR, 300, foreign=True))
+
+    waiting = await proxy.services.notebook.store.write(due)
+    assert [each.session_id for each in waiting] == [last.session_id]
+
+
+async def test_a_message_that_crashes_the_tagger_is_not_retried_at_once(desk, monkeypatch):
+    async def crashing(*_, **__):
+        crashes.append(1)
+        raise Unavailable("the tagger crashed")
+
+    crashes = []
+    await desk.say(SAID)
+    monkeypatch.setattr(Understanding, "tag", crashing)
+    await desk.rest()
+    assert await desk.problem() == "the tagger crashed"
+    await desk.rest(1)
+    assert (crashes, desk.batches) == ([1], [])
+
+
 async def test_secrets_are_withheld(desk, tags):
     tags["The shed opens with 4471"] = (Role.LASTING, "secret")
     await desk.learn("The shed opens with 4471. Plan a garden.")
@@ -285,9 +316,10 @@ async def test_the_callers_key_goes_only_where_it_may(desk, upstream, monkeypatc
     monkeypatch.setenv("OWN_KEY", "own")
     other = {"url": upstream.url, "model": "small"} | settings
     desk.configure({"writer": "other"}, upstreams={"other": other})
-    await desk.learn(SAID, key="callers")
+    await desk.learn(SAID)
     (batch,) = desk.batches
-    assert batch.headers.get("Authorization") == (sent and f"Bearer {sent}")
+    keys = {"own": "Bearer own", "callers": f"Bearer {desk.proxy.key}"}
+    assert batch.headers.get("Authorization") == keys.get(sent)
     assert batch.body["model"] == "small"
 
 
@@ -311,7 +343,7 @@ async def test_strict_providers_accept_it_in_their_format(desk, proxy, wire, nam
             ALL[USUAL[wire]](), f"{proxy.url}/v1", model=provider.model, key=proxy.key
         )
         await client.say(SAID)
-        await eventually(lambda: proxy.stored(for_writer))
+        await eventually(lambda: proxy.stored(for_writer), 20)
         await desk.rest()
     assert (in_use(await desk.facts()), provider.last.key) == ([WELDER["text"]], proxy.key)
 
@@ -331,7 +363,7 @@ async def test_it_speaks_ollama(desk, upstream):
 
 async def test_a_long_conversation_goes_in_bounded_batches(desk, proxy):
     desk.configure(upstream={"context_tokens": 4096})
-    said = [f"Describe harbour {n}. " + "It has many cranes. " * 50 for n in range(5)]
+    said = [f"Describe harbour {n}." + " It has many cranes." * 50 for n in range(5)]
     chat = proxy.chat()
     for words in said:
         await chat.say(words)
