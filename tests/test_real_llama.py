@@ -12,7 +12,7 @@ from senter_proxy.routing import labels
 from tests.support import command
 from tests.support.model_servers import GGUF, running_llama_server
 from tests.support.proxy import Chat, eventually
-from tests.support.writer import Desk
+from tests.support.writer import Desk, script_tagger
 
 needs_server = pytest.mark.skipif(
     not (GGUF and shutil.which("llama-server")), reason="needs llama-server and SENTER_TEST_GGUF"
@@ -91,6 +91,7 @@ async def test_both_back_ends_take_a_batch_as_the_writer(
 ):
     """So small a model writes nothing of use."""
     monkeypatch.setattr(calling, "MOST_OUTPUT", 60)
+    script_tagger(monkeypatch)
     desk = Desk(proxy, upstream)
     desk.configure({"writer": "senter"}, senter={"llm": back_end, "summaries": False})
     await proxy.health()
