@@ -21,7 +21,7 @@ _IN_LANGUAGE = unread.c.is_foreign == bindparam("foreign")
 def _messages(*conditions: Any) -> Prepared:
     """The newest first, so that one owner's long history holds up nobody's next conversation."""
     length = func.length(_replies.c.text)
-    reply = func.substr(_replies.c.text, case((length > REPLY, length - REPLY), else_=0) + 1)
+    reply = func.substr(_replies.c.text, case((length > REPLY, length - REPLY + 1), else_=1))
     return Prepared(
         select(unread, _TEXT.label("text"), reply.label("reply"), *sessions.c["apart", "family_id"])
         .add_columns(*moments.c["time", "session_id", "parent_id", "speaker"])
