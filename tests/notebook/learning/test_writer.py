@@ -450,3 +450,14 @@ async def test_a_restart_neither_loses_nor_repeats_a_batch(own_proxy, upstream, 
         await desk.rest()
     sent = "".join(each.text for each in upstream.received if is_batch(each))
     assert (sent.count("Porto"), sent.count("shipyard")) == (1, 0)
+
+
+async def test_with_the_real_tagger_a_written_fact_joins_the_profile(proxy, upstream):
+    desk = Desk(proxy, upstream)
+    await desk.learn(
+        "Which bakery suits a coeliac like me?", fact("I have coeliac disease", "a coeliac like me")
+    )
+    (row,) = await desk.facts()
+    await desk.say("Plan a weekend in Naples")
+    await desk.clear()
+    assert row.topic in ("health", "diet") and "coeliac" in upstream.last.text
