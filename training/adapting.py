@@ -1,4 +1,4 @@
-"""Trains a low-rank adapter on a BERT model, in the form that the proxy's conversion reads."""
+"""Trains a low-rank adapter on a BERT or RoBERTa model, in the form that the proxy's conversion reads."""
 
 import json
 import random
@@ -26,7 +26,9 @@ class Adapted(torch.nn.Module):
         torch.manual_seed(0)
         self.config = json.loads(model_file(base, "config.json").read_bytes())
         stored = load_file(model_file(base, "model.safetensors"))
-        self.fixed = {name.removeprefix("bert."): value for name, value in stored.items()}
+        kind = self.config["model_type"]
+        self.fixed = {name.removeprefix(f"{kind}."): value for name, value in stored.items()}
+        self._first_place = 2 if kind == "roberta" else 0
         self.learned = {
             "head.weight": torch.randn(outputs, self.config["hidden_size"]) * 0.02,
             "head.bias": torch.zeros(outputs),
@@ -46,7 +48,8 @@ class Adapted(torch.nn.Module):
         places = torch.arange(ids.shape[1])
         present = places < torch.tensor([len(row) for row in rows])[:, None]
         sides = (places >= torch.tensor([second for _, second in inputs])[:, None]).long()
-        tables = {"word": ids, "position": places, "token_type": sides}
+        sides *= self.config["type_vocab_size"] - 1
+        tables = {"word": ids, "position": places + self._first_place, "token_type": sides}
         state = sum(self.fixed[f"embeddings.{n}_embeddings.weight"][at] for n, at in tables.items())
         state = self._normalised(state, "embeddings")
         for number in range(self.config["num_hidden_layers"]):

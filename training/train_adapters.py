@@ -1,4 +1,4 @@
-"""Trains the memory's adapters. It needs torch, and about half an hour of two cores for all.
+"""Trains the memory's adapters. It needs torch, and about an hour of one core for all.
 
 uv run --with torch python training/train_adapters.py DATA [NETWORK]...
 """
@@ -21,6 +21,7 @@ from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.models.understanding.recipes import ADAPTERS, RECIPES
 from senter_proxy.models.understanding.tagging import REPLY_TOKENS, WINDOW
 from senter_proxy.models.understanding.vocabulary import Vocabulary
+from senter_proxy.models.understanding.workers import MARGIN_A_LOGIT, as_asked
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 ROLES = list(Role)
@@ -110,6 +111,33 @@ def reranker(given):
     return model
 
 
+def reader(given):
+    """It knows where an answer lies. It learns here whether a terse, personal sentence has one."""
+    recipe = RECIPES["reader"]
+    vocabulary, model = vocabulary_of(recipe), Adapted(recipe.base, 2, frozen_layers=2)
+    for part in ("weight", "bias"):
+        model.learned[f"head.{part}"].data = model.fixed[f"qa_outputs.{part}"].clone()
+    rows = []
+    for each in thinned([each for each in pairs() if not each.is_for_checking], given.scale):
+        ids, second = vocabulary.pair(
+            *map(vocabulary.tokens, (as_asked(each.question), each.statement))
+        )
+        rows.append(((ids, second), (second, len(ids) - 1, float(each.answers))))
+
+    def loss(scores, targets):
+        found = (
+            own[first:last].max(0).values - own[0]
+            for own, (first, last, _) in zip(scores, targets, strict=True)
+        )
+        truths = torch.tensor([0.02 + 0.96 * answers for _, _, answers in targets])
+        return functional.binary_cross_entropy_with_logits(
+            torch.stack(list(found)).sum(1) / MARGIN_A_LOGIT, truths
+        )
+
+    model.fit(lambda: rows, loss, epochs=2, rate=3e-4)
+    return model
+
+
 def bridge(given):
     """No adapter: a linear map from the multilingual model's vectors to the encoder's."""
     recipe, encoder = RECIPES["multilingual"], OnnxEncoder(ENCODER)
@@ -134,7 +162,7 @@ def bridge(given):
 
 
 def main():
-    trainers = {each.__name__: each for each in (tagger, reranker, multilingual, bridge)}
+    trainers = {each.__name__: each for each in (tagger, reranker, reader, multilingual, bridge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")
     parser.add_argument("networks", nargs="*", default=list(trainers))

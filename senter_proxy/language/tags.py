@@ -49,6 +49,7 @@ class Part:
     role: Role
     topic: str
     odds: dict[Role, float]
+    sentence: int  # its number in the message
 
     @property
     def end(self) -> int:

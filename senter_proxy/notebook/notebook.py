@@ -156,6 +156,12 @@ class Notebook:
         if self.upkeep.learner and place.owner_id is not None:
             await self.upkeep.learner.understood(history.owner_key, place.owner_id, patience)
 
+    async def learned(self) -> None:
+        """The same for all owners."""
+        with contextlib.suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(WRITE_WAIT_S):
+                await self.upkeep.finish_learning()
+
     @property
     def models(self) -> Understanding:
         return self._models.understanding

@@ -39,7 +39,7 @@ def script_tagger(monkeypatch):
         for found in SENTENCE.finditer(text):
             role, topic = tags.get(found[0].rstrip("."), (Role.REQUEST, "other"))
             odds = {each: float(each is role) for each in Role}
-            parts.append(Part(found.start(), found[0], role, topic, odds))
+            parts.append(Part(found.start(), found[0], role, topic, odds, len(parts)))
         return Tagged(text, tuple(parts))
 
     monkeypatch.setattr(Understanding, "tag", tag)

@@ -88,14 +88,14 @@ async def _unstored(question: Question, place: Place) -> list[Said] | None:
         reading = await read_message(notebook.models, masked(left[at].words), reply, False)
         found += [
             _InRequest(
-                text=each.part.text,
+                text=each.text,
                 time=history.time,
-                topic=each.part.topic,
+                topic=each.topic,
                 is_change=each.may_be_change,
                 vector=each.vector,
                 session_id=0,
                 speaker=left[at].speaker,
-                start=at * 1000 + each.part.start,
+                start=at * 1000 + each.start,
                 is_quotable=each.is_quotable,
                 source=UNSTORED + content_hash(history.messages[at]),
             )

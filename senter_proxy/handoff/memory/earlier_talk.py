@@ -62,7 +62,12 @@ def earlier_talk(
         ]
 
     told = {p: own_in(p) for p in spoken if p.origin == Origin.PERSON}
-    chosen = _relevant([p for p in spoken if told.get(p, True)], told, query, depth)
+    chosen = _relevant(
+        [p for p in spoken if told.get(p, True) or _is_material(p, unread, depth)],
+        told,
+        query,
+        depth,
+    )
     anchors = [said for passage in chosen[:ANCHORS] for said in told.get(passage, ())]
     if depth is Depth.PAST:
         near = own_words(db, place, query.text, vector, list(ids), ANCHORS)
@@ -115,6 +120,11 @@ def _relevant(
     following = {(p.session_id, p.position + step) for p in anchors for step in range(1, 5)}
     related = (p for p in spoken if (p.session_id, p.position) in following or matches(p))
     return sorted(related, key=lambda p: -p.score * (1 if p.origin == Origin.PERSON else 0.6))
+
+
+def _is_material(passage: Passage, unread: set[int], depth: Depth) -> bool:
+    """A question may be about something that was pasted, but an earlier question tells nothing."""
+    return depth is Depth.PAST and len(passage.text) > SHORT and passage.moment_id not in unread
 
 
 def _unread_statements(passage: Passage) -> list[Said]:

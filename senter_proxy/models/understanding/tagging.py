@@ -1,11 +1,12 @@
 """From a network's odds for each token to the parts of a message. For child processes."""
 
 import re
+from collections import Counter
 from itertools import groupby
 
 import numpy as np
 
-from senter_proxy.language.tags import OTHER_TOPIC, TOPICS, Part, Role, Tagged
+from senter_proxy.language.tags import OTHER_TOPIC, TOPICS, WISHES, Part, Role, Tagged
 from senter_proxy.language.text import SENTENCE_END
 from senter_proxy.models.understanding.vocabulary import Token, Vocabulary
 from senter_proxy.models.vectors import Vector
@@ -17,9 +18,13 @@ WINDOW = 160  # tokens
 OPENING = 24  # of them, which say what a long text is, and are read again with each window
 # What a change of role costs, in the logarithm of the odds.
 BETWEEN_SENTENCES, AT_A_MARK, BETWEEN_WORDS, IN_A_WORD = 0.0, 1.5, 3.0, 50.0
+SHORT_SENTENCE, MOST_FIRM = 8, 5  # tokens, and how many times those costs a long one has
 TOPIC_SHARE = 0.3
 
 _ROLES = list(Role)
+_CHANGES = 1 - np.eye(len(_ROLES))
+_IS_PLAIN = np.array([role not in (*WISHES, Role.TO_FORGET) for role in _ROLES])
+_PLAIN_CHANGES = _CHANGES * np.outer(_IS_PLAIN, _IS_PLAIN)
 _MARK = re.compile(r"[,;:–—(),，、；：]|\s-")
 _EDGES = " \t\r\n,;:–—，、；：-*•>#"
 
@@ -47,8 +52,11 @@ def parts_of(text: str, tokens: list[Token], scores: Vector) -> Tagged:
         else _cost(text, *tokens[at - 1 :][:2])
         for at in range(1, len(tokens))
     ]
-    chosen, parts = _likeliest(np.log(roles + 1e-6), costs), []
-    for (role, _), run in groupby(range(len(tokens)), lambda at: (chosen[at], sentence[at])):
+    lengths = Counter(sentence)
+    # Each token repeats its neighbours' evidence, so a long sentence is cut less readily.
+    firmness = [min(MOST_FIRM, max(1, lengths[each] / SHORT_SENTENCE)) for each in sentence[1:]]
+    chosen, parts = _likeliest(np.log(roles + 1e-6), costs, firmness), []
+    for (role, number), run in groupby(range(len(tokens)), lambda at: (chosen[at], sentence[at])):
         places = list(run)
         start = tokens[places[0]].start
         said = text[start : tokens[places[-1]].end]
@@ -56,7 +64,7 @@ def parts_of(text: str, tokens: list[Token], scores: Vector) -> Tagged:
             odds = dict(zip(_ROLES, roles[places].mean(0).tolist(), strict=True))
             start += len(said) - len(said.lstrip(_EDGES))
             parts.append(
-                Part(start, said.strip(_EDGES), _ROLES[role], _topic(topics[places]), odds)
+                Part(start, said.strip(_EDGES), _ROLES[role], _topic(topics[places]), odds, number)
             )
     return Tagged(text, tuple(parts))
 
@@ -77,13 +85,13 @@ def _cost(text: str, before: Token, after: Token) -> float:
     return BETWEEN_WORDS if is_spaced or is_unspaced_script else IN_A_WORD
 
 
-def _likeliest(gains: Vector, costs: list[float]) -> list[int]:
+def _likeliest(gains: Vector, costs: list[float], firmness: list[float]) -> list[int]:
     """Viterbi's algorithm: a role for each token, with few changes."""
-    best, came_from, same = gains[0], [], np.arange(gains.shape[1])
-    for gain, cost in zip(gains[1:], costs, strict=True):
-        changed = best.max() - cost
-        came_from.append(np.where(best >= changed, same, best.argmax()))
-        best = np.maximum(best, changed) + gain
+    best, came_from = gains[0], []
+    for gain, cost, firm in zip(gains[1:], costs, firmness, strict=True):
+        reached = best[:, None] - cost * (_CHANGES + (firm - 1) * _PLAIN_CHANGES)
+        came_from.append(reached.argmax(0))
+        best = reached.max(0) + gain
     chosen = [int(best.argmax())]
     for step in reversed(came_from):
         chosen.append(int(step[chosen[-1]]))

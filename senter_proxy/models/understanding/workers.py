@@ -14,6 +14,12 @@ from senter_proxy.models.vectors import Vector, unit
 
 NICENESS = 5  # most of their work can wait, and the relay's cannot
 QUESTION_TOKENS, STATEMENT_TOKENS, ANSWER_TOKENS = 48, 96, 20
+MARGIN_A_LOGIT = 4  # the reader's lead of its best answer over none
+
+
+def as_asked(question: str) -> str:
+    """In the form of the questions that the reader first learned from."""
+    return f"{question[:1].upper()}{question[1:].rstrip(' ?.!')}?"
 
 
 class _Worker:

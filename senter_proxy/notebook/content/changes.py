@@ -9,8 +9,9 @@ from senter_proxy.language.text import stems
 from senter_proxy.models.vectors import Vector, unpacked
 from senter_proxy.notebook.content.items import Said
 
-NEAR = 0.3  # cosine
-TERSE = 4  # words of a change that names nothing: "make that Friday"
+NEAR = 0.35  # cosine
+TERSE, BARE = 5, 2  # words of a change that may name nothing: "make that Friday"
+FEW_WORDS = 12  # two longer sentences share some word by chance
 # A change in one of these may share no word with what it ends.
 WHOLE_TOPICS = ("name", "place", "work", "diet", "health", "style")
 _NO_SUBJECT = stems("new got get actually use like need want go going last one day year week time")
@@ -38,9 +39,15 @@ def changes_to(earlier: Said, among: Iterable[S]) -> list[S]:
 
 
 def _is_linked(change: Said, earlier: Said) -> bool:
-    follows = change.session_id == earlier.session_id and earlier.session_id is not None
-    return (
-        (change.topic == earlier.topic and change.topic in WHOLE_TOPICS)
-        or bool(change.stems & earlier.stems - _NO_SUBJECT)
-        or (follows and (len(change.stems) <= TERSE or change.moment_id == earlier.moment_id))
+    if change.topic == earlier.topic and change.topic in WHOLE_TOPICS:
+        return True
+    shared, shorter = (
+        change.stems & earlier.stems - _NO_SUBJECT,
+        min(len(change.stems), len(earlier.stems)),
     )
+    if len(shared) > (len(change.stems) > FEW_WORDS and shorter > TERSE):
+        return True
+    if change.session_id != earlier.session_id or earlier.session_id is None:
+        return False
+    is_next = earlier.moment_id in (change.follows, change.moment_id)
+    return len(change.stems) <= (TERSE if is_next else BARE)

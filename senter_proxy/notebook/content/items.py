@@ -72,6 +72,7 @@ class Said:
     session_id: int | None = None
     speaker: str | None = None
     start: int = 0  # in its moment
+    follows: int | None = None  # the person's message before that
     is_quotable: bool = True
     derived: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 

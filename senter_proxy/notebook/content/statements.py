@@ -89,6 +89,7 @@ def _seen(place: Place, rows: list[Any]) -> list[Said]:
             session_id=row.session_id,
             speaker=row.speaker,
             start=row.start,
+            follows=row.follows,
             is_quotable=bool(row.is_quotable),
         )
         for row in rows

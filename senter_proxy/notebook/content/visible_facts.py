@@ -7,6 +7,7 @@ by any process, and relies on a fact's text never changing.
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
@@ -118,7 +119,11 @@ def current_facts(db: Connection, place: Place) -> list[Fact]:
 def withdrawn_facts(db: Connection, place: Place) -> list[Fact]:
     """Wordings that were replaced or rejected, and have not been stated again."""
     seen = facts_seen(db, place)
-    gone = [fact for row, fact in seen if row.replaced_by or row.review == Review.REJECTED]
+    gone = [
+        replace(fact, text=row.cited) if row.cited else fact
+        for row, fact in seen
+        if row.replaced_by or row.review == Review.REJECTED
+    ]
     standing = {normalise(row.text) for row, _ in seen if is_in_use(row)} if gone else set()
     return [fact for fact in gone if normalise(fact.text) not in standing]
 

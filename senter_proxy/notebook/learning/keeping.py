@@ -1,9 +1,9 @@
 """Storing what was found in a message: its statements, and those of them that are facts."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from senter_proxy.language.statements import Statement
-from senter_proxy.language.tags import OTHER_TOPIC, Role
+from senter_proxy.language.tags import OTHER_TOPIC, Part, Role
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.changes import changes_to
 from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject, replace_corrected
@@ -14,7 +14,7 @@ from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows
 from senter_proxy.notebook.content.wording import our_quotation
 from senter_proxy.notebook.learning.reading import Found, Reading, is_change
 from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import sources, statements
+from senter_proxy.notebook.store.tables import moments, sources, statements
 
 _KINDS = {
     "household": "contact",
@@ -23,25 +23,36 @@ _KINDS = {
     "taste": "preference",
 }
 _ADD = Prepared.insert(statements)
+_BEFORE = Prepared(
+    select(moments.c.id)
+    .where(moments.c.session_id == bindparam("session"), moments.c.id < bindparam("moment"))
+    .where(moments.c.role == "user")
+    .order_by(moments.c.id.desc())
+    .limit(1)
+)
 
 
 def keep(db: Connection, place: Place, message: Record, reading: Reading, learns: bool) -> None:
     is_taught = reading.wishes(Role.REMEMBER)
+    where = {"owner_id": message.owner_id, "moment_id": message.moment_id}
+    follows = _BEFORE.scalar(db, session=message.session_id, moment=message.moment_id)
     for found in reading.found:
-        part = found.part
         _ADD.run(
             db,
-            owner_id=message.owner_id,
-            moment_id=message.moment_id,
-            start=part.start,
-            length=len(part.text),
-            topic=part.topic,
+            **where,
+            follows=follows,
+            start=found.start,
+            length=len(found.text),
+            topic=found.topic,
             is_quotable=found.is_quotable,
             may_be_change=found.may_be_change,
             vector=found.vector,
         )
-        if (learns or is_taught) and _is_new_fact(db, place, message, found):
-            _add(db, place, message, found, "taught" if is_taught else LEARNED)
+        for part in found.lasting if learns or is_taught else ():
+            if _is_new(db, place, message, part) and _matters(
+                db, place, message, found, part, follows
+            ):
+                _add(db, place, message, found, part, "taught" if is_taught else LEARNED)
     quoted = our_quotation(message.reply or "")
     if quoted and reading.objects and message.occasion != Occasion.AGAIN:
         quoting = select(sources.c.from_moment).filter_by(moment_id=message.parent_id)
@@ -49,10 +60,8 @@ def keep(db: Connection, place: Place, message: Record, reading: Reading, learns
         reject(db, place, [(quoted.rstrip("."), source or message.parent_id)], message.time)
 
 
-def _is_new_fact(db: Connection, place: Place, message: Record, found: Found) -> bool:
-    if not found.may_be_fact:
-        return False
-    words = normalise(found.part.text)
+def _is_new(db: Connection, place: Place, message: Record, part: Part) -> bool:
+    words = normalise(part.text)
     for row in fact_rows(db, place):
         # Reading a message again must not undo an edit or a rejection.
         is_decided = row.created_at >= message.time and not is_in_use(row)
@@ -60,11 +69,17 @@ def _is_new_fact(db: Connection, place: Place, message: Record, found: Found) ->
             known = normalise(row.cited or row.text)
             if known == words or (row.moment_id == message.moment_id and _nested(known, words)):
                 return False
-    if not is_change(found.part) or found.part.topic != OTHER_TOPIC:
+    return True
+
+
+def _matters(
+    db: Connection, place: Place, message: Record, found: Found, part: Part, follows: int | None
+) -> bool:
+    """ "Make that Friday" lasts only if what it changes does."""
+    if not is_change(part) or part.topic != OTHER_TOPIC:
         return True
-    # "Make that Friday" lasts only if what it changes does.
-    where = {"moment_id": message.moment_id, "session_id": message.session_id}
-    said = Said(text=words, time=message.time, is_change=True, vector=found.vector, **where)
+    where = {"moment_id": message.moment_id, "session_id": message.session_id, "follows": follows}
+    said = Said(text=part.text, time=message.time, is_change=True, vector=found.vector, **where)
     return any(changes_to(fact, [said]) for fact in current_facts(db, place))
 
 
@@ -72,8 +87,9 @@ def _nested(one: str, other: str) -> bool:
     return one in other or other in one
 
 
-def _add(db: Connection, place: Place, message: Record, found: Found, origin: str) -> None:
-    part = found.part
+def _add(
+    db: Connection, place: Place, message: Record, found: Found, part: Part, origin: str
+) -> None:
     fact = Statement(part.text.rstrip(".。"), _KINDS.get(part.topic, "note"))
     known = {"topic": part.topic, "is_change": is_change(part), "vector": found.vector}
     fact_id = add_fact(

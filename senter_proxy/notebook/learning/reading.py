@@ -1,46 +1,59 @@
 """What the tagger's parts of a message amount to. The thresholds are odds."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from senter_proxy.language import lexicon
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import LONGEST_FACT
-from senter_proxy.language.tags import OWN, Part, Role, Tagged
+from senter_proxy.language.tags import OWN, TOPICS, Part, Role, Tagged
 from senter_proxy.language.text import excerpt, is_question, sentences
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed
 from senter_proxy.notebook.content.wording import GONE
 
-MAY_BE_OWN, SURELY_OWN = 0.4, 0.75
+MAY_BE_OWN = 0.4
+MAY_BE_BORROWED = 0.3  # pasted or supposed
 LASTS = 0.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
 IS_WISH, MAY_OBJECT = 0.7, 0.3
 SHORT_ANSWER = 5  # words
+TERSE, NARRATIVE = 80, 200  # characters of a message
 
 
 @dataclass(frozen=True)
 class Found:
-    """One of the person's own statements."""
+    """One of the person's own statements: a sentence, less any question or quotation in it."""
 
-    part: Part
+    start: int
+    text: str
+    parts: list[Part]
     vector: bytes
     asked: str | None  # the assistant's question, without which it says nothing
+    may_be_change: bool
 
     @property
-    def is_whole(self) -> bool:
-        return MASK not in self.part.text and GONE not in self.part.text
+    def topic(self) -> str:
+        return min((part.topic for part in self.parts), key=TOPICS.index)
 
     @property
     def is_quotable(self) -> bool:
-        return self.is_whole and not self.asked and self.part.is_among(*OWN) >= SURELY_OWN
+        borrowed = max(part.is_among(Role.PASTED, Role.SUPPOSED) for part in self.parts)
+        return _is_whole(self.text) and not self.asked and borrowed < MAY_BE_BORROWED
 
     @property
-    def may_be_change(self) -> bool:
-        return self.part.is_among(Role.CHANGE, Role.WRONG) >= MAY_BE_CHANGE
+    def lasting(self) -> list[Part]:
+        """Each run of its parts that last, as one part."""
+        runs = (list(run) for does_last, run in groupby(self.parts, lasts) if does_last)
+        joined = (self._joined(run) for run in runs)
+        return [each for each in joined if _is_whole(each.text) and len(each.text) <= LONGEST_FACT]
 
-    @property
-    def may_be_fact(self) -> bool:
-        return self.is_whole and len(self.part.text) <= LONGEST_FACT and lasts(self.part)
+    def _joined(self, run: list[Part]) -> Part:
+        text = self.text[run[0].start - self.start : run[-1].end - self.start]
+        topic = min((part.topic for part in run), key=TOPICS.index)
+        weightiest = max(run, key=lambda part: part.odds[Role.CHANGE])
+        return replace(weightiest, start=run[0].start, text=text, topic=topic)
 
 
 @dataclass(frozen=True)
@@ -72,18 +85,34 @@ def off_the_record(tagged: Tagged) -> bool:
 async def read_message(models: Understanding, text: str, reply: str, background: bool) -> Reading:
     tagged, found = await models.tag(text, reply, background), []
     question = next((each for each in sentences(reply[-400:])[-1:] if is_question(each)), None)
-    for at, part in enumerate(tagged.parts):
-        is_own = part.is_among(*OWN) >= MAY_BE_OWN
-        if is_own or part.is_among(Role.CHANGE, Role.WRONG) >= MAY_BE_CHANGE:
-            is_answer = question and at < 2 and _needs_its_question(part)
-            asked = excerpt(question, 150) if question and is_answer else None
-            meant = f"{asked} {part.text}" if asked else part.text
-            vector = await models.embed(meant, background, like=text)
-            found.append(Found(part, packed(vector), asked))
+    least = MAY_BE_CHANGE if len(text) <= TERSE else IS_CHANGE
+    for parts in _statements(tagged, least):
+        said = tagged.spanning(parts)
+        is_answer = not found and parts[0].sentence < 2 and _needs_its_question(said)
+        asked = excerpt(question, 150) if question and is_answer else None
+        vector = await models.embed(f"{asked} {said}" if asked else said, background, like=text)
+        changes = any(part.is_among(Role.CHANGE, Role.WRONG) >= least for part in parts)
+        found.append(Found(parts[0].start, said, parts, packed(vector), asked, changes))
     return Reading(tagged, found)
 
 
-def _needs_its_question(part: Part) -> bool:
-    words = part.text.split()
-    is_short = len(words) <= SHORT_ANSWER and len(part.text) <= 8 * SHORT_ANSWER
+def _statements(tagged: Tagged, least_change: float) -> Iterator[list[Part]]:
+    def is_own(part: Part) -> bool:
+        changes = part.is_among(Role.CHANGE, Role.WRONG) >= least_change
+        # In a long account, a remark that says nothing of the person may yet be asked about.
+        is_remark = part.role is Role.REQUEST and not is_question(part.text)
+        is_remark &= len(tagged.text) >= NARRATIVE and part.odds[Role.PASTED] < MAY_BE_BORROWED
+        return changes or is_remark or part.is_among(*OWN) >= MAY_BE_OWN
+
+    runs = groupby(tagged.parts, lambda part: (is_own(part), part.sentence))
+    return (list(run) for (own, _), run in runs if own)
+
+
+def _is_whole(text: str) -> bool:
+    return MASK not in text and GONE not in text
+
+
+def _needs_its_question(said: str) -> bool:
+    words = said.split()
+    is_short = len(words) <= SHORT_ANSWER and len(said) <= 8 * SHORT_ANSWER
     return is_short and not any(map(lexicon.FIRST_PERSON_WORD.fullmatch, words))

@@ -240,6 +240,7 @@ statements = _table(
     "statements",
     _owner(),
     _reference("moment_id", "moments"),
+    _reference("follows", "moments", nullable=True),  # the person's message before its own
     _required("start", Integer),
     _required("length", Integer),
     _required("topic", Text),

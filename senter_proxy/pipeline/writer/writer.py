@@ -164,7 +164,7 @@ class Writer:
                 self._on_report(report, policy.logs)
 
     async def _batch_for(self, rest: Resting, target: Target, policy: Policy) -> Batch | None:
-        store, withheld = self._notebook.store, withheld_from(target, policy)
+        store, withheld = self._notebook.store, withheld_from(target.name, policy)
         material = await store.read(material_for, rest)
         if not (messages := material.messages):
             return None

@@ -26,6 +26,7 @@ class NotebookAccess:
 
     async def read(self, work: Callable[[NotebookAdmin], T]) -> T:
         await self._notebook.written()
+        await self._notebook.learned()
         location = self._location()
         return await asyncio.get_running_loop().run_in_executor(
             self._threads, lambda: work(self._opened(location))

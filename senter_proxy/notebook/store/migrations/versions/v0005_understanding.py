@@ -18,6 +18,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
 TABLES: dict[str, dict[str, Any]] = {
     "unread": {"occasion": sa.Text, "is_foreign": sa.Boolean},
     "statements": {
+        "follows": ID,
         "start": sa.Integer,
         "length": sa.Integer,
         "topic": sa.Text,
@@ -49,7 +50,7 @@ def upgrade() -> None:
         op.create_table(
             table,
             sa.Column("id", ID, primary_key=True),
-            *(sa.Column(name, kind, nullable=False) for name, kind in named.items()),
+            *(sa.Column(name, kind, nullable=name == "follows") for name, kind in named.items()),
             sqlite_autoincrement=True,
         )
     for name, (table, *indexed) in INDEXES.items():

@@ -8,7 +8,7 @@ import { actionsFor, marks, sayButtons } from "./review.js";
 
 const KINDS = ["note", "preference", "contact"].map((kind) => [kind, titled(kind)]);
 const LONGEST = 300;
-const ORIGINS = { upstream: "Saved by the upstream" };
+const ORIGINS = { written: "Kept by the writer", upstream: "Saved by the upstream" };
 
 const textField = (label, more) => h("input.grow",
   { "aria-label": label, required: true, maxLength: LONGEST, dir: "auto", ...more });
