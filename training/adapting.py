@@ -1,4 +1,4 @@
-"""Trains a low-rank adapter on a BERT or RoBERTa model, in the form that the proxy's conversion reads."""
+"""Trains a low-rank adapter on a published model, in the form that the conversion reads."""
 
 import json
 import random

@@ -83,7 +83,7 @@ def off_the_record(tagged: Tagged) -> bool:
 
 
 async def read_message(models: Understanding, text: str, reply: str, background: bool) -> Reading:
-    tagged, found = await models.tag(text, reply, background), []
+    tagged, found = await models.tag(text, reply, background), list[Found]()
     question = next((each for each in sentences(reply[-400:])[-1:] if is_question(each)), None)
     least = MAY_BE_CHANGE if len(text) <= TERSE else IS_CHANGE
     for parts in _statements(tagged, least):

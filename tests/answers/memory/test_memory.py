@@ -12,7 +12,7 @@ from tests.support.proxy import dialogue, system, user
 
 
 @pytest.fixture(autouse=True)
-def terse_upstream(upstream, proxy):
+def terse_upstream(upstream, proxy, reader):
     upstream.script = "Noted."
 
 
