@@ -107,18 +107,17 @@ def convert(source: str, recipe: Recipe, folder: Path) -> None:
     shutil.copy(model_file(source, recipe.vocabulary), folder / recipe.vocabulary)
     with safe_open(model_file(source, "model.safetensors"), "numpy") as stored:
         for name in recipe.networks:
-            trained = np.load(ADAPTERS / f"{name}.npz") if recipe.is_adapted else {}
+            trained = np.load(ADAPTERS / f"{name}.npz")
             adapter = {key: trained[key].astype(np.float32) for key in trained}
             graph = _Graph(stored, config, adapter)
             onnx.save(graph.model(), folder / f"{name}.onnx")
-            head = "head" if adapter else "qa_outputs"
             skipped = 2 if config["model_type"] == "roberta" else 0  # they stand for padding
             np.savez(
                 folder / f"{name}.npz",
                 places=graph.weight("embeddings.position_embeddings.weight")[skipped:],
                 sides=graph.weight("embeddings.token_type_embeddings.weight"),
-                head=graph.weight(f"{head}.weight"),
-                bias=graph.weight(f"{head}.bias"),
+                head=graph.weight("head.weight"),
+                bias=graph.weight("head.bias"),
             )
         words, count = graph.rows("embeddings.word_embeddings.weight"), config["vocab_size"]
         with (folder / "words").open("wb") as copy:

@@ -17,8 +17,7 @@ class Recipe:
     base: str
     shape: tuple[int, int]  # layers and tokens, by which a wrong model is known
     vocabulary: str
-    networks: tuple[str, ...]
-    is_adapted: bool = True  # each network has an adapter of its name
+    networks: tuple[str, ...]  # each has an adapter of its name
 
 
 # By their settings under `senter`.
@@ -32,7 +31,7 @@ RECIPES = {
         PIECES,
         ("multilingual", "bridge"),
     ),
-    "reader": Recipe("deepset/tinyroberta-squad2", (6, 50_265), WORDS, ("reader",), False),
+    "reader": Recipe("deepset/tinyroberta-squad2", (6, 50_265), WORDS, ("reader",)),
 }
 
 
@@ -40,7 +39,7 @@ RECIPES = {
 def converted_folder(name: str, source: str) -> Path:
     """Its name changes with the source and with our adapters."""
     recipe, mark = RECIPES[name], zlib.crc32(f"{LAYOUT} {source}".encode())
-    for network in recipe.networks * recipe.is_adapted:
+    for network in recipe.networks:
         mark = zlib.crc32((ADAPTERS / f"{network}.npz").read_bytes(), mark)
     caches = os.environ.get("HF_HOME") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     return Path(caches).expanduser() / "senter-proxy" / f"{name}-{mark:08x}"

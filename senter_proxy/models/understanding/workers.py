@@ -73,7 +73,7 @@ class Multilingual(_Tagging):
 class Reader(_Worker):
     def read(self, question: str, statement: str) -> tuple[str, float]:
         """The words that answer it, and by how much they are likelier than no answer."""
-        ids, second = self._paired(question, statement)
+        ids, second = self._paired(as_asked(question), statement)
         scores, tokens = self._networks[0].scores(ids, second), self._vocabulary.tokens(statement)
         starts, ends = scores[second:-1].T
         lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
