@@ -89,26 +89,47 @@ def multilingual(given):
     return train_tagger(RECIPES["multilingual"], others, [english], epochs=5, frozen_layers=3)
 
 
-def reranker(given):
+def pairs_to_learn(folder, scale):
+    return thinned([each for each in pairs(folder) if not each.is_for_checking], scale)
+
+
+def train_judge(known, in_order, strays, epochs):
+    """Each epoch also has that share of pairs made at random, which do not fit."""
     recipe, chance = RECIPES["tagger"], random.Random(0)
     vocabulary, model = vocabulary_of(recipe), Adapted(recipe.base, 1)
-    known = thinned([each for each in pairs() if not each.is_for_checking], given.scale)
     # It starts from what the published model has learned of relevance.
     published = model.fixed["classifier.weight"] @ model.fixed["pooler.dense.weight"]
     model.learned["head.weight"].data = published / published.norm() * 0.4
 
-    def row(question, statement, answers):
-        return vocabulary.pair(*map(vocabulary.tokens, (question, statement))), float(answers)
+    def row(other, statement, fits):
+        return vocabulary.pair(*map(vocabulary.tokens, in_order(other, statement))), float(fits)
 
     def epoch():
-        strays = [(each.question, chance.choice(known).statement, False) for each in known[::12]]
-        return [row(*each) for each in (*known, *strays)]
+        some = chance.sample(known, int(len(known) * strays))
+        mixed = [(each.other, chance.choice(known).statement, False) for each in some]
+        return [row(*each) for each in (*known, *mixed)]
 
     def loss(scores, targets):
         return functional.binary_cross_entropy_with_logits(scores[:, 0, 0], torch.tensor(targets))
 
-    model.fit(epoch, loss, epochs=4, rate=1e-3)
+    model.fit(epoch, loss, epochs, rate=1e-3)
     return model
+
+
+def reranker(given):
+    model = train_judge(
+        pairs_to_learn("recall", given.scale), lambda *both: both, strays=1 / 12, epochs=4
+    )
+    # Halfway back to the published model, which is better on long and formal sentences.
+    for name, value in model.learned.items():
+        value.data *= 0.5 if name.endswith(".up") else 1
+    return model
+
+
+def changes(given):
+    return train_judge(
+        pairs_to_learn("changes", given.scale), lambda *both: both[::-1], strays=0.3, epochs=3
+    )
 
 
 def reader(given):
@@ -118,11 +139,11 @@ def reader(given):
     for part in ("weight", "bias"):
         model.learned[f"head.{part}"].data = model.fixed[f"qa_outputs.{part}"].clone()
     rows = []
-    for each in thinned([each for each in pairs() if not each.is_for_checking], given.scale):
+    for each in pairs_to_learn("recall", given.scale):
         ids, second = vocabulary.pair(
-            *map(vocabulary.tokens, (as_asked(each.question), each.statement))
+            *map(vocabulary.tokens, (as_asked(each.other), each.statement))
         )
-        rows.append(((ids, second), (second, len(ids) - 1, float(each.answers))))
+        rows.append(((ids, second), (second, len(ids) - 1, float(each.fits))))
 
     def loss(scores, targets):
         found = (
@@ -162,7 +183,8 @@ def bridge(given):
 
 
 def main():
-    trainers = {each.__name__: each for each in (tagger, reranker, reader, multilingual, bridge)}
+    networks = (tagger, reranker, changes, reader, multilingual, bridge)
+    trainers = {each.__name__: each for each in networks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")
     parser.add_argument("networks", nargs="*", default=list(trainers))

@@ -20,6 +20,9 @@ _NAMED = re.compile(
     )\b""",
     re.I | re.VERBOSE,
 )
+COUNTED_FROM_TODAY = re.compile(
+    r"\b(today|tonight|tomorrow|yesterday|(this|next|last) (week(end)?|month|\w+day))\b", re.I
+)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,6 @@ def _any_word(*words: str) -> re.Pattern[str]:
 # Speaking of oneself
 
 FIRST_PERSON = _any_word(*_FIRST_PERSON, "mine")
-FIRST_PERSON_IN_LOWER_CASE = re.compile(rf"\b{_either(*_FIRST_PERSON)}\b")
 FIRST_PERSON_PRONOUN = _any_word(*_SUBJECTS, *_OBJECTS)
 FIRST_PERSON_POSSESSIVE = _any_word(*_POSSESSIVES)
 FIRST_PERSON_OR_US = _any_word(*_FIRST_PERSON, "us")
@@ -39,6 +38,9 @@ FIRST_PERSON_WORD = re.compile(
 )
 DESCRIBES_ONESELF = _any_word(*_POSSESSIVES, "i am", "i.m", "i have", "i.ve")
 OPENS_A_STATEMENT = re.compile(rf"(?i:{_either(*_SUBJECTS, *_POSSESSIVES, 'the')})\b|[A-Z]")
+SECOND_STATEMENT = re.compile(
+    rf"\b(?:and|but) (?={_either(*_SUBJECTS, *_POSSESSIVES, 'im')}\b)", re.I
+)
 # As the person, a reply or a summary names them. Stored marks of forgotten text depend on it.
 NAMES_THE_PERSON = _any_word("i", "my", "me", "you", "your", "user")
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from senter_proxy.language import lexicon
 from senter_proxy.language.dates import MONTHS, WEEKDAYS
-from senter_proxy.language.text import WORD, content_words, normalise, stems
+from senter_proxy.language.text import WORD, content_words, is_question, normalise, stems
 
 LONGEST_FACT = 300
+TERSE = 3  # words, less the commonest
 
 _DEFINES = re.compile(
     r"(?:that )?(?:my|our|the) (?:new )?(?P<thing>[^,.;:?]+?)(?: is| are| ?[=:]) ?(?:now )?"
@@ -59,6 +60,19 @@ def gives_a_figure(statement: str) -> bool:
     return bool(defined and "0" in _shape(defined["value"]))
 
 
+def may_amend(message: str) -> bool:
+    """ "Make that Friday" and "try 100" read like requests, yet they change what came before."""
+    return len(stems(message)) <= TERSE and not is_question(message) and holds_a_figure(message)
+
+
+def holds_a_figure(text: str) -> bool:
+    return any(map(_is_figure, WORD.findall(text)))
+
+
+def _is_figure(word: str) -> bool:
+    return word.lower() in _DATES or any(map(str.isdigit, word))
+
+
 def _defined(statement: str) -> re.Match[str] | None:
     return _DEFINES.match(lexicon.BEFORE_A_STATEMENT.sub("", statement, count=1))
 
@@ -73,7 +87,7 @@ def _shape(value: str) -> list[str]:
     words = [word for word in WORD.findall(value) if stems(word) and word.lower() != "number"]
 
     def blanked(word: str) -> str:
-        if word.lower() in _DATES or any(map(str.isdigit, word)):
+        if _is_figure(word):
             return "0"
         return "X" if word[0].isupper() else "x" if len(words) == 1 else word
 

@@ -149,12 +149,8 @@ class Notebook:
         except TimeoutError:
             return False
 
-    async def understood(
-        self, history: History, place: Place, patience: float = READ_WAIT_S
-    ) -> None:
-        """Wait briefly for the tagger to read what that owner has said."""
-        if self.upkeep.learner and place.owner_id is not None:
-            await self.upkeep.learner.understood(history.owner_key, place.owner_id, patience)
+    async def understood(self, history: History, patience: float = READ_WAIT_S) -> bool:
+        return await self.upkeep.understood(history.owner_key, patience)
 
     async def learned(self) -> None:
         """The same for all owners."""

@@ -35,6 +35,7 @@ from senter_proxy.turn import Json, Message
 
 PLACING_S = 2.0  # a store that is locked must not hold a request for long
 PATIENCE_S = 3.0
+READING_S = 60.0
 ABANDONED_S = 600.0  # after which another replica's order is taken over
 KEPT_DIGESTS = 64
 
@@ -77,9 +78,11 @@ class Orders:
         store: Callable[[], Database],
         in_turn: Callable[[str], Awaitable[bool]],
         on_change: Callable[[], Awaitable[None]],
+        understood: Callable[[str, float], Awaitable[bool]],
     ) -> None:
         """`in_turn` waits for what an owner has said so far, and is false if the store fails."""
         self._store, self._in_turn, self._on_change = store, in_turn, on_change
+        self._understood = understood
         self._replica = digest(socket.gethostname(), str(home))[:12]
         self._running: dict[int, _Running] = {}
         self._placing = 0
@@ -143,6 +146,8 @@ class Orders:
                 return
             if earlier:
                 await asyncio.wait(earlier)
+            if order.is_late:  # what it names may not have become a fact yet
+                await self._understood(history.owner_key, READING_S)
             store = self._store()
             done = await store.job(partial(_carry_out, store, row_id, order, history))
             self._running[row_id].outcome.extend([done] if done else [])

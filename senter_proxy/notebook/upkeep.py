@@ -44,7 +44,9 @@ class Upkeep:
         self.queue = WriteQueue(
             self.store, self.after_writing, partial(self.problems.failed, "write")
         )
-        self.orders = Orders(home, self.store, self.queue.drained, self.notice_changes)
+        self.orders = Orders(
+            home, self.store, self.queue.drained, self.notice_changes, self.understood
+        )
         self._models, self._indexed, self._clock = models, indexed, clock
         self._load = LoadMeter(lambda: self.queue.added)
         self._tried_to_open = asyncio.Event()
@@ -109,6 +111,10 @@ class Upkeep:
         while self.learner and not self.problems.first and await self.learner.backlog():
             self.learner.hurry()
             await asyncio.sleep(0.005)
+
+    async def understood(self, owner_key: str, patience: float) -> bool:
+        """False if, after that long, the tagger is still reading what the owner has said."""
+        return self.learner is None or await self.learner.understood(owner_key, patience)
 
     def after_writing(self, done: list[Recorded]) -> None:
         self.problems.succeeded("write")

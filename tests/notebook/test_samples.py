@@ -51,7 +51,7 @@ def assert_whole(db, sample, settings, stored=True):
         return search(db, Place(1, apart=False, sees_all=True), Query(words, THEN), {})[0].text
 
     assert best("cafe marquees") == FAIR[-1]
-    assert best("boathouse").startswith("Week of")
+    assert "paint the boathouse green" in best("boathouse")
     assert Marks.of(db, 1).cut_statements("My locker number is 214") == GONE
     going_on = history_of(settings, [*FAIR, REPLY, "And the bunting?"])
     place = locate(db, going_on)
@@ -103,7 +103,8 @@ def test_an_upgraded_store_is_laid_out_like_a_new_one(tmp_path):
     def layout(path):
         with closing(Database(path)) as store, store.reading() as db:
             rows = db.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql <> ''").all()
-        return {name: sql for name, sql in rows if name != "alembic_version"}
+        # An added column is written on the line of the one before it.
+        return {name: sql.split() for name, sql in rows if name != "alembic_version"}
 
     (tmp_path / "old.db").write_bytes(gzip.decompress((HERE / "0002.db.gz").read_bytes()))
     assert layout(tmp_path / "old.db") == layout(tmp_path / "new.db")

@@ -10,11 +10,13 @@ import pytest
 
 from senter_proxy.answers.plugins.places import TABLE as PLACES
 from senter_proxy.models import heads, sketch
+from senter_proxy.models.understanding import hints
 from tests.support.scripts import ROOT, output, run
 
 COVERED = {
     "training/build_data.py",  # makes the `data` fixture
     "benchmarks/contenders.py",  # overhead.py starts it, as the upstream and as the bare relay
+    "training/train_adapters.py",  # not run: it needs torch, a download of some gigabytes
 }
 NUMBER = r"-?\d[\d.,]*"
 
@@ -94,6 +96,14 @@ def test_trained_heads_load_and_know_their_rows(script, data, tmp_path, monkeypa
     words = "tell me the hour over in lyon"
     odds = built.intent_sketch.probabilities(words, sketch.sketch(words))
     assert max(odds, key=odds.get) == "time"
+
+
+@runs("training/train_hints.py")
+def test_trained_hints_have_the_shipped_form_and_tell_languages_apart(script, data, tmp_path):
+    printed = script(data, "--scale", 0.1, "--out", tmp_path / "hints.npz")
+    assert float(re.search(r"foreign +found ([\d.]+)", printed)[1]) > 0.8
+    with np.load(tmp_path / "hints.npz") as built, np.load(hints.WEIGHTS) as shipped:
+        assert {name: built[name].shape for name in built} == {n: shipped[n].shape for n in shipped}
 
 
 @runs("training/train_sketch.py")

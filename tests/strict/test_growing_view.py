@@ -173,7 +173,7 @@ async def test_a_forgotten_fact_is_sent_no_more_and_the_conversation_goes_on(beh
 async def test_a_forgotten_fact_leaves_a_hidden_round_too(behind):
     stage = await behind("openai-chat")
     await stage.teach()
-    stage.configure(upstream={"tools": True})
+    stage.configure(upstream={"tools": True}, notebook={"profile_tokens": 0})
     stage.provider.script = searcher
     client = stage.client()
     _, searched = await stage.attempts(client.say("Dig a pond"))

@@ -1,17 +1,20 @@
 """Reasons not to quote a statement that does answer the question."""
 
+import re
+
 from sqlalchemy import Connection
 
 from senter_proxy.answers.answer import Question
+from senter_proxy.answers.memory.outdating import may_be_outdated
 from senter_proxy.language import lexicon
-from senter_proxy.language.dates import period_named
+from senter_proxy.language.dates import COUNTED_FROM_TODAY, period_named
+from senter_proxy.language.statements import holds_a_figure, may_amend, subject_asked, subject_of
 from senter_proxy.language.text import is_question, normalise, sentences, stems
 from senter_proxy.language.values import values_in
-from senter_proxy.notebook.content.changes import changes_to
 from senter_proxy.notebook.content.items import Said
 from senter_proxy.notebook.content.outcomes import said_from
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.notebook.content.statements import changes_since
+from senter_proxy.notebook.content.statements import changes_since, newest_statements
 from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import our_quotation
 from senter_proxy.notebook.learning.waiting import latest_unread
@@ -23,26 +26,28 @@ READ = 4000  # characters of a message
 MOST_COMPARED = 4
 ANSWERS_TOO = 0.5  # the reranker's odds
 
+_ASKS_WHEN = re.compile(r"\b(when|whens|day|date|time)\b", re.I)
+
 
 async def any_about(question: Question, place: Place, said: Said, unstored: list[Said]) -> bool:
     notebook, turn = question.notebook, question.turn
     period = period_named(turn.words, question.history.time)
     if (period and said.time not in period) or _may_be_anothers(question, place, said):
         return True
-    if _may_mean_something_else(question, place, said) or changes_to(said, unstored):
+    if _may_mean_something_else(question, place, said) or _is_narrower(turn.words, said):
+        return True
+    if _ASKS_WHEN.search(turn.words) and COUNTED_FROM_TODAY.search(said.text):
         return True
     if any(
         normalise(our_quotation(m.words) or "") == normalise(said.text)
         for m in turn.history[-RECENT:]
     ):
         return True  # they have had this answer, and ask again
-    later: list[str] | None = []
-    if place.owner_id:
-        later = await notebook.store.read(_replies_unless_changed, place, said)
-    if later is None:
+    since = await notebook.store.read(_since, place, said) if place.owner_id else ([], [])
+    if since is None or await may_be_outdated(notebook.models, said, [*unstored, *since[0]]):
         return True
     beside = [turn.instructions, *(m.as_record for m in turn.history[-RECENT:] if m.role != "user")]
-    others = _other_values(turn.words, said, [*later, *beside])
+    others = _other_values(turn.words, said, [*since[1], *beside])
     return bool(others) and max(await notebook.models.rerank(turn.words, others)) >= ANSWERS_TOO
 
 
@@ -69,18 +74,26 @@ def _may_mean_something_else(question: Question, place: Place, said: Said) -> bo
     return has_material or is_vague or (is_subject_here and not is_personal)
 
 
-def _replies_unless_changed(db: Connection, place: Place, said: Said) -> list[str] | None:
-    """What the assistant said after it. None if the person may have changed it since."""
+def _is_narrower(words: str, said: Said) -> bool:
+    """A work phone may not be what they mean by their phone."""
+    asked, given = set(subject_asked(words).split()), set(subject_of(said.text).split())
+    return bool(asked) and asked < given
+
+
+def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[str]] | None:
+    """The person's statements, and the replies to this one. None if it cannot be judged."""
     assert place.owner_id is not None
     if (latest_unread(db, place.owner_id) or 0) >= said.time:
         return None
-    changes = [*changes_since(db, place, said.moment_id or 0), *current_facts(db, place)]
-    others = (each for each in changes if normalise(each.text) != normalise(said.text))
-    if changes_to(said, others):
+    after = []
+    if said.session_id and said.moment_id:
+        after = said_from(db, said.session_id, said.moment_id)
+    own = [text for role, text in after if role == "user"]
+    if holds_a_figure(said.text) and any(map(may_amend, own[1:2])):
         return None
-    if not (said.session_id and said.moment_id):
-        return []
-    return [text for role, text in said_from(db, said.session_id, said.moment_id) if role != "user"]
+    changes = changes_since(db, place, said.moment_id or 0)
+    stated = [*newest_statements(db, place), *current_facts(db, place), *changes]
+    return stated, [text for role, text in after if role != "user"]
 
 
 def _other_values(words: str, said: Said, texts: list[str]) -> list[str]:

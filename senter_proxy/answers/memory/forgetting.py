@@ -98,10 +98,12 @@ async def _answer(
         return Answer(WAITING if is_plainly_ours else "", carry_out)
     try:
         place = await notebook.locate_surely(history)
-        await notebook.understood(history, place, READ_WAIT_S)
+        is_read = await notebook.understood(history, READ_WAIT_S)
         meant = await notebook.store.read(meant_by, place, order.forget, order.naming)
     except Unavailable:
         return untold(FAILING) if notebook.problem or notebook.database else None
+    if is_late := not (is_read or meant.fitting) and is_plainly_ours:
+        return Answer(WAITING, carry_out)
     is_open = not meant.is_certain and len(meant.fitting) < 2
     if by_meaning and is_open and (wanted := await _wanted(question, place, order)):
         order = order.model_copy(update={"wanted": wanted})

@@ -26,8 +26,9 @@ CANDIDATES = 8
 SEARCHED = 30  # passages
 MOST_UNSTORED = 6  # messages of the request's own
 RELATED = 0.2  # cosine
-CHOSEN, RIVAL = 0.8, 0.3  # the reranker's odds
-READ_SURELY = 0.0  # the reader's margin over "no answer"
+CHOSEN, RIVAL = 0.4, 0.4  # the reranker's odds
+READ, MAY_BE_READ = 0.6, 0.35  # the reader's
+BOTH = 0.65  # their product
 
 
 @dataclass(frozen=True)
@@ -138,12 +139,12 @@ async def _choose(question: Question, near: list[Near], is_defined: bool) -> Nea
         return None
     if is_defined and not rivals:
         return best
-    found, margin = await models.read(words, best.text)
-    if margin < READ_SURELY:
+    found, is_there = await models.read(words, best.text)
+    if not is_defined and (is_there < READ or is_there * max(odds) < BOTH):
         return None
     for rival in (each for each in rivals if normalise(found) not in normalise(each.text)):
         is_later = rival.said.order > best.said.order
-        if (await models.read(words, rival.text))[1] >= READ_SURELY - 3 * is_later:
+        if (await models.read(words, rival.text))[1] >= (MAY_BE_READ if is_later else READ):
             return None
     return best
 

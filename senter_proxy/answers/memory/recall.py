@@ -28,6 +28,7 @@ _ABOUT_ME = re.compile(
     r"(\w+ )?what ((facts )?do you (know|remember) about me|have i told you about (me"
     r"|myself))( please)?"
 )
+_OF_ME = re.compile(r"\b(i|me|my|myself)\b", re.I)
 _DECIDED = re.compile(
     r"\w+ (?:\w+ ){0,3}did (?:i|we) (?:decide|agree|settle) (?:on|about|for|to|upon)? ?(.+)"
 )
@@ -35,12 +36,14 @@ _DECIDED = re.compile(
 
 async def answer(question: Question) -> Answer | None:
     notebook, history, words = question.notebook, question.history, question.turn.words
-    lists_facts = _ABOUT_ME.fullmatch(normalise(words)) or _only(question, Role.LIST_FACTS)
+    lists_facts = _ABOUT_ME.fullmatch(normalise(words)) or (
+        _only(question, Role.LIST_FACTS) and _OF_ME.search(words)
+    )
     if notebook.problem or not await notebook.written(history.owner_key):
         return None
     try:
         place = await notebook.locate_surely(history)
-        await notebook.understood(history, place)
+        await notebook.understood(history)
         if lists_facts:
             return await _list_facts(question, place)
         quote = await quoting.quotation(question, place, _only(question, Role.LOOK_UP))

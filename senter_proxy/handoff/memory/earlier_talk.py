@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.screening import LEFT_OUT, is_asked_for, is_secret, without
 from senter_proxy.language import lexicon
+from senter_proxy.language.statements import may_amend
 from senter_proxy.language.text import is_question, sentences, stems
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.vectors import Vector
@@ -63,7 +64,7 @@ def earlier_talk(
 
     told = {p: own_in(p) for p in spoken if p.origin == Origin.PERSON}
     chosen = _relevant(
-        [p for p in spoken if told.get(p, True) or _is_material(p, unread, depth)],
+        [p for p in spoken if told.get(p, True) or _may_matter(p, unread, depth)],
         told,
         query,
         depth,
@@ -122,9 +123,10 @@ def _relevant(
     return sorted(related, key=lambda p: -p.score * (1 if p.origin == Origin.PERSON else 0.6))
 
 
-def _is_material(passage: Passage, unread: set[int], depth: Depth) -> bool:
+def _may_matter(passage: Passage, unread: set[int], depth: Depth) -> bool:
     """A question may be about something that was pasted, but an earlier question tells nothing."""
-    return depth is Depth.PAST and len(passage.text) > SHORT and passage.moment_id not in unread
+    is_material = depth is Depth.PAST and len(passage.text) > SHORT
+    return (is_material or may_amend(passage.text)) and passage.moment_id not in unread
 
 
 def _unread_statements(passage: Passage) -> list[Said]:

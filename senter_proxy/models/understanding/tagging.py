@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.tags import OTHER_TOPIC, TOPICS, WISHES, Part, Role, Tagged
 from senter_proxy.language.text import SENTENCE_END
 from senter_proxy.models.understanding.vocabulary import Token, Vocabulary
@@ -22,6 +23,7 @@ SHORT_SENTENCE, MOST_FIRM = 8, 5  # tokens, and how many times those costs a lon
 TOPIC_SHARE = 0.3
 
 _ROLES = list(Role)
+_LASTING = [_ROLES.index(role) for role in (Role.LASTING, Role.CHANGE)]
 _CHANGES = 1 - np.eye(len(_ROLES))
 _IS_PLAIN = np.array([role not in (*WISHES, Role.TO_FORGET) for role in _ROLES])
 _PLAIN_CHANGES = _CHANGES * np.outer(_IS_PLAIN, _IS_PLAIN)
@@ -56,7 +58,11 @@ def parts_of(text: str, tokens: list[Token], scores: Vector) -> Tagged:
     # Each token repeats its neighbours' evidence, so a long sentence is cut less readily.
     firmness = [min(MOST_FIRM, max(1, lengths[each] / SHORT_SENTENCE)) for each in sentence[1:]]
     chosen, parts = _likeliest(np.log(roles + 1e-6), costs, firmness), []
-    for (role, number), run in groupby(range(len(tokens)), lambda at: (chosen[at], sentence[at])):
+    joints = [each.start() for each in lexicon.SECOND_STATEMENT.finditer(text[:READ])]
+    clauses = np.searchsorted(joints, [token.start for token in tokens], "right")
+    clauses *= np.isin(chosen, _LASTING)  # each has a topic of its own
+    keys = list(zip(chosen, sentence, clauses.tolist(), strict=True))
+    for (role, number, _), run in groupby(range(len(tokens)), keys.__getitem__):
         places = list(run)
         start = tokens[places[0]].start
         said = text[start : tokens[places[-1]].end]

@@ -60,6 +60,10 @@ class Understanding:
         odds: list[float] = await self.english.call("rerank", question, statements)
         return odds
 
+    async def outdating(self, earlier: str, later: list[str]) -> list[float]:
+        odds: list[float] = await self.english.call("outdating", earlier, later)
+        return odds
+
     async def read(self, question: str, statement: str) -> tuple[str, float]:
         found: tuple[str, float] = await self._large("reader").call("read", question, statement)
         return found

@@ -14,7 +14,7 @@ from senter_proxy.models.vectors import Vector, unit
 
 NICENESS = 5  # most of their work can wait, and the relay's cannot
 QUESTION_TOKENS, STATEMENT_TOKENS, ANSWER_TOKENS = 48, 96, 20
-MARGIN_A_LOGIT = 4  # the reader's lead of its best answer over none
+MARGIN_A_LOGIT = 4  # of the reader's lead for its best answer over none
 
 
 def as_asked(question: str) -> str:
@@ -57,7 +57,14 @@ class _Tagging(_Worker):
 class English(_Tagging):
     def rerank(self, question: str, statements: list[str]) -> list[float]:
         """For each, the odds that quoting it answers the question."""
-        scores = (self._networks[1].scores(*self._paired(question, each)) for each in statements)
+        return self._odds(self._networks[1], question, statements)
+
+    def outdating(self, earlier: str, later: list[str]) -> list[float]:
+        """For each, the odds that it makes the earlier statement out of date."""
+        return self._odds(self._networks[2], earlier, later)
+
+    def _odds(self, network: Network, first: str, seconds: list[str]) -> list[float]:
+        scores = (network.scores(*self._paired(first, each)) for each in seconds)
         return [1 / (1 + math.exp(-float(each[0, 0]))) for each in scores]
 
 
@@ -72,7 +79,7 @@ class Multilingual(_Tagging):
 
 class Reader(_Worker):
     def read(self, question: str, statement: str) -> tuple[str, float]:
-        """The words that answer it, and by how much they are likelier than no answer."""
+        """The words that answer it, and the odds that any do."""
         ids, second = self._paired(as_asked(question), statement)
         scores, tokens = self._networks[0].scores(ids, second), self._vocabulary.tokens(statement)
         starts, ends = scores[second:-1].T
@@ -82,4 +89,4 @@ class Reader(_Worker):
         )
         first, last = np.unravel_index(spans.argmax(), spans.shape)
         words = statement[tokens[first].start : tokens[last].end]
-        return words, float(spans.max() - scores[0].sum())
+        return words, 1 / (1 + math.exp(float(scores[0].sum() - spans.max()) / MARGIN_A_LOGIT))

@@ -38,8 +38,12 @@ def changes_to(earlier: Said, among: Iterable[S]) -> list[S]:
     ]
 
 
+def shares_its_topic(later: Said, earlier: Said) -> bool:
+    return later.topic == earlier.topic and later.topic in WHOLE_TOPICS
+
+
 def _is_linked(change: Said, earlier: Said) -> bool:
-    if change.topic == earlier.topic and change.topic in WHOLE_TOPICS:
+    if shares_its_topic(change, earlier):
         return True
     shared, shorter = (
         change.stems & earlier.stems - _NO_SUBJECT,
@@ -47,7 +51,12 @@ def _is_linked(change: Said, earlier: Said) -> bool:
     )
     if len(shared) > (len(change.stems) > FEW_WORDS and shorter > TERSE):
         return True
+    return names_nothing(change, earlier, TERSE)
+
+
+def names_nothing(change: Said, earlier: Said, terse: int = BARE + 1) -> bool:
+    """It has only its place in the conversation to show what it is about."""
     if change.session_id != earlier.session_id or earlier.session_id is None:
         return False
     is_next = earlier.moment_id in (change.follows, change.moment_id)
-    return len(change.stems) <= (TERSE if is_next else BARE)
+    return len(change.stems) <= (terse if is_next else BARE)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import Connection, Engine, Text, bindparam, cast, func, literal_column, select
+from sqlalchemy import Connection, Engine, Text, bindparam, cast, func, literal_column, select, true
 
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.items import Fact, Review
@@ -58,6 +58,11 @@ _SUMS = Prepared(
         func.count(facts.c.topic),
         func.count(facts.c.asked),
         func.sum(facts.c.id * func.length(facts.c.kind)),  # no two kinds are equally long
+        # Going off the record hides a conversation's earlier facts.
+        select(func.count())
+        .where(sessions.c.owner_id == bindparam("owner"), sessions.c.off_record == true())
+        .where(sessions.c.apart)
+        .scalar_subquery(),
         # Listed, since in a sum confirming one fact can cancel out rejecting another.
         *(
             func.aggregate_strings(cast(facts.c.id, Text) + each, _COMMA)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import content_words, is_question, sentences, stems
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.understanding.tagging import READ
@@ -29,7 +30,6 @@ _SUBJECT = re.compile(
     r"(.+?)(?: (?:is|are|was)\b|:|(?<=[a-z]),? (?=(?-i:[A-Z])[a-z]+ (?!is\b)))", re.I
 )
 _OF_ANOTHER = re.compile(r"['’]s (?!name\b)", re.I)
-_TWO_STATEMENTS = re.compile(r"\b(and|but) (i|my|we|our)\b", re.I)
 _FILLERS = stems("number name called named")
 
 
@@ -86,7 +86,7 @@ def _states(wording: str, text: str) -> bool:
 def _has_the_subject(wording: str, text: str) -> bool:
     """ "My address" is not my sister's, and "the code" is not my code review checklist."""
     named = _in_order(wording)
-    if not named or _TWO_STATEMENTS.search(text):
+    if not named or lexicon.SECOND_STATEMENT.search(text):
         return False
     if _I.match(text):  # "where I live", "my peanut allergy"
         return bool(_I.search(wording)) or _in_order(text)[-len(named) :] == named
@@ -99,6 +99,13 @@ def _has_the_subject(wording: str, text: str) -> bool:
 def _in_order(text: str) -> list[str]:
     words = (min(stems(word), default="") for word in content_words(text))
     return [word for word in words if word not in _FILLERS]
+
+
+def may_mean(wording: str, text: str) -> bool:
+    """False where the words are there, but are said of someone else."""
+    is_anothers = _OF_ANOTHER.search(text) and not _OF_ANOTHER.search(wording)
+    is_worded = stems(wording) <= stems(text)
+    return not is_worded or (_is_about(wording, text) and not (is_anothers and _OWN.match(wording)))
 
 
 def _is_about(wording: str, text: str) -> bool:

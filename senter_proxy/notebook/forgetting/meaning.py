@@ -7,11 +7,13 @@ neither quoted nor sent, and the person can still have it back.
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.text import stems
 from senter_proxy.models.understanding.understanding import Understanding
+from senter_proxy.notebook.content.changes import cosines
 from senter_proxy.notebook.content.facts import reject
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.notebook.forgetting.asking import Meant, Naming, meant_by
+from senter_proxy.notebook.forgetting.asking import Meant, Naming, may_mean, meant_by
 from senter_proxy.notebook.forgetting.doomed import Doomed
 from senter_proxy.notebook.forgetting.erasing import erase
 from senter_proxy.notebook.forgetting.finding import read_moments
@@ -22,7 +24,7 @@ from senter_proxy.notebook.store.database import Database
 CANDIDATES = 6
 SURE, POSSIBLE = 0.85, 0.3  # the reranker's odds
 SURE_COSINE, POSSIBLE_COSINE, LEAD = 0.55, 0.35, 0.15  # across languages, where it cannot judge
-SAME_SUBJECT = 0.45  # cosine
+SAME_SUBJECT, SAME_THING = 0.45, 0.6  # cosines
 
 
 class Wanted(BaseModel):
@@ -37,7 +39,9 @@ async def wanted_by(
 ) -> Wanted | None:
     vector = await models.embed(wording, like=message)
     near = await store.read(own_words, place, wording, vector, [], CANDIDATES)
-    if not (near := [each for each in near if each.said.time <= at]):
+    if not (
+        near := [each for each in near if each.said.time <= at and may_mean(wording, each.text)]
+    ):
         return None
     odds = await models.rerank(wording, [each.text for each in near])
     is_foreign = models.is_foreign(message)
@@ -50,7 +54,12 @@ async def wanted_by(
         else:
             fits, is_sure = likely >= POSSIBLE or each.cosine >= SAME_SUBJECT, likely >= SURE
         possible += [each] * (fits or is_named)
-        sure += [each] * (fits and is_sure)
+        sure += [each] * (fits and is_sure and not lexicon.SECOND_STATEMENT.search(each.text))
+    if sure:  # what else was said of that thing may share no word with the request
+        beside = cosines([each.said for each in near], sure[0].said.vector)
+        possible = [
+            e for e, c in zip(near, beside, strict=True) if e in possible or c >= SAME_THING
+        ]
     named = [(each.said.text.rstrip("."), each.said.moment_id) for each in possible]
     return Wanted(statements=named, is_certain=len(sure) == len(possible) == 1) if named else None
 

@@ -68,22 +68,21 @@ class Learner:
         foreign = other is not None and not other.problem
         return await self._store.read(waiting.count_unread, foreign, set(self._deferred))
 
-    async def understood(self, owner_key: str, owner_id: int, patience: float) -> None:
+    async def understood(self, owner_key: str, patience: float) -> bool:
         """Wait that long for the owner's messages to be read, ahead of all others."""
-
-        async def any_waits() -> bool:
-            languages = (False, True) if self._reads_foreign else (False,)
-            return any([await self._store.read(waiting.unread_of, owner_id, f) for f in languages])
-
         self._urgent[owner_key] += 1
         try:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(patience):
-                    while (moved := self._moved) and self._models.has_tagger and await any_waits():
-                        self.hurry()
-                        await moved.wait()
+            async with asyncio.timeout(patience):
+                while (moved := self._moved) and self._models.has_tagger:
+                    if not await self._store.read(waiting.any_of, owner_key, self._reads_foreign):
+                        break
+                    self.hurry()
+                    await moved.wait()
+        except TimeoutError:
+            return False
         finally:
             self._urgent -= Counter([owner_key])
+        return True
 
     async def run(self, problems: Problems) -> None:
         while True:

@@ -44,9 +44,18 @@ class Found:
 
     @property
     def lasting(self) -> list[Part]:
-        """Each run of its parts that last, as one part."""
-        runs = (list(run) for does_last, run in groupby(self.parts, lasts) if does_last)
-        joined = (self._joined(run) for run in runs)
+        """Each run of its parts that last, as one part. "…and I" may begin another topic."""
+        runs: list[list[Part]] = []
+        for before, part in zip([None, *self.parts], self.parts, strict=False):
+            goes_on = before is not None and lasts(before)
+            joint = lexicon.SECOND_STATEMENT.match(part.text)
+            if lasts(part) and joint and not (goes_on and part.topic == runs[-1][-1].topic):
+                own = part.text[joint.end() :]
+                runs.append([replace(part, start=part.end - len(own), text=own)])
+            elif lasts(part):
+                runs += [] if goes_on else [[]]
+                runs[-1].append(part)
+        joined = map(self._joined, runs)
         return [each for each in joined if _is_whole(each.text) and len(each.text) <= LONGEST_FACT]
 
     def _joined(self, run: list[Part]) -> Part:

@@ -72,6 +72,12 @@ def unread_of(db: Connection, owner_id: int, foreign: bool) -> list[Record]:
     return _OWN_MESSAGES.all(db, owner=owner_id, foreign=foreign)
 
 
+@brief
+def any_of(db: Connection, owner_key: str, foreign_too: bool) -> bool:
+    owner_id = find_owner(db, owner_key) or 0
+    return any(unread_of(db, owner_id, each) for each in {False, foreign_too})
+
+
 @usually_brief
 def latest_unread(db: Connection, owner_id: int) -> float | None:
     """When it was said."""

@@ -78,6 +78,7 @@ sessions = _table(
     Column("off_record", Boolean),  # nothing more of it is to be stored
     Index("sessions_by_head_pair", "owner_id", "head_pair"),
     Index("sessions_by_family", "family_id"),
+    Index("sessions_off_record", "owner_id", "off_record"),
     Index("sessions_by_owner", "owner_id", "id"),
 )
 

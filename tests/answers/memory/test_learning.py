@@ -20,6 +20,7 @@ async def told_with(proxy, upstream, words, **options):
         ("im a welder", ["im a welder"]),
         ("on levothyroxine btw. is grapefruit ok", ["on levothyroxine btw"]),
         ("My sister Runa lives nearby.", ["My sister Runa lives nearby"]),
+        ("I'm vegan and my gate code is 5120", ["I'm vegan", "my gate code is 5120"]),
         ("My build is broken. My error is 404.", []),
         ("my bus is half an hour late, can i get a refund", []),
         ("Is my locker 214?", []),
@@ -91,7 +92,9 @@ async def test_an_edited_facts_old_wording_is_left_out(me, proxy, upstream):
     await me.tell("My dentist is Dr Okoro. The waiting room is cold today.")
     fact = (await me.rows(facts))[0]
     await me.call(f"PUT facts/{fact.id}", {"text": "My dentist is Dr Lindqvist"})
-    sent = await told_with(proxy, upstream, "What did I tell you about my dentist, all in all?")
+    sent = await told_with(
+        proxy, upstream, "What did I say about my dentist? Draft a card for them."
+    )
     assert ("Lindqvist" in sent, "Okoro" in sent) == (True, False)
 
 

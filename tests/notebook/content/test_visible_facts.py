@@ -14,8 +14,8 @@ from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.recording import record
 
 
-def teach(db, history, text, subject=""):
-    taught = ((Statement(text, subject=subject), "taught"),)
+def teach(db, history, text):
+    taught = ((Statement(text), "taught"),)
     record(db, Exchange(history, None, "other", firsthand=False, facts=taught))
 
 
@@ -49,7 +49,7 @@ def test_facts_in_other_conversations_scope_are_not_loaded(db, history, loaded, 
 
 
 def test_shared_facts_are_loaded_again_only_after_a_change(db, history, loaded):
-    teach(db, history("One chat"), "my locker is 1", "locker")
+    teach(db, history("One chat"), "my locker is 1")
     place = Place(locate(db, history("Another")).owner_id, apart=False)
 
     def seen():
@@ -58,7 +58,7 @@ def test_shared_facts_are_loaded_again_only_after_a_change(db, history, loaded):
     assert seen() == [("my locker is 1", "note", None)]
     loaded.clear()
     assert seen() and not loaded
-    teach(db, history("A second chat"), "my locker is 2", "locker")
+    teach(db, history("A second chat"), "my locker is 2")
     assert seen() == [("my locker is 2", "note", None)]
     db.execute(update(facts).values(kind="contact"))
     assert seen() == [("my locker is 2", "contact", None)]

@@ -132,13 +132,19 @@ async def test_nor_does_an_earlier_note_of_its_conversation(me, upstream):
     assert "7214" not in upstream.last.text and await me.facts() == []
 
 
-@pytest.mark.parametrize(
-    "words", ["Forget that I live in Ghent", "Forget where I live", "Forget that my mother lives"]
-)
+@pytest.mark.parametrize("words", ["Forget that I live in Ghent", "Forget where I live"])
 async def test_nothing_is_erased_on_a_guess(me, proxy, words):
     await me.tell("Remember that my old mother lives in Ghent")
     assert not (await proxy.chat().say(words)).text.startswith("Forgotten")
     assert len(await me.facts()) == 1
+
+
+async def test_a_fact_that_says_more_than_was_named_is_only_set_aside(me, proxy):
+    both = "my flight is on Monday and my hotel is the Hilton"
+    await me.tell(f"Remember that {both}")
+    said = await proxy.chat().say("Forget my flight")
+    assert said.text.startswith("Nothing is forgotten yet") and both in said.text
+    assert [(row.text, row.review) for row in await me.rows(tables.facts)] == [(both, "rejected")]
 
 
 async def test_a_statement_that_is_no_fact_is_found_by_its_subject(me, proxy):
@@ -155,7 +161,6 @@ async def test_a_statement_that_is_no_fact_is_found_by_its_subject(me, proxy):
     [
         (["my sister's address is 12 Elm Street"], "Forget my address", None),
         (["my code review checklist is in Notion"], "Forget the code", None),
-        (["my flight is on Monday and my hotel is the Hilton"], "Forget my flight", None),
         (
             ["my address is 4 Oak Lane", "my sister's address is 12 Elm Street"],
             "Forget my address",

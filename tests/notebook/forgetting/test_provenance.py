@@ -75,8 +75,9 @@ async def test_a_decision_that_shares_a_step_stays_whole(me, upstream):
 
 @pytest.mark.parametrize("kind", "ms")
 async def test_our_own_quotation_goes_too(me, proxy, kind):
+    await proxy.load("reader")
     await me.tell("I take Prozac. Is coffee okay with it?")
-    chat = await me.tell("What did I say I take?")
+    chat = await me.tell("What medicine do I take?")
     assert "Prozac" in chat.messages[-1]["content"]
     await me.forget(kind, "coffee")
     await chat.say("Write a limerick")
@@ -188,10 +189,11 @@ async def test_a_summary_loses_only_the_lines_that_came_from_it(me, proxy):
 
 async def test_a_dry_run_shows_the_items_and_erases_nothing(me, proxy, upstream):
     upstream.script = "Marigold is a fine name. Goats need company."
-    await me.tell("The goat was named Marigold by the children. She eats hay.")
+    await me.tell("The goat was named Marigold by the children. What does she eat?")
     before, owner = await me.texts(), (await me.rows(moments))[0].owner_id
     shown = await me.call("POST forget", {"what": "marigold", "dry_run": True})
     assert [(each["text"], each["whole"]) for each in shown["items"]] == [
+        ("The goat was named Marigold by the children", True),
         ("The goat was named Marigold by the children.", False),
         ("Marigold is a fine name.", False),
     ]
@@ -199,7 +201,7 @@ async def test_a_dry_run_shows_the_items_and_erases_nothing(me, proxy, upstream)
     assert "part of a message: Marigold is a" in (await invoke(*command, "--dry-run")).out
     assert await me.texts() == before
     assert "Marigold is a" in (await invoke(*command)).err
-    assert await me.texts() == ["[forgotten] She eats hay.", "[forgotten] Goats need company."]
+    assert await me.texts() == ["[forgotten] What does she eat?", "[forgotten] Goats need company."]
 
 
 async def test_a_long_conversation_goes_in_slices(me, proxy):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from senter_proxy.language.statements import Statement
 from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.maintenance.archive import read_archive
 from senter_proxy.notebook.store.database import Database
@@ -50,7 +51,9 @@ def test_a_reply_that_holds_a_facts_name_and_subject_was_told_it(store, history)
             ("My locker is 4417", "Noted."),
             ("How do I open it?", "Locker 4417 has a key."),
         ):
-            record(db, Exchange(history(said), Message("assistant", reply, reply), "other"))
+            stated = ((Statement(said), "learned"),) * said.startswith("My")
+            answer = Message("assistant", reply, reply)
+            record(db, Exchange(history(said), answer, "other", facts=stated))
         list(relinking(db))
     NotebookAdmin(store).forget(1, "f_1")
     assert "4417" not in NotebookAdmin(store).export(1)

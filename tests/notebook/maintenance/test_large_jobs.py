@@ -141,5 +141,6 @@ def test_a_compaction_that_was_cut_short_hides_nothing_and_is_completed_by_the_n
         assert all(number in str(searchable()) for number in ("40", "41"))
         at_one_go(job())
         ends.add(tuple(searchable()))
-    ((month,),) = ends
+    ((*kept, month),) = ends
+    assert len(kept) == 4
     assert month.startswith("November 2023\n")

@@ -19,7 +19,7 @@ from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.archive import export_notebook
 from senter_proxy.notebook.orders import Order
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import orders
+from senter_proxy.notebook.store.tables import facts, orders
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
@@ -49,8 +49,17 @@ def fill(db, settings):
         return history
 
     say(["We agreed to paint the boathouse green"], "Noted.", when=THEN - 40 * DAY)
-    say(["I live in Ghent"], "Nice.", when=THEN - 3)
-    say(["Actually, I live in Leuven"], "Noted.", when=THEN - 2)
+    moved = statements.Statement("I live in Leuven")
+    say(
+        ["I live in Ghent"],
+        "Nice.",
+        when=THEN - 3,
+        facts=((statements.Statement("I live in Ghent"), "learned"),),
+    )
+    say(["Actually, I live in Leuven"], "Noted.", when=THEN - 2, facts=((moved, "learned"),))
+    db.execute(facts.update().filter_by(id=1).values(replaced_by=2, topic="place"))
+    reviewed = {"review": "confirmed", "pin": "pinned", "asked": "Where do you live?"}
+    db.execute(facts.update().filter_by(id=2).values(topic="place", is_change=True, **reviewed))
     say(["My locker number is 214"], "Noted.", when=THEN - 1)
     say(["I keep bees"], "Good.", "bo", facts=((statements.taught("I keep bees"), "taught"),))
     say(

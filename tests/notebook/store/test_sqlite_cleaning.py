@@ -103,6 +103,6 @@ def test_compaction_makes_the_file_smaller(tmp_path, history, released):
                 vectors = 1536 * db.execute(update(passages).values(vector=bytes(1536))).rowcount
             store.erase_traces()
             before = path.stat().st_size
-            assert NotebookAdmin(store).compact(None).folded >= 61
+            assert NotebookAdmin(store).compact(30).erased >= 61
             assert sum(each.stat().st_size for each in tmp_path.iterdir()) < before - vectors * 0.8
         assert_sound(store)

@@ -14,6 +14,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import event, select
 
+from senter_proxy.language.statements import Statement
+from senter_proxy.notebook.content.facts import add_fact
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.maintenance import ageing
@@ -101,13 +103,15 @@ def test_moments_fold_into_weeks_and_then_months_and_stay_in_the_store(db, said)
     assert after(8) == ["person", "week"]
     assert after(31) == after(32) == ["week"]
     assert after(100) == ["month"]
-    (summary,) = found(db, "stall")
+    own, summary = (text for text in found(db, "stall") if "41" in text)
+    assert own == "My stall number is 41."
     assert summary.startswith("March 2026\n") and "41" in summary
     assert db.scalar(select(moments.c.text).order_by(moments.c.id)) == "My stall number is 41."
 
 
 def test_retention_erases_moments_but_not_facts(db, said):
     said(THEN, "My stall number is 41.")
+    add_fact(db, OWNER, Statement("My stall number is 41"), "learned", 1, THEN)
     assert at_one_go(ageing.compacting(db, THEN + 3 * DAY, retention_days=2)).erased == 1
     assert (found(db, "stall"), db.scalar(select(facts.c.text))) == ([], "My stall number is 41")
 

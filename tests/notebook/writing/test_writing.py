@@ -10,7 +10,7 @@ from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.content.wording import GONE
 from senter_proxy.notebook.load_meter import LoadMeter
 from senter_proxy.notebook.store import locks
-from senter_proxy.notebook.store.tables import facts, ledgers, moments, sessions
+from senter_proxy.notebook.store.tables import facts, ledgers, moments, sessions, unread
 from senter_proxy.notebook.writing import queue
 from senter_proxy.notebook.writing.exchange import Exchange
 from senter_proxy.notebook.writing.lanes import COPIES, Pending
@@ -120,7 +120,8 @@ async def test_a_history_in_slices_is_stored_like_one_written_whole(rig, history
         assert sliced == whole
         parents = db.scalars(select(moments.c.parent_id).order_by(moments.c.id)).all()
         assert parents[: len(said)] == [None, *range(1, len(said))]
-    assert await rig.texts(facts.c.text) == ["I live in Ghent"] * 2
+    owners = await rig.texts(unread.c.owner_id)
+    assert owners.count(1) == owners.count(2) == 21
     assert await rig.texts(ledgers.c.ledger) == ["{}"]
 
 

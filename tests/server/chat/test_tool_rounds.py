@@ -41,7 +41,7 @@ async def test_remember_is_run_here_and_the_client_sees_one_reply(proxy, upstrea
             else completion(r, "Bees! ", [REMEMBER])
         )
     )
-    reply = await ask(proxy, [user("The hives did well this year")], stream)
+    reply = await ask(proxy, [user("Describe a good year for my hives")], stream)
     (choice,) = reply.choices
     assert (choice.message.role, choice.message.content) == ("assistant", "Bees! Saved it.")
     assert (choice.message.tool_calls, choice.finish_reason, reply.usage.total_tokens) == (

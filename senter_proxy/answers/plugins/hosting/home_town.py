@@ -22,7 +22,7 @@ async def home_town(question: Question) -> str | None:
         return None  # a move may be among what is still to be stored
     place = await notebook.locate(question.history)
     if place.owner_id is not None:
-        await notebook.understood(question.history, place)
+        await notebook.understood(question.history)
         facts = await notebook.store.read(current_facts, place)
         places = [f for f in facts if f.topic == "place" or (not f.topic and _town_in(f.text))]
     return _town_in(places[-1].text) if places else question.settings.policy.locale.home

@@ -31,6 +31,7 @@ TABLES: dict[str, dict[str, Any]] = {
     | dict.fromkeys(("tries", "paid_tries"), sa.Integer),
 }
 INDEXES = {
+    "sessions_off_record": ("sessions", "owner_id", "off_record"),
     "facts_by_topic": ("facts", "topic"),
     "unread_by_moment": ("unread", "moment_id"),
     "unread_by_owner": ("unread", "owner_id", "is_foreign"),
