@@ -14,6 +14,13 @@ HERE = Path(__file__).parent
 _TAG = re.compile(rf"\[([{''.join(Role)}])(?::({'|'.join(TOPICS)}))?\]")
 _REPLY = re.compile(r"\{(.*?)\}(?=\[)", re.S)
 _FREE_STANDING = {Role.REQUEST, *OWN}
+_OUR_REPLIES = (
+    "I'll remember that: “{}”.",
+    "On 3 May 2026 you said: “{}.”",
+    "Forgotten: “{}”.",
+    "Here is what my notebook holds about you:\n- {}",
+    "Noted.",
+)
 CHECKING = 12  # one line in this many is kept out of training
 
 
@@ -76,6 +83,14 @@ class Variation:
         lines = (line for path in paths for line in path.read_text("utf-8").splitlines())
         self.replies = [line for line in lines if line and not line.startswith("#")]
         self.companions = {}
+        lasting = (each for each in known if each.language == "en" and not each.reply)
+        self.clauses = [
+            each.segments[0]
+            for each in lasting
+            if each.roles == {Role.LASTING} and len(each.text) < 50
+            if lexicon.SECOND_STATEMENT.match(f"and {each.text}")
+        ]
+        self.joinable = set(self.clauses)
         for each in known:
             if not each.reply and each.roles <= _FREE_STANDING:
                 self.companions.setdefault(each.language, []).append(each)
@@ -83,12 +98,19 @@ class Variation:
     def of(self, example):
         chance, (reply, segments, language) = self.chance, example
         is_free = not reply and example.roles <= _FREE_STANDING
-        if is_free and chance.random() < 0.15:
+        if segments[-1] in self.joinable and chance.random() < 0.3:
+            (role, topic, text), (_, other, more) = segments[-1], chance.choice(self.clauses)
+            more = more if re.match(r"I\b", more) else more[0].lower() + more[1:]
+            joined = ((role, topic, f"{text.rstrip('. ')} "), (Role.LASTING, other, f"and {more}"))
+            segments = (*segments[:-1], *joined)
+        elif is_free and chance.random() < 0.15:
             for other in chance.choices(self.companions[language], k=chance.choice((1, 1, 3))):
                 role, topic, text = segments[-1]
                 gap = chance.choice((" ", " ", "\n", "\n\n")) if text[-1:] in ".?!。？" else ". "
                 segments = (*segments[:-1], (role, topic, text + gap), *other.segments)
-        if not reply and chance.random() < 0.3:
+        if not reply and Role.WRONG not in example.roles and chance.random() < 0.08:
+            reply = chance.choice(_OUR_REPLIES).format(chance.choice(self.clauses)[2].rstrip("."))
+        elif not reply and chance.random() < 0.3:
             reply = " ".join(chance.choices(self.replies, k=chance.choice((1, 2))))
         elif reply and chance.random() < 0.3:
             reply = f"{chance.choice(self.replies)} {reply}"

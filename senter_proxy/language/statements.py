@@ -18,6 +18,9 @@ _DEFINES = re.compile(
 _ASKS_WHAT = re.compile(
     rf"{lexicon.BEFORE_A_QUESTION}(?:remind me )?(?:wh?at ?s|wh?at (?:is|are)) (?:my|our|the) (.+)"
 )
+_DECIDED = re.compile(
+    r"\w+ (?:\w+ ){0,3}did (?:i|we) (?:decide|agree|settle) (?:on|about|for|to|upon)? ?(.+)"
+)
 _DATES = frozenset(f"{MONTHS} {WEEKDAYS}".split())
 
 
@@ -44,6 +47,12 @@ def subject_asked(question: str) -> str:
     """The X of "what's my X?"."""
     asked = _ASKS_WHAT.fullmatch(normalise(question))
     return _named(asked[1]) if asked else ""
+
+
+def subject_decided(question: str) -> str:
+    """The X of "what did we decide about X?"."""
+    asked = _DECIDED.fullmatch(normalise(question))
+    return asked[1] if asked else ""
 
 
 def restates(new: str, old: str) -> bool:

@@ -1,6 +1,7 @@
 """Notebooks and exports as released versions wrote them. Every later version opens them whole."""
 
 import gzip
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -103,8 +104,9 @@ def test_an_upgraded_store_is_laid_out_like_a_new_one(tmp_path):
     def layout(path):
         with closing(Database(path)) as store, store.reading() as db:
             rows = db.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql <> ''").all()
-        # An added column is written on the line of the one before it.
-        return {name: sql.split() for name, sql in rows if name != "alembic_version"}
+        # SQLite writes an added column's comma in another place.
+        parts = ((name, re.findall(r"[^\s,()]+", sql)) for name, sql in rows)
+        return {name: words for name, words in parts if name != "alembic_version"}
 
     (tmp_path / "old.db").write_bytes(gzip.decompress((HERE / "0002.db.gz").read_bytes()))
     assert layout(tmp_path / "old.db") == layout(tmp_path / "new.db")

@@ -34,7 +34,7 @@ async def any_about(question: Question, place: Place, said: Said, unstored: list
     period = period_named(turn.words, question.history.time)
     if (period and said.time not in period) or _may_be_anothers(question, place, said):
         return True
-    if _may_mean_something_else(question, place, said) or _is_narrower(turn.words, said):
+    if _may_mean_something_else(question, place, said) or _is_another_one(turn.words, said):
         return True
     if _ASKS_WHEN.search(turn.words) and COUNTED_FROM_TODAY.search(said.text):
         return True
@@ -74,10 +74,10 @@ def _may_mean_something_else(question: Question, place: Place, said: Said) -> bo
     return has_material or is_vague or (is_subject_here and not is_personal)
 
 
-def _is_narrower(words: str, said: Said) -> bool:
-    """A work phone may not be what they mean by their phone."""
-    asked, given = set(subject_asked(words).split()), set(subject_of(said.text).split())
-    return bool(asked) and asked < given
+def _is_another_one(words: str, said: Said) -> bool:
+    """Their work phone may not be their phone, nor their locker the one at the gym."""
+    shorter, longer = sorted((subject_asked(words), subject_of(said.text)), key=len)
+    return bool(shorter) and longer.endswith(f" {shorter}")
 
 
 def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[str]] | None:

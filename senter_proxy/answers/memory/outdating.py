@@ -14,8 +14,8 @@ from senter_proxy.notebook.content.changes import (
 from senter_proxy.notebook.content.items import Said
 
 MOST_JUDGED = 10
-# The odds that raise a doubt: for a change that is linked to it, any other change, and the rest.
-LINKED, CHANGE, PLAIN = 0.04, 0.5, 0.9
+# The odds that raise a doubt: for a linked change, for any change or the same topic, and the rest.
+LINKED, LIKELY, PLAIN = 0.04, 0.5, 0.9
 
 
 async def may_be_outdated(models: Understanding, said: Said, others: Iterable[Said]) -> bool:
@@ -32,7 +32,8 @@ async def may_be_outdated(models: Understanding, said: Said, others: Iterable[Sa
             if is_linked or is_near:
                 return True
         elif is_near or each.is_change:
-            least = LINKED if is_linked else CHANGE if each.is_change else PLAIN
+            is_likely = each.is_change or shares_its_topic(each, said)
+            least = LINKED if is_linked else LIKELY if is_likely else PLAIN
             suspects.append((least, cosine + shares_its_topic(each, said) * NEAR, each))
     if len(linked) > MOST_JUDGED:
         return True

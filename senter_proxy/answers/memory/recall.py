@@ -9,6 +9,7 @@ from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.memory import quoting
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.gist import is_pleasantry
+from senter_proxy.language.statements import subject_decided
 from senter_proxy.language.tags import SECRET, Role
 from senter_proxy.language.text import normalise, stems
 from senter_proxy.notebook.content.items import Decided, Fact
@@ -29,9 +30,6 @@ _ABOUT_ME = re.compile(
     r"|myself))( please)?"
 )
 _OF_ME = re.compile(r"\b(i|me|my|myself)\b", re.I)
-_DECIDED = re.compile(
-    r"\w+ (?:\w+ ){0,3}did (?:i|we) (?:decide|agree|settle) (?:on|about|for|to|upon)? ?(.+)"
-)
 
 
 async def answer(question: Question) -> Answer | None:
@@ -47,8 +45,8 @@ async def answer(question: Question) -> Answer | None:
         if lists_facts:
             return await _list_facts(question, place)
         quote = await quoting.quotation(question, place, _only(question, Role.LOOK_UP))
-        if quote is None and place.owner_id and (asked := _DECIDED.fullmatch(normalise(words))):
-            decided = await notebook.store.read(_decision, place, stems(asked[1]))
+        if quote is None and place.owner_id and (asked := subject_decided(words)):
+            decided = await notebook.store.read(_decision, place, stems(asked))
             if decided:
                 source = of_moment(decided.moment_id)
                 quote = quoting.Quote(

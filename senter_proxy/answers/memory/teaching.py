@@ -40,9 +40,10 @@ def taught_in(words: str, tagged: Tagged | None) -> list[Statement]:
     """What the message asks to have remembered."""
     if tagged and off_the_record(tagged):
         return []
-    if plain := _plainly_taught(words, tagged):
+    plain = _plainly_taught(words)
+    if plain and not _asks_too(tagged):
         return [plain]
-    if not (tagged and tagged.having(Role.REMEMBER, least=IS_WISH)):
+    if not (tagged and (plain or tagged.having(Role.REMEMBER, least=IS_WISH))):
         return []
     own = (
         list(parts) for is_own, parts in groupby(tagged.parts, lambda p: p.role in OWN) if is_own
@@ -55,7 +56,7 @@ def taught_in(words: str, tagged: Tagged | None) -> list[Statement]:
     ]
 
 
-def _plainly_taught(words: str, tagged: Tagged | None) -> Statement | None:
+def _plainly_taught(words: str) -> Statement | None:
     """The whole message is the command in its usual form, which needs no model."""
     asked = _REMEMBER.fullmatch(" ".join(words.split())) if len(words) <= 400 else None
     if not asked or len(sentences(words)) != 1 or (is_question(words) and not asked["asks"]):
@@ -64,8 +65,15 @@ def _plainly_taught(words: str, tagged: Tagged | None) -> Statement | None:
     is_statement = lexicon.OPENS_A_STATEMENT.match(fact) and len(fact.split()) >= 2
     if not is_statement or MORE_THAN_A_FACT.search(fact) or masked(fact) != fact:
         return None
-    asks_too = tagged and tagged.having(*OWN) and not _is_all_taught(tagged)
-    return None if asks_too else statements.taught(fact)
+    return statements.taught(fact)
+
+
+def _asks_too(tagged: Tagged | None) -> bool:
+    """A request may follow the fact without any mark between them."""
+    if not tagged or not (own := tagged.having(*OWN)):
+        return False
+    requests = tagged.having(Role.REQUEST, Role.LOOK_UP, least=IS_WISH)
+    return any(each.start > own[0].start and not is_pleasantry(each.text) for each in requests)
 
 
 def _is_all_taught(tagged: Tagged) -> bool:
@@ -76,7 +84,7 @@ async def remember(question: Question) -> Answer | None:
     words, tagged = question.turn.words, question.tagged
     if not (taught := taught_in(words, tagged)):
         return None
-    statement, is_plain = taught[0], _plainly_taught(words, tagged)
+    statement, is_plain = taught[0], _plainly_taught(words) and not _asks_too(tagged)
     is_all = is_plain or (tagged and len(taught) == 1 and _is_all_taught(tagged))
     # The upstream answers in the person's own language.
     is_ours = is_all and (is_plain or not hints_for(words).is_foreign)

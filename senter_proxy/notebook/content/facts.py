@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection, insert, select, update
 
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement, gives_a_figure, restates, subject_of
@@ -54,12 +54,13 @@ def add_fact(
 
 def replace_corrected(db: Connection, place: Place, fact_id: int) -> None:
     """ "My locker is now 9" is an explicit correction of "my locker is 214"."""
-    rows = fact_rows(db, place)
-    at = next((at for at, row in enumerate(rows) if row.id == fact_id), 0)
+    # Its own message may be newer than `place`, which then does not see it.
+    new = db.execute(select(facts).filter_by(id=fact_id)).one()
+    earlier = (r for r in fact_rows(db, place) if (r.created_at, r.id) < (new.created_at, new.id))
     outdated = [
         row.id
-        for row in rows[:at]
-        if is_in_use(row) and row.speaker == rows[at].speaker and restates(rows[at].text, row.text)
+        for row in earlier
+        if is_in_use(row) and row.speaker == new.speaker and restates(new.text, row.text)
     ]
     if outdated:
         db.execute(update(facts).where(facts.c.id.in_(outdated)).values(replaced_by=fact_id))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, select
 from senter_proxy.language.text import excerpt
 from senter_proxy.notebook.content.echoes import Echoes
 from senter_proxy.notebook.content.items import Origin
-from senter_proxy.notebook.content.wording import GONE, pattern_of, quoted_in
+from senter_proxy.notebook.content.wording import GONE, our_quotation, pattern_of, quoted_in
 from senter_proxy.notebook.forgetting.conversations import (
     rows_from,
     with_their_cuts,
@@ -178,7 +178,9 @@ def still_stated_in(db: Connection, doomed: Doomed, fact: Row[Any]) -> list[int]
 def _quotations(answer: str, gone: list[str], cut: Cut | None) -> list[str]:
     quoted = quoted_in(answer)
     if cut is None:
-        return [each for each in quoted if each in gone]
+        # A line may begin with the question that its fact answers. A quotation has one source.
+        listed = [q for q in quoted if any(q == g or q.endswith(f"? {g}") for g in gone)]
+        return quoted if our_quotation(answer) else listed
     if not cut.left:
         return quoted
     return [

@@ -39,6 +39,7 @@ def test_facts_in_other_conversations_scope_are_not_loaded(db, history, loaded, 
     theirs = db.execute(select(facts)).mappings().one()
     copy = {name: value for name, value in theirs.items() if name != "id"}
     db.execute(insert(facts), [copy] * 20_000)
+    loaded.clear()
 
     teach(db, replace(history("Our own chat"), apart=apart), "my locker is 2")
     place = locate(db, replace(history("Our own chat", "Yes?", "Go on"), apart=apart))
