@@ -25,6 +25,7 @@ from workloads import encoded
 
 STREAMS = 1000
 STARTS = 7
+WAKING = ("Which city do I live in?", "Ich habe eine Katze und esse kein Fleisch.")
 TOKENS_A_CHARACTER = 1 / 4.4
 
 
@@ -125,11 +126,29 @@ async def basics(bench):
         async with bench.serving(home) as server:
             await fill_notebook(http, server, data, scale)
             await local_answers(http, server, scale)
-            parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
-            print(f"all processes: {server.megabytes():.0f} MB ({' + '.join(parts)})")
             await open_streams(http, server, up, scaled(STREAMS, scale))
             for kind in itertools.product((100_000, 1_000_000), (True, False)):
                 await long_conversation(http, server, data, scale, *kind)
+
+
+def print_size(server, when):
+    parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
+    print(f"all processes, {when}: {server.megabytes():.0f} MB ({' + '.join(parts)})")
+
+
+async def models(bench):
+    http = bench.http
+    with bench.home() as home:
+        async with bench.serving(home) as server:
+            await timed(http, server, encoded([user("I live in Ghent.")]))
+            await fill_notebook(http, server, bench.data, bench.scale)
+            print_size(server, "at rest")
+            while set((state := await health(http, server))["models"].values()) != {"loaded"}:
+                assert not state["problems"], state
+                for words in WAKING:
+                    await timed(http, server, encoded([user(words)]))
+                await until_idle(http, server)
+            print_size(server, "with every model")
 
 
 async def memory_run(bench, requests):
@@ -141,6 +160,7 @@ async def memory_run(bench, requests):
 
 SECTIONS = {
     "basics": basics,
+    "models": models,
     "owners": owners.measure,
     "growth": growth.measure,
     "forgetting": forgetting.measure,

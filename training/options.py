@@ -17,13 +17,14 @@ def fraction(text):
     return float(text)
 
 
-def options(description, shipped, reads_data=False):
+def options(description, shipped, reads_data=False, scales=False):
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--out", type=Path, default=shipped, help="default: the shipped file")
     if reads_data:
         parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")
+    if scales := scales or reads_data:
         parser.add_argument(
             "--scale",
             type=fraction,
@@ -31,7 +32,7 @@ def options(description, shipped, reads_data=False):
             help="for a trial run, use this share of the project's own examples and words",
         )
     given = parser.parse_args()
-    if reads_data and given.scale < 1 and given.out == shipped:
+    if scales and given.scale < 1 and given.out == shipped:
         parser.error("--scale needs --out, since a trial must not replace the shipped file")
     if not given.out.parent.is_dir():
         parser.error(f"--out: {given.out.parent} is not a folder")

@@ -7,9 +7,14 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from scipy import sparse
+
 from senter_proxy.language import lexicon
 from senter_proxy.language.tags import OWN, TOPICS, Role
+from senter_proxy.models.understanding import hints
 
+ENCODER = "Xenova/all-MiniLM-L6-v2"
 HERE = Path(__file__).parent
 _TAG = re.compile(rf"\[([{''.join(Role)}])(?::({'|'.join(TOPICS)}))?\]")
 _REPLY = re.compile(r"\{(.*?)\}(?=\[)", re.S)
@@ -74,6 +79,15 @@ def public_requests(data):
     ]
 
 
+def letter_matrix(texts):
+    features = list(map(hints.letter_features, texts))
+    weights = np.concatenate([np.full(len(each), len(each) ** -0.5) for each in features])
+    starts = np.cumsum([0, *map(len, features)])
+    return sparse.csr_matrix(
+        (weights, np.concatenate(features), starts), (len(texts), hints.BUCKETS)
+    )
+
+
 class Variation:
     """Real messages follow some reply, say several things, and are typed carelessly."""
 
@@ -83,33 +97,33 @@ class Variation:
         lines = (line for path in paths for line in path.read_text("utf-8").splitlines())
         self.replies = [line for line in lines if line and not line.startswith("#")]
         self.companions = {}
-        lasting = (each for each in known if each.language == "en" and not each.reply)
+        openings = (each.segments[0] for each in known if each.language == "en" and not each.reply)
         self.clauses = [
-            each.segments[0]
-            for each in lasting
-            if each.roles == {Role.LASTING} and len(each.text) < 50
-            if lexicon.SECOND_STATEMENT.match(f"and {each.text}")
+            (role, topic, text.rstrip("., "))
+            for role, topic, text in openings
+            if role is Role.LASTING and len(text) < 45
+            if lexicon.SECOND_STATEMENT.match(f"and {text}")
         ]
-        self.joinable = set(self.clauses)
         for each in known:
             if not each.reply and each.roles <= _FREE_STANDING:
                 self.companions.setdefault(each.language, []).append(each)
 
+    def joined(self):
+        """Two plain statements in one sentence would otherwise look like a word problem."""
+        (role, topic, first), (_, other, second) = self.chance.sample(self.clauses, 2)
+        second = second if re.match(r"I\b", second) else second[0].lower() + second[1:]
+        return Example("", ((role, topic, f"{first} "), (role, other, f"and {second}")), "en")
+
     def of(self, example):
         chance, (reply, segments, language) = self.chance, example
         is_free = not reply and example.roles <= _FREE_STANDING
-        if segments[-1] in self.joinable and chance.random() < 0.3:
-            (role, topic, text), (_, other, more) = segments[-1], chance.choice(self.clauses)
-            more = more if re.match(r"I\b", more) else more[0].lower() + more[1:]
-            joined = ((role, topic, f"{text.rstrip('. ')} "), (Role.LASTING, other, f"and {more}"))
-            segments = (*segments[:-1], *joined)
-        elif is_free and chance.random() < 0.15:
+        if is_free and chance.random() < 0.15:
             for other in chance.choices(self.companions[language], k=chance.choice((1, 1, 3))):
                 role, topic, text = segments[-1]
                 gap = chance.choice((" ", " ", "\n", "\n\n")) if text[-1:] in ".?!。？" else ". "
                 segments = (*segments[:-1], (role, topic, text + gap), *other.segments)
         if not reply and Role.WRONG not in example.roles and chance.random() < 0.08:
-            reply = chance.choice(_OUR_REPLIES).format(chance.choice(self.clauses)[2].rstrip("."))
+            reply = chance.choice(_OUR_REPLIES).format(chance.choice(self.clauses)[2])
         elif not reply and chance.random() < 0.3:
             reply = " ".join(chance.choices(self.replies, k=chance.choice((1, 2))))
         elif reply and chance.random() < 0.3:

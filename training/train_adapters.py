@@ -1,6 +1,6 @@
 """Trains the memory's adapters. It needs torch, and about an hour of one core for all.
 
-uv run --with torch python training/train_adapters.py DATA [NETWORK]...
+uv run --group training --with torch python training/train_adapters.py DATA [NETWORK]...
 """
 
 import argparse
@@ -12,7 +12,7 @@ import torch
 from adapting import Adapted
 from options import data_folder, fraction, thinned
 from pairs import look_ups, pairs
-from tagged import Variation, examples, public_requests
+from tagged import ENCODER, Variation, examples, public_requests
 from torch.nn import functional
 
 from senter_proxy.language.tags import TOPICS, Role
@@ -23,7 +23,6 @@ from senter_proxy.models.understanding.tagging import REPLY_TOKENS, WINDOW
 from senter_proxy.models.understanding.vocabulary import Vocabulary
 from senter_proxy.models.understanding.workers import MARGIN_A_LOGIT, as_asked
 
-ENCODER = "Xenova/all-MiniLM-L6-v2"
 ROLES = list(Role)
 UNTAGGED = -100
 RIDGE = 30.0
@@ -65,7 +64,8 @@ def train_tagger(recipe, main, sampled, epochs, frozen_layers=0):
 
     def epoch():
         more = (row for rows, n in sampled for row in chance.sample(rows, min(n, len(rows))))
-        return [tagging_row(vocabulary, variation.of(each)) for each in (*main, *more)]
+        joined = (variation.joined() for _ in range(len(main) // 40))
+        return [tagging_row(vocabulary, variation.of(each)) for each in (*main, *more, *joined)]
 
     model.fit(epoch, tagging_loss, epochs, 2e-3)
     return model
@@ -77,9 +77,9 @@ def examples_to_learn():
 
 def tagger(given):
     english = thinned([e for e in examples_to_learn() if e.language == "en"], given.scale)
-    public = (public_requests(given.data), len(english) // 12)
+    public = (public_requests(given.data), len(english) // 7)
     asked = (look_ups(), len(english) // 25)
-    return train_tagger(RECIPES["tagger"], english, [public, asked], epochs=6)
+    return train_tagger(RECIPES["tagger"], english, [public, asked], epochs=5)
 
 
 def multilingual(given):

@@ -6,21 +6,11 @@ uv run --group training python training/train_hints.py DATA
 import numpy as np
 from options import options, thinned
 from pairs import look_ups
-from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from tagged import Example, Variation, examples, public_requests
+from tagged import Example, Variation, examples, letter_matrix, public_requests
 
 from senter_proxy.language.tags import WISHES, Role
 from senter_proxy.models.understanding import hints
-
-
-def matrix_of(rows):
-    features = [hints.letter_features(row.text) for row in rows]
-    weights = np.concatenate([np.full(len(each), len(each) ** -0.5) for each in features])
-    starts = np.cumsum([0, *map(len, features)])
-    return sparse.csr_matrix(
-        (weights, np.concatenate(features), starts), (len(rows), hints.BUCKETS)
-    )
 
 
 def truths_of(row):
@@ -36,14 +26,14 @@ def main():
     rows += [*map(variation.of, rows), *public_requests(given.data)]
     # A message may be no more than one piece of these.
     rows += [Example("", (piece,), row.language) for row in rows[::2] for piece in row.segments]
-    features, fitted = matrix_of(rows), []
+    features, fitted = letter_matrix([row.text for row in rows]), []
     for at, name in enumerate(hints.Hints._fields):
         model = LogisticRegression(
             C=10, class_weight="balanced", solver="liblinear", random_state=0
         )
         fitted.append(model.fit(features, [truths_of(row)[at] for row in rows]))
         truth = np.array([truths_of(row)[at] for row in checking])
-        found = model.predict_proba(matrix_of(checking))[:, 1] > (
+        found = model.predict_proba(letter_matrix([row.text for row in checking]))[:, 1] > (
             hints.WORTH_TAGGING if at else 0.5
         )
         print(f"{name:8} found {found[truth].mean():.3f}, false {found[~truth].mean():.3f}")

@@ -10,7 +10,7 @@ import pytest
 
 from senter_proxy.answers.plugins.places import TABLE as PLACES
 from senter_proxy.models import heads, sketch
-from senter_proxy.models.understanding import hints
+from senter_proxy.models.understanding import hints, lasting
 from tests.support.scripts import ROOT, output, run
 
 COVERED = {
@@ -104,6 +104,14 @@ def test_trained_hints_have_the_shipped_form_and_tell_languages_apart(script, da
     assert float(re.search(r"foreign +found ([\d.]+)", printed)[1]) > 0.8
     with np.load(tmp_path / "hints.npz") as built, np.load(hints.WEIGHTS) as shipped:
         assert {name: built[name].shape for name in built} == {n: shipped[n].shape for n in shipped}
+
+
+@runs("training/train_lasting.py")
+def test_a_second_opinion_has_the_shipped_form_and_beats_chance(script, tmp_path):
+    printed = script("--scale", 0.1, "--out", tmp_path / "lasting.npz")
+    assert float(printed.rpartition("seen:")[2]) > 0.75
+    with np.load(tmp_path / "lasting.npz") as built, np.load(lasting.WEIGHTS) as shipped:
+        assert built["weights"].shape == shipped["weights"].shape
 
 
 @runs("training/train_sketch.py")
@@ -240,6 +248,7 @@ def test_footprint(script, data):
         script(data, "--scale", 0.002),
         "forwarding after # s",
         "recall: p95 # ms",
+        "all processes, with every model: # MB",
         "2 of 2 streams, open at once, finished",
         "talk added to 2,000 tokens: median # ms",
         "after 200 requests: # MB",

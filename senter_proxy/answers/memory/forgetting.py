@@ -44,6 +44,7 @@ _FORGET = re.compile(
     re.I,
 )
 _ALL_OF_IT = re.compile(r"(everything|all) (you know )?about me\W*", re.I)
+_POINTING = stems("said say told tell mentioned wrote last message bit part thing")
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
 _A_REASON = re.compile(r", (I|i|it|we|because)\b[a-z'’ ]*$")
@@ -58,7 +59,7 @@ async def forget(question: Question) -> Answer | None:
         return Answer(EVERYTHING, is_owed=True)
     order = _order_for(asked, turn) if asked else None
     if order is None and tagged and is_meant:
-        order = _order_by_tags(tagged, turn)
+        order = await _order_by_tags(question, tagged)
         asked = None
     if order is None:
         return None
@@ -173,7 +174,7 @@ def _order_for(asked: re.Match[str], turn: Turn) -> Order | None:
     quoted = None if asked["fact"] else _OUR_QUOTE.fullmatch(previous)
     wording = masked(quoted[1] if quoted else asked["fact"] or "")
     wording = wording if quoted or how == "that" else _A_REASON.sub("", wording)
-    if not stems(wording) or (not quoted and MORE_THAN_A_FACT.search(wording)):
+    if not stems(wording) - _POINTING or (not quoted and MORE_THAN_A_FACT.search(wording)):
         return None
     if how == "about" and stems(wording) & stems(previous):
         return None  # "Forget about Python", after some Python, steers the work
@@ -182,11 +183,23 @@ def _order_for(asked: re.Match[str], turn: Turn) -> Order | None:
     return Order(forget=wording, naming=Naming.SAID_ABOUT if "what" in how else Naming.SUBJECT)
 
 
-def _order_by_tags(tagged: Tagged, turn: Turn) -> Order | None:
-    if not (named := tagged.having(Role.TO_FORGET)):
-        quoted = _OUR_QUOTE.fullmatch(turn.history[-1].words) if turn.history else None
-        return Order(forget=quoted[1], naming=Naming.STATEMENT) if quoted else None
-    return Order(forget=named[0].text.rstrip(".!?。"))
+async def _order_by_tags(question: Question, tagged: Tagged) -> Order | None:
+    """One that names nothing means what we have just quoted, or else what they have just said."""
+    named = [each for each in tagged.having(Role.TO_FORGET) if stems(each.text) - _POINTING]
+    if named:
+        return Order(forget=named[0].text.rstrip(".!?。"))
+    *_, said, reply = ("", "", *(message.words for message in question.turn.history[-2:]))
+    if quoted := _OUR_QUOTE.fullmatch(reply):
+        return Order(forget=quoted[1], naming=Naming.STATEMENT)
+    if not 0 < len(said) <= LONGEST or question.turn.history[-2].role != "user":
+        return None
+    try:
+        before = await question.notebook.models.tag(masked(said))
+    except Unavailable:
+        return None
+    # "Forget that", after a request or some passing detail, only steers the work.
+    own = before.spanning(before.having(Role.LASTING, Role.CHANGE))
+    return Order(forget=own.rstrip(".!。"), naming=Naming.STATEMENT) if own else None
 
 
 def _said_of(wanted: Wanted, is_erased: bool) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,9 +23,14 @@ A_TASTE = 0.12  # what one likes seldom has the words of what one asks for
 ROUGHNESS = 0.12  # how far a sketch's cosine may be off
 FURTHER_FOR_AN_AGENT = 0.1
 SHARED_WORDS = 0.33
+FAINTLY, NEAREST = 0.08, 2  # for a request about themselves, and how many facts get that
+PERSONAL_LENGTH = 300  # characters
 MOST_FACTS = 10
 SLICE = 100  # facts that are read for the first time, before other requests have their turn
 
+_FOR_THEMSELVES = re.compile(
+    r"\b(my|for me|(should|do|can) (i|we) (?<!how do i )(?<!how can i ))", re.I
+)
 # "I like jazz" has nothing to do with "I would like a taxi".
 _NO_SUBJECT = stems("like love prefer hate know need want use always never usually")
 
@@ -67,6 +73,10 @@ async def relevant_facts(
         and len(each.stems & named) >= SHARED_WORDS * len(each.stems)
         for each in subjects
     ]
+    if not has_tools and len(words) <= PERSONAL_LENGTH and _FOR_THEMSELVES.search(words):
+        # A visa has to do with one's passport, and an inner tube with one's bicycle.
+        others = [at for at in np.argsort(-nearness).tolist() if not facts[at].is_in_profile]
+        least[others[:NEAREST]] = FAINTLY
     applying = np.flatnonzero((nearness >= least) | by_words)
     best = applying[np.argsort(-nearness[applying], kind="stable")[:MOST_FACTS]]
     return [facts[at] for at in best.tolist()]

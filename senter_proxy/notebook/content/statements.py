@@ -44,6 +44,13 @@ _CHANGES = _reading(
     statements.c.may_be_change == bindparam("yes"),
     statements.c.moment_id >= bindparam("since"),
 )
+_BEFORE = Prepared(
+    select(moments.c.id)
+    .where(moments.c.session_id == bindparam("session"), moments.c.id < bindparam("moment"))
+    .where(moments.c.role == "user")
+    .order_by(moments.c.id.desc())
+    .limit(1)
+)
 _NOTE = Prepared.insert(unread)
 _REMOVE = [
     Prepared(delete(t).where(t.c.moment_id == bindparam("id"))) for t in (statements, unread)
@@ -62,6 +69,12 @@ def remove_statements(db: Connection, moment_id: int) -> None:
 
 def unread_among(db: Connection, moment_ids: Iterable[int]) -> set[int]:
     return {row.moment_id for row in _UNREAD_AMONG.all(db, ids=list(moment_ids))}
+
+
+def message_before(db: Connection, session_id: int, moment_id: int) -> int | None:
+    """The person's own."""
+    found: int | None = _BEFORE.scalar(db, session=session_id, moment=moment_id)
+    return found
 
 
 def statements_in(db: Connection, place: Place, moment_ids: Iterable[int]) -> list[Said]:

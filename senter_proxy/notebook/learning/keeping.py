@@ -1,20 +1,18 @@
 """Storing what was found in a message: its statements, and those of them that are facts."""
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from senter_proxy.language.statements import Statement
 from senter_proxy.language.tags import OTHER_TOPIC, Part, Role
 from senter_proxy.language.text import normalise
-from senter_proxy.notebook.content.changes import changes_to
 from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject, replace_corrected
-from senter_proxy.notebook.content.items import Said
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.notebook.content.statements import Occasion
-from senter_proxy.notebook.content.visible_facts import current_facts, fact_rows, is_in_use
+from senter_proxy.notebook.content.statements import Occasion, message_before
+from senter_proxy.notebook.content.visible_facts import fact_rows, is_in_use
 from senter_proxy.notebook.content.wording import our_quotation
 from senter_proxy.notebook.learning.reading import Found, Reading, is_change
 from senter_proxy.notebook.store.prepared import Prepared, Record
-from senter_proxy.notebook.store.tables import moments, sources, statements
+from senter_proxy.notebook.store.tables import sources, statements
 
 _KINDS = {
     "household": "contact",
@@ -23,19 +21,12 @@ _KINDS = {
     "taste": "preference",
 }
 _ADD = Prepared.insert(statements)
-_BEFORE = Prepared(
-    select(moments.c.id)
-    .where(moments.c.session_id == bindparam("session"), moments.c.id < bindparam("moment"))
-    .where(moments.c.role == "user")
-    .order_by(moments.c.id.desc())
-    .limit(1)
-)
 
 
 def keep(db: Connection, place: Place, message: Record, reading: Reading, learns: bool) -> None:
     is_taught = reading.wishes(Role.REMEMBER)
     where = {"owner_id": message.owner_id, "moment_id": message.moment_id}
-    follows = _BEFORE.scalar(db, session=message.session_id, moment=message.moment_id)
+    follows = message_before(db, message.session_id, message.moment_id)
     for found in reading.found:
         _ADD.run(
             db,
@@ -49,9 +40,9 @@ def keep(db: Connection, place: Place, message: Record, reading: Reading, learns
             vector=found.vector,
         )
         for part in found.lasting if learns or is_taught else ():
-            if _is_new(db, place, message, part) and _matters(
-                db, place, message, found, part, follows
-            ):
+            # "Make that Friday" lasts only if what it changes does.
+            matters = found.outdates or not is_change(part) or part.topic != OTHER_TOPIC
+            if matters and _is_new(db, place, message, part):
                 _add(db, place, message, found, part, "taught" if is_taught else LEARNED)
     quoted = our_quotation(message.reply or "")
     if quoted and reading.objects and message.occasion != Occasion.AGAIN:
@@ -72,17 +63,6 @@ def _is_new(db: Connection, place: Place, message: Record, part: Part) -> bool:
     return True
 
 
-def _matters(
-    db: Connection, place: Place, message: Record, found: Found, part: Part, follows: int | None
-) -> bool:
-    """ "Make that Friday" lasts only if what it changes does."""
-    if not is_change(part) or part.topic != OTHER_TOPIC:
-        return True
-    where = {"moment_id": message.moment_id, "session_id": message.session_id, "follows": follows}
-    said = Said(text=part.text, time=message.time, is_change=True, vector=found.vector, **where)
-    return any(changes_to(fact, [said]) for fact in current_facts(db, place))
-
-
 def _nested(one: str, other: str) -> bool:
     return one in other or other in one
 
@@ -91,7 +71,11 @@ def _add(
     db: Connection, place: Place, message: Record, found: Found, part: Part, origin: str
 ) -> None:
     fact = Statement(part.text.rstrip(".。"), _KINDS.get(part.topic, "note"))
-    known = {"topic": part.topic, "is_change": is_change(part), "vector": found.vector}
+    known = {
+        "topic": part.topic,
+        "is_change": found.outdates or is_change(part),
+        "vector": found.vector,
+    }
     fact_id = add_fact(
         db, place, fact, origin, message.moment_id, message.time, None, asked=found.asked, **known
     )

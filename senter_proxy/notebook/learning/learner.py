@@ -15,6 +15,7 @@ from senter_proxy.notebook.content.sessions import place_of
 from senter_proxy.notebook.content.statements import Occasion
 from senter_proxy.notebook.forgetting.meaning import Wanted, carry_out, wanted_by
 from senter_proxy.notebook.learning import waiting
+from senter_proxy.notebook.learning.bearing import known_before, may_outdate, with_bearings
 from senter_proxy.notebook.learning.judging import Judged, judge, keep_judgement
 from senter_proxy.notebook.learning.keeping import keep
 from senter_proxy.notebook.learning.off_record import take_off_record
@@ -51,6 +52,7 @@ class Learner:
         self._changed, self._moved = asyncio.Event(), asyncio.Event()
         self._urgent: Counter[str] = Counter()
         self._deferred: set[int] = set()  # facts that wait for the multilingual model
+        self._waiting: set[int] = set()  # changes, for one batch, which may hold their facts
         self._failures: Counter[int] = Counter()
 
     def nudge(self) -> None:
@@ -136,19 +138,25 @@ class Learner:
                 continue
             with contextlib.suppress(Unavailable):
                 batch.facts.append((fact, await judge(models, fact)))
+        waited, self._waiting = self._waiting, set()
         for message in messages:
             if not foreign and models.is_foreign(message.text):
                 batch.foreign.append(message.id)
             elif reading := await self._reading(message):
-                if not (reading.wishes(Role.FORGET) and message.occasion == Occasion.LATEST):
-                    batch.messages.append((message, reading, None))
-                elif batch.messages or batch.facts:
-                    break  # what it names may be among those
-                else:
-                    with contextlib.suppress(Unavailable):
-                        batch.messages.append(
-                            (message, reading, await self._wanted(message, reading))
-                        )
+                forgets = reading.wishes(Role.FORGET) and message.occasion == Occasion.LATEST
+                changes = any(may_outdate(found, message) for found in reading.found)
+                if (forgets or changes) and (batch.messages or batch.facts):
+                    if forgets:
+                        break  # what it names may be among those
+                    if message.id not in waited:
+                        self._waiting.add(message.id)
+                        continue
+                with contextlib.suppress(Unavailable):
+                    if changes:
+                        before = await self._store.read(known_before, message)
+                        reading = await with_bearings(models, reading, message, before)
+                    wanted = await self._wanted(message, reading) if forgets else None
+                    batch.messages.append((message, reading, wanted))
         return batch
 
     async def _reading(self, message: Record) -> Reading | None:

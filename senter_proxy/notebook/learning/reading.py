@@ -1,5 +1,6 @@
 """What the tagger's parts of a message amount to. The thresholds are odds."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -9,13 +10,16 @@ from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import LONGEST_FACT
 from senter_proxy.language.tags import OWN, TOPICS, Part, Role, Tagged
 from senter_proxy.language.text import excerpt, is_question, sentences
+from senter_proxy.models.understanding.lasting import lasting_logit
 from senter_proxy.models.understanding.understanding import Understanding
-from senter_proxy.models.vectors import packed
+from senter_proxy.models.vectors import Vector, packed
 from senter_proxy.notebook.content.wording import GONE
 
 MAY_BE_OWN = 0.4
 MAY_BE_BORROWED = 0.3  # pasted or supposed
-LASTS = 0.5
+MAY_LAST, LASTS = 0.2, 0.5
+# Of the tagger's logit and the second opinion's together. A missed allergy costs more than junk.
+AGREED, AGREED_ON_HEALTH, SECOND_WEIGHT = 2.2, 0.5, 1.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
 IS_WISH, MAY_OBJECT = 0.7, 0.3
 SHORT_ANSWER = 5  # words
@@ -32,6 +36,8 @@ class Found:
     vector: bytes
     asked: str | None  # the assistant's question, without which it says nothing
     may_be_change: bool
+    kept: list[Part]  # those of its parts that last
+    outdates: bool = False  # a fact
 
     @property
     def topic(self) -> str:
@@ -47,12 +53,12 @@ class Found:
         """Each run of its parts that last, as one part. "…and I" may begin another topic."""
         runs: list[list[Part]] = []
         for before, part in zip([None, *self.parts], self.parts, strict=False):
-            goes_on = before is not None and lasts(before)
+            does_last, goes_on = part in self.kept, before in self.kept
             joint = lexicon.SECOND_STATEMENT.match(part.text)
-            if lasts(part) and joint and not (goes_on and part.topic == runs[-1][-1].topic):
+            if does_last and joint and not (goes_on and part.topic == runs[-1][-1].topic):
                 own = part.text[joint.end() :]
                 runs.append([replace(part, start=part.end - len(own), text=own)])
-            elif lasts(part):
+            elif does_last:
                 runs += [] if goes_on else [[]]
                 runs[-1].append(part)
         joined = map(self._joined, runs)
@@ -101,8 +107,26 @@ async def read_message(models: Understanding, text: str, reply: str, background:
         asked = excerpt(question, 150) if question and is_answer else None
         vector = await models.embed(f"{asked} {said}" if asked else said, background, like=text)
         changes = any(part.is_among(Role.CHANGE, Role.WRONG) >= least for part in parts)
-        found.append(Found(parts[0].start, said, parts, packed(vector), asked, changes))
+        if asked or models.is_foreign(text) or tagged.having(Role.REMEMBER, least=IS_WISH):
+            kept = list(filter(lasts, parts))
+        else:
+            whole = vector if len(parts) == 1 else None
+            kept = [part for part in parts if await _both_agree(models, part, whole, background)]
+        found.append(Found(parts[0].start, said, parts, packed(vector), asked, changes, kept))
     return Reading(tagged, found)
+
+
+async def _both_agree(
+    models: Understanding, part: Part, vector: Vector | None, background: bool
+) -> bool:
+    if (odds := min(0.99, part.is_among(Role.LASTING, Role.CHANGE))) < MAY_LAST:
+        return False
+    if odds < LASTS and part.is_among(Role.PASTED, Role.SUPPOSED) >= MAY_BE_BORROWED:
+        return False  # the second opinion cannot tell whose words they are
+    if vector is None:
+        vector = await models.embed(part.text, background)
+    score = math.log(odds / (1 - odds)) + SECOND_WEIGHT * lasting_logit(part.text, vector)
+    return score >= (AGREED_ON_HEALTH if part.topic in ("health", "diet") else AGREED)
 
 
 def _statements(tagged: Tagged, least_change: float) -> Iterator[list[Part]]:
