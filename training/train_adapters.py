@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from adapting import Adapted
 from options import data_folder, fraction, thinned
-from pairs import look_ups, pairs
+from pairs import compatible, look_ups, pairs
 from tagged import ENCODER, Variation, examples, public_requests
 from torch.nn import functional
 
@@ -127,9 +127,12 @@ def reranker(given):
 
 
 def changes(given):
-    return train_judge(
-        pairs_to_learn("changes", given.scale), lambda *both: both[::-1], strays=0.3, epochs=3
-    )
+    known = pairs_to_learn("changes", given.scale)
+    english = thinned([e for e in examples_to_learn() if e.language == "en"], given.scale)
+    statements = list(dict.fromkeys(each.statement for each in known))
+    more = compatible(english, statements, OnnxEncoder(ENCODER).embed)
+    known += random.Random(0).sample(more, min(len(more), len(known) * 2 // 3))
+    return train_judge(known, lambda *both: both[::-1], strays=0.15, epochs=3)
 
 
 def reader(given):

@@ -26,9 +26,9 @@ CANDIDATES = 8
 SEARCHED = 30  # passages
 MOST_UNSTORED = 6  # messages of the request's own
 RELATED = 0.2  # cosine
-CHOSEN, RIVAL = 0.4, 0.4  # the reranker's odds
-READ, MAY_BE_READ = 0.6, 0.35  # the reader's
-BOTH = 0.65  # their product
+CHOSEN, RIVAL = 0.45, 0.35  # the reranker's odds
+READ, MAY_BE_READ = 0.55, 0.35  # the reader's
+BOTH = 0.5  # their product
 
 
 @dataclass(frozen=True)

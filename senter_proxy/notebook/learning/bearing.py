@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from senter_proxy.language.statements import holds_a_figure
 from senter_proxy.language.tags import Role
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed, unit, unpacked
@@ -73,14 +74,17 @@ async def _outdated(
     for fact in linked:
         # "Had to put Clover to sleep" is beyond the judge, but it names her.
         is_named = fact.topic == found.topic == "household" and bool(fact.stems & said.stems)
-        is_unjudged = names_nothing(said, fact) or models.is_foreign(message.text)
+        is_figure = holds_a_figure(fact.text) and holds_a_figure(found.text)
+        is_next = fact.moment_id == before.follows and names_nothing(said, fact)
+        is_unjudged = (is_next and is_figure) or models.is_foreign(message.text)
         if is_named or (found.may_be_change and is_unjudged):
             return fact
     if not near or models.is_foreign(message.text):
         return None
     odds = [(await models.outdating(fact.text, [found.text], True))[0] for fact in near]
     for likely, fact in sorted(zip(odds, near, strict=True), key=lambda pair: -pair[0]):
-        signs = found.may_be_change + (fact in linked)
+        # Being terse and in the same conversation is too weak a sign to make a fact.
+        signs = found.may_be_change + bool(changes_to(fact, [replace(said, session_id=None)]))
         if likely >= NEEDED[signs]:
             return fact
     return None

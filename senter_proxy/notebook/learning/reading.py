@@ -1,6 +1,7 @@
 """What the tagger's parts of a message amount to. The thresholds are odds."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,6 +11,7 @@ from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import LONGEST_FACT
 from senter_proxy.language.tags import OWN, TOPICS, Part, Role, Tagged
 from senter_proxy.language.text import excerpt, is_question, sentences
+from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.understanding.lasting import lasting_logit
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector, packed
@@ -17,13 +19,16 @@ from senter_proxy.notebook.content.wording import GONE
 
 MAY_BE_OWN = 0.4
 MAY_BE_BORROWED = 0.3  # pasted or supposed
-MAY_LAST, LASTS = 0.2, 0.5
+MAY_LAST, LASTS, LASTS_ABROAD = 0.2, 0.5, 0.6  # other languages have no second opinion
 # Of the tagger's logit and the second opinion's together. A missed allergy costs more than junk.
 AGREED, AGREED_ON_HEALTH, SECOND_WEIGHT = 2.2, 0.5, 1.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
 IS_WISH, MAY_OBJECT = 0.7, 0.3
 SHORT_ANSWER = 5  # words
 TERSE, NARRATIVE = 80, 200  # characters of a message
+
+# And is no offer: "Would you like more?"
+_ASKS_OF_THEM = re.compile(r"\byour?\b(?! (like|want|need)\b)|\bany (?!(other|more)\b)", re.I)
 
 
 @dataclass(frozen=True)
@@ -85,8 +90,8 @@ class Reading:
         return any(part.odds[Role.WRONG] >= MAY_OBJECT for part in self.tagged.parts[:3])
 
 
-def lasts(part: Part) -> bool:
-    return part.is_among(Role.LASTING, Role.CHANGE) >= LASTS
+def lasts(part: Part, least: float = LASTS) -> bool:
+    return part.is_among(Role.LASTING, Role.CHANGE) >= least
 
 
 def is_change(part: Part) -> bool:
@@ -94,7 +99,9 @@ def is_change(part: Part) -> bool:
 
 
 def off_the_record(tagged: Tagged) -> bool:
-    return bool(tagged.having(Role.OFF_RECORD, Role.ALL_OFF_RECORD, least=IS_WISH))
+    """It erases, so the letters must look like a wish too."""
+    wishes = tagged.having(Role.OFF_RECORD, Role.ALL_OFF_RECORD, least=IS_WISH)
+    return any(hints_for(part.text).wish > 0.5 for part in wishes)
 
 
 async def read_message(models: Understanding, text: str, reply: str, background: bool) -> Reading:
@@ -107,10 +114,13 @@ async def read_message(models: Understanding, text: str, reply: str, background:
         asked = excerpt(question, 150) if question and is_answer else None
         vector = await models.embed(f"{asked} {said}" if asked else said, background, like=text)
         changes = any(part.is_among(Role.CHANGE, Role.WRONG) >= least for part in parts)
-        if asked or models.is_foreign(text) or tagged.having(Role.REMEMBER, least=IS_WISH):
+        is_about_them = asked and _ASKS_OF_THEM.search(asked)
+        if models.is_foreign(text):
+            kept = [part for part in parts if lasts(part, LASTS_ABROAD)]
+        elif is_about_them or tagged.having(Role.REMEMBER, least=IS_WISH):
             kept = list(filter(lasts, parts))
         else:
-            whole = vector if len(parts) == 1 else None
+            whole = vector if len(parts) == 1 and not asked else None
             kept = [part for part in parts if await _both_agree(models, part, whole, background)]
         found.append(Found(parts[0].start, said, parts, packed(vector), asked, changes, kept))
     return Reading(tagged, found)

@@ -68,6 +68,8 @@ async def test_the_profile_keeps_to_its_tokens_in_every_turn(me, proxy, upstream
     [
         ("I live in Ghent.", "we moved, the new flat is in Lille", "where do I live?"),
         ("I work at Norvik.", "got laid off on monday", "where do I work?"),
+        ("We have a cat called Tofu.", "Tofu died this morning", "which litter suits my cat"),
+        ("My browser is Firefox.", "switched to vivaldi for good", "which browser do I use"),
         ("I drive a Volvo V60.", "sold the volvo last week", "which tyres fit my car"),
     ],
 )

@@ -34,6 +34,18 @@ async def test_forgetting_in_other_words_stops_its_use_and_says_what_happened(me
     assert said.text.startswith("Forgotten") == (proxy.files_holding("58k") == [])
 
 
+@pytest.mark.parametrize("wish", ["actually forget i said that", "scratch that, dont save it"])
+async def test_a_wish_that_names_nothing_means_the_previous_message(me, wish):
+    await me.tell("I live in Ghent.")
+    await me.tell("I work at Norvik.", wish)
+    assert await me.facts() == ["I live in Ghent"]
+
+
+async def test_forget_that_after_a_request_erases_nothing(me):
+    await me.tell("I live in Ghent.", "Write a poem about it", "forget that")
+    assert await me.facts() == ["I live in Ghent"]
+
+
 async def test_what_only_may_be_meant_is_set_aside_and_not_erased(me, proxy, upstream):
     await me.tell("I have Crohn's disease.")
     await me.tell("My Crohn's flares up in winter.")
