@@ -93,8 +93,10 @@ def pairs_to_learn(folder, scale):
     return thinned([each for each in pairs(folder) if not each.is_for_checking], scale)
 
 
-def train_judge(known, in_order, strays, epochs):
+def train_judge(known, in_order, strays, epochs, others=(), statements=()):
     """Each epoch also has that share of pairs made at random, which do not fit."""
+    others = [*others, *(each.other for each in known)]
+    statements = [*statements, *dict.fromkeys(each.statement for each in known)]
     recipe, chance = RECIPES["tagger"], random.Random(0)
     vocabulary, model = vocabulary_of(recipe), Adapted(recipe.base, 1)
     # It starts from what the published model has learned of relevance.
@@ -105,8 +107,8 @@ def train_judge(known, in_order, strays, epochs):
         return vocabulary.pair(*map(vocabulary.tokens, in_order(other, statement))), float(fits)
 
     def epoch():
-        some = chance.sample(known, int(len(known) * strays))
-        mixed = [(each.other, chance.choice(known).statement, False) for each in some]
+        count = range(int(len(known) * strays))
+        mixed = [(chance.choice(others), chance.choice(statements), False) for _ in count]
         return [row(*each) for each in (*known, *mixed)]
 
     def loss(scores, targets):
@@ -131,8 +133,15 @@ def changes(given):
     english = thinned([e for e in examples_to_learn() if e.language == "en"], given.scale)
     statements = list(dict.fromkeys(each.statement for each in known))
     more = compatible(english, statements, OnnxEncoder(ENCODER).embed)
-    known += random.Random(0).sample(more, min(len(more), len(known) * 2 // 3))
-    return train_judge(known, lambda *both: both[::-1], strays=0.15, epochs=3)
+    known += random.Random(0).sample(more, min(len(more), len(known) // 2))
+    # With few strays it learns only to notice a change, and not what the change is to.
+    said = [(role, text.strip()) for each in english for role, _, text in each.segments]
+    changed = [text for role, text in said if role is Role.CHANGE]
+    stated = [text for role, text in said if role is Role.LASTING]
+    told = list(dict.fromkeys(each.statement for each in pairs_to_learn("recall", given.scale)))
+    return train_judge(
+        known, lambda *both: both[::-1], 1.3, 3, [*changed * 2, *told], [*stated[::3], *told]
+    )
 
 
 def reader(given):

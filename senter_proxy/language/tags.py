@@ -38,6 +38,8 @@ TOPICS = (
 )
 SECRET, *_, OTHER_TOPIC = TOPICS
 PROFILE_TOPICS = TOPICS[1:7]
+# Odds. Between the two, it takes a very plain answer in the notebook to settle it.
+MAY_LOOK_UP, LOOKS_UP = 0.3, 0.7
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ class Tagged:
 
     def having(self, *roles: Role, least: float = 0.0) -> list[Part]:
         return [p for p in self.parts if p.role in roles and p.is_among(*roles) >= least]
+
+    def forgetting(self, least: float) -> list[Part]:
+        """The odds of "don't save it" are split between wishes that all end in erasing."""
+        alike = Role.FORGET, Role.TO_FORGET, Role.OFF_RECORD
+        return [part for part in self.having(Role.FORGET) if part.is_among(*alike) >= least]
+
+    def looking_up(self) -> float:
+        """The odds that some part of it asks for one thing that the person has said."""
+        return max((part.odds[Role.LOOK_UP] for part in self.parts), default=0.0)
 
     def besides(self, *roles: Role) -> list[Part]:
         return [part for part in self.parts if part.role not in roles]

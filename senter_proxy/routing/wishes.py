@@ -4,7 +4,7 @@ import contextlib
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.secrets import masked
-from senter_proxy.language.tags import Role, Tagged
+from senter_proxy.language.tags import MAY_LOOK_UP, Role, Tagged
 from senter_proxy.models.roster import Models
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.turn import Turn
@@ -12,13 +12,6 @@ from senter_proxy.turn import Turn
 LONGEST = 400  # characters; a longer turn is read when it is stored
 SURE = 0.7
 OFF_RECORD = "off-record"
-# The first that a turn has is its intent.
-_INTENTS = {
-    OFF_RECORD: (Role.OFF_RECORD, Role.ALL_OFF_RECORD),
-    "forget": (Role.FORGET,),
-    "remember": (Role.REMEMBER,),
-    "recall": (Role.LOOK_UP, Role.LIST_FACTS),
-}
 
 
 async def tagged_if_needed(turn: Turn, models: Models) -> Tagged | None:
@@ -33,8 +26,16 @@ async def tagged_if_needed(turn: Turn, models: Models) -> Tagged | None:
 
 
 def intent_of(tagged: Tagged | None) -> tuple[str, float] | None:
-    """With its odds."""
-    for intent, roles in _INTENTS.items():
-        if tagged and (parts := tagged.having(*roles, least=SURE)):
-            return intent, min(1.0, max(part.is_among(*roles) for part in parts))
-    return None
+    """The first of these that a turn has, with its odds."""
+    if tagged is None:
+        return None
+    wishes = {
+        OFF_RECORD: tagged.having(Role.OFF_RECORD, Role.ALL_OFF_RECORD, least=SURE),
+        "forget": tagged.forgetting(SURE),
+        "remember": tagged.having(Role.REMEMBER, least=SURE),
+        "recall": tagged.having(Role.LOOK_UP, Role.LIST_FACTS, least=SURE),
+    }
+    for intent, parts in wishes.items():
+        if parts:
+            return intent, max(part.odds[part.role] for part in parts)
+    return ("recall", odds) if (odds := tagged.looking_up()) >= MAY_LOOK_UP else None

@@ -11,10 +11,11 @@ from senter_proxy.language.dates import COUNTED_FROM_TODAY, period_named
 from senter_proxy.language.statements import holds_a_figure, may_amend, subject_asked, subject_of
 from senter_proxy.language.text import is_question, normalise, sentences, stems
 from senter_proxy.language.values import values_in
+from senter_proxy.notebook.content.changes import shares_its_topic
 from senter_proxy.notebook.content.items import Said
 from senter_proxy.notebook.content.outcomes import said_from
 from senter_proxy.notebook.content.sessions import Place
-from senter_proxy.notebook.content.statements import changes_since, newest_statements
+from senter_proxy.notebook.content.statements import changes_since, newest_statements, statements_in
 from senter_proxy.notebook.content.visible_facts import current_facts
 from senter_proxy.notebook.content.wording import our_quotation
 from senter_proxy.notebook.learning.waiting import latest_unread
@@ -24,6 +25,7 @@ RECENT = 8  # messages
 PASTED = 400  # characters from which a message may be what the question is about
 READ = 4000  # characters of a message
 MOST_COMPARED = 4
+MOST_ALIKE = 30  # later facts on the same topic
 ANSWERS_TOO = 0.5  # the reranker's odds
 
 _ASKS_WHEN = re.compile(r"\b(when|whens|day|date|time)\b", re.I)
@@ -91,8 +93,15 @@ def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[s
     own = [text for role, text in after if role == "user"]
     if holds_a_figure(said.text) and any(map(may_amend, own[1:2])):
         return None
-    changes = changes_since(db, place, said.moment_id or 0)
-    stated = [*newest_statements(db, place), *current_facts(db, place), *changes]
+    facts = [fact for fact in current_facts(db, place) if fact.order > said.order]
+    # A learned fact may be a mere piece of its statement, which is judged in its place.
+    alike = [f.moment_id for f in facts if f.moment_id and shares_its_topic(f, said)]
+    stated = [
+        *(fact for fact in facts if fact.origin != "learned" or not fact.moment_id),
+        *statements_in(db, place, alike[-MOST_ALIKE:]),
+        *newest_statements(db, place),
+        *changes_since(db, place, said.moment_id or 0),
+    ]
     return stated, [text for role, text in after if role != "user"]
 
 

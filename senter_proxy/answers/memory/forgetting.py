@@ -43,7 +43,7 @@ _FORGET = re.compile(
     rf"(?P<whence> from your (?:memory|notes|notebook))?{lexicon.TRAILING_PLEASE}[ .!?]*",
     re.I,
 )
-_ALL_OF_IT = re.compile(r"(everything|all) (you know )?about me\W*", re.I)
+_ALL_OF_IT = re.compile(r"\b(everything|all)( that)?( you\S* \w+)? (about|on) me\W*$", re.I)
 _POINTING = stems("said say told tell mentioned wrote last message bit part thing")
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
@@ -53,9 +53,8 @@ _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I note
 
 async def forget(question: Question) -> Answer | None:
     turn, tagged, asked = question.turn, question.tagged, _request_in(question.turn.words)
-    is_meant = bool(tagged and tagged.having(Role.FORGET, least=IS_WISH))
-    named = tagged.spanning(tagged.having(Role.TO_FORGET)) if tagged and is_meant else ""
-    if _ALL_OF_IT.fullmatch(named) or (asked and _ALL_OF_IT.fullmatch(asked["fact"] or "")):
+    is_meant = bool(tagged and tagged.forgetting(IS_WISH))
+    if (is_meant or asked) and _ALL_OF_IT.search(turn.words):
         return Answer(EVERYTHING, is_owed=True)
     order = _order_for(asked, turn) if asked else None
     if order is None and tagged and is_meant:

@@ -11,6 +11,7 @@ from senter_proxy.answers.answer import Question
 from senter_proxy.answers.memory import doubts
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import restates, subject_asked, subject_of
+from senter_proxy.language.tags import LOOKS_UP, MAY_LOOK_UP
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.cuts import Forgotten
 from senter_proxy.notebook.content.history import content_hash
@@ -27,8 +28,9 @@ SEARCHED = 30  # passages
 MOST_UNSTORED = 6  # messages of the request's own
 RELATED = 0.2  # cosine
 CHOSEN, RIVAL = 0.45, 0.35  # the reranker's odds
-READ, MAY_BE_READ = 0.55, 0.35  # the reader's
-BOTH = 0.5  # their product
+READ, MAY_BE_READ = 0.5, 0.35  # the reader's
+BOTH, BOTH_IF_UNSURE = 0.42, 0.8  # their product, by whether the question is surely a look-up
+MOST_RIVALS = 3
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,18 @@ class _InRequest(Said):
     source: Source
 
 
-async def quotation(question: Question, place: Place, is_look_up: bool) -> Quote | None:
+async def quotation(question: Question, place: Place, looks_up: float) -> Quote | None:
+    """`looks_up`: the tagger's odds that the message only asks for one thing that was said."""
     words, notebook = question.turn.words, question.notebook
-    subject = subject_asked(words)
+    subject, is_look_up = subject_asked(words), looks_up >= MAY_LOOK_UP
     if not (is_look_up or subject) or (unstored := await _unstored(question, place)) is None:
         return None
     defining = await notebook.store.read(_defining, place, subject) if place.owner_id else []
     if not (is_look_up or defining) or not (near := await _near(question, place, unstored)):
         near = defining
     near = [*defining, *(each for each in near if all(each.text != d.text for d in defining))]
-    chosen = await _choose(question, near, bool(defining)) if near else None
+    least = BOTH if looks_up >= LOOKS_UP else BOTH_IF_UNSURE
+    chosen = await _choose(question, near, bool(defining), least) if near else None
     if chosen is None or await doubts.any_about(question, place, chosen.said, unstored):
         return None
     return await _as_quote(question, place, chosen)
@@ -117,7 +121,9 @@ async def _near(question: Question, place: Place, unstored: list[Said]) -> list[
     return [each for each in near if each.cosine >= RELATED or each.shared]
 
 
-async def _choose(question: Question, near: list[Near], is_defined: bool) -> Near | None:
+async def _choose(
+    question: Question, near: list[Near], is_defined: bool, least: float
+) -> Near | None:
     """`is_defined`: the first has the very form of the question, and needs no model's word."""
     models, words = question.notebook.models, question.turn.words
     if is_defined:
@@ -135,14 +141,17 @@ async def _choose(question: Question, near: list[Near], is_defined: bool) -> Nea
             return None
         best = near[odds.index(max(odds))]
         rivals = [e for e, o in zip(near, odds, strict=True) if o >= RIVAL and e is not best]
-    if not _is_theirs(best.said) or len(rivals) > 3:
+    if not _is_theirs(best.said):
         return None
     if is_defined and not rivals:
         return best
     found, is_there = await models.read(words, best.text)
-    if not is_defined and (is_there < READ or is_there * max(odds) < BOTH):
+    if not is_defined and (is_there < READ or is_there * max(odds) < least):
         return None
-    for rival in (each for each in rivals if normalise(found) not in normalise(each.text)):
+    rivals = [each for each in rivals if normalise(found) not in normalise(each.text)]
+    if len(rivals) > MOST_RIVALS:
+        return None
+    for rival in rivals:
         is_later = rival.said.order > best.said.order
         if (await models.read(words, rival.text))[1] >= (MAY_BE_READ if is_later else READ):
             return None

@@ -35,7 +35,7 @@ _OF_ME = re.compile(r"\b(i|me|my|myself)\b", re.I)
 async def answer(question: Question) -> Answer | None:
     notebook, history, words = question.notebook, question.history, question.turn.words
     lists_facts = _ABOUT_ME.fullmatch(normalise(words)) or (
-        _only(question, Role.LIST_FACTS) and _OF_ME.search(words)
+        _alone(question, Role.LIST_FACTS) >= SURE and _OF_ME.search(words)
     )
     if notebook.problem or not await notebook.written(history.owner_key):
         return None
@@ -44,7 +44,7 @@ async def answer(question: Question) -> Answer | None:
         await notebook.understood(history)
         if lists_facts:
             return await _list_facts(question, place)
-        quote = await quoting.quotation(question, place, _only(question, Role.LOOK_UP))
+        quote = await quoting.quotation(question, place, _alone(question, Role.LOOK_UP))
         if quote is None and place.owner_id and (asked := subject_decided(words)):
             decided = await notebook.store.read(_decision, place, stems(asked))
             if decided:
@@ -65,14 +65,13 @@ def could_have_written(text: str) -> bool:
     return text.startswith((ABOUT_YOU, NOTHING_ABOUT_YOU)) or our_quotation(text) is not None
 
 
-def _only(question: Question, role: Role) -> bool:
-    """The whole message is one such question, in English, as our answer will be."""
+def _alone(question: Question, role: Role) -> float:
+    """The odds that the whole message is one such question, in English, as our answer will be."""
     tagged = question.tagged
-    if not tagged or not tagged.having(role, least=SURE):
-        return False
-    is_alone = all(is_pleasantry(part.text) for part in tagged.besides(role))
-    is_english = not question.notebook.models.is_foreign(tagged.text)
-    return len(tagged.having(role)) == 1 and is_alone and is_english
+    if not tagged or question.notebook.models.is_foreign(tagged.text):
+        return 0.0
+    parts = [part for part in tagged.parts if part.role is role or not is_pleasantry(part.text)]
+    return parts[0].odds[role] if len(parts) == 1 else 0.0
 
 
 async def _list_facts(question: Question, place: Place) -> Answer | None:

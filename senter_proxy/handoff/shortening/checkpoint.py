@@ -22,7 +22,7 @@ from senter_proxy.notebook.search.in_request import passages_of
 from senter_proxy.turn import Json, Message, once_per_message
 
 DECISION_TOKENS = 2000
-FACT_TOKENS = 100
+FACT_TOKENS, OTHER_FACT_TOKENS = 100, 100  # for what was taught or is in the profile, and the rest
 SUMMARY_SHARE = 0.015  # of the text that it stands for
 SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
 SHORTEST_DRAFT = 120
@@ -164,17 +164,26 @@ def frozen_fields(
     fields = {name: masked(text) for name, text in fields.items()}
     if db is not None:
         decided = [each.result for each in decisions_seen(db, place) if each.own]
-        known = [
-            f"{fact.asked} {fact.text}" if fact.asked else fact.text
-            for fact in current_facts(db, place)
-            if fact.own and (fact.origin != "learned" or fact.is_in_profile)
-        ]
         fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
-        fields["facts"] = newest_within(known, FACT_TOKENS, counter)
+        fields["facts"] = _facts_told(db, place, counter)
     return fields | {
         "recent_moments": entries(recent, False),
         "relevant_moments": entries(lasting, True),
     }
+
+
+def _facts_told(db: Connection, place: Place, counter: TokenCounter) -> list[str]:
+    """What lasts of this conversation, in order. Any of it may bind the rest."""
+    own = {
+        f"{fact.asked} {fact.text}" if fact.asked else fact.text: fact
+        for fact in current_facts(db, place)
+        if fact.own
+    }
+    first = [text for text, fact in own.items() if fact.origin != "learned" or fact.is_in_profile]
+    rest = [text for text in own if text not in first]
+    kept = newest_within(first, FACT_TOKENS, counter)
+    kept += newest_within(rest, OTHER_FACT_TOKENS, counter)
+    return [text for text in own if text in kept]
 
 
 def named(history: History, forgotten: Forgotten, index: int) -> Json:

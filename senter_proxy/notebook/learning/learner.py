@@ -143,7 +143,7 @@ class Learner:
             if not foreign and models.is_foreign(message.text):
                 batch.foreign.append(message.id)
             elif reading := await self._reading(message):
-                forgets = reading.wishes(Role.FORGET) and message.occasion == Occasion.LATEST
+                forgets = reading.forgets and message.occasion == Occasion.LATEST
                 changes = any(may_outdate(found, message) for found in reading.found)
                 if (forgets or changes) and (batch.messages or batch.facts):
                     if forgets:

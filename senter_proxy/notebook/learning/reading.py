@@ -30,6 +30,9 @@ TERSE, NARRATIVE = 80, 200  # characters of a message
 # And is no offer: "Would you like more?"
 _ASKS_OF_THEM = re.compile(r"\byour?\b(?! (like|want|need)\b)|\bany (?!(other|more)\b)", re.I)
 
+# Opened after a space and closed before one, which inches are not.
+_QUOTATION = re.compile(r'(?<![^\s:(])["“„«][^"“”«»]{12,}["“”»](?!\w)')
+
 
 @dataclass(frozen=True)
 class Found:
@@ -83,6 +86,10 @@ class Reading:
 
     def wishes(self, role: Role) -> bool:
         return bool(self.tagged.having(role, least=IS_WISH))
+
+    @property
+    def forgets(self) -> bool:
+        return bool(self.tagged.forgetting(IS_WISH))
 
     @property
     def objects(self) -> bool:
@@ -140,7 +147,13 @@ async def _both_agree(
 
 
 def _statements(tagged: Tagged, least_change: float) -> Iterator[list[Part]]:
+    quoted = [each.span() for each in _QUOTATION.finditer(tagged.text)]
+    is_taught = bool(tagged.having(Role.REMEMBER, least=IS_WISH))
+
     def is_own(part: Part) -> bool:
+        # The tagger may lose track of a quotation after its first sentence.
+        if not is_taught and any(start <= part.start < end - 1 for start, end in quoted):
+            return False
         changes = part.is_among(Role.CHANGE, Role.WRONG) >= least_change
         # In a long account, a remark that says nothing of the person may yet be asked about.
         is_remark = part.role is Role.REQUEST and not is_question(part.text)
