@@ -18,6 +18,7 @@ _DEFINES = re.compile(
 _ASKS_WHAT = re.compile(
     rf"{lexicon.BEFORE_A_QUESTION}(?:remind me )?(?:wh?at ?s|wh?at (?:is|are)) (?:my|our|the) (.+)"
 )
+_ASKS_TERSELY = re.compile(r"(?:my|our) ([\w ]+?) ?\?+", re.I)
 _DECIDED = re.compile(
     r"\w+ (?:\w+ ){0,3}did (?:i|we) (?:decide|agree|settle) (?:on|about|for|to|upon)? ?(.+)"
 )
@@ -44,8 +45,8 @@ def subject_of(statement: str) -> str:
 
 
 def subject_asked(question: str) -> str:
-    """The X of "what's my X?"."""
-    asked = _ASKS_WHAT.fullmatch(normalise(question))
+    """The X of "what's my X?" and of "my X?"."""
+    asked = _ASKS_WHAT.fullmatch(normalise(question)) or _ASKS_TERSELY.fullmatch(question)
     return _named(asked[1]) if asked else ""
 
 
@@ -67,6 +68,14 @@ def gives_a_figure(statement: str) -> bool:
     """A locker has one number, whereas a dog may be both Rex and Danish."""
     defined = _defined(statement)
     return bool(defined and "0" in _shape(defined["value"]))
+
+
+def lacks_the_number(question: str, statement: str) -> bool:
+    """ "My locker is 214" gives its number, and "my phone is a Pixel 7" does not."""
+    defined = _defined(statement)
+    if not defined or "number" not in normalise(question).split():
+        return False
+    return "number" not in normalise(statement).split() and _shape(defined["value"])[:1] != ["0"]
 
 
 def may_amend(message: str) -> bool:

@@ -1,6 +1,7 @@
 """Reasons not to quote a statement that does answer the question."""
 
 import re
+from datetime import date
 
 from sqlalchemy import Connection
 
@@ -8,7 +9,13 @@ from senter_proxy.answers.answer import Question
 from senter_proxy.answers.memory.outdating import may_be_outdated
 from senter_proxy.language import lexicon
 from senter_proxy.language.dates import COUNTED_FROM_TODAY, period_named
-from senter_proxy.language.statements import holds_a_figure, may_amend, subject_asked, subject_of
+from senter_proxy.language.statements import (
+    holds_a_figure,
+    lacks_the_number,
+    may_amend,
+    subject_asked,
+    subject_of,
+)
 from senter_proxy.language.text import is_question, normalise, sentences, stems
 from senter_proxy.language.values import values_in
 from senter_proxy.notebook.content.changes import shares_its_topic
@@ -29,6 +36,8 @@ MOST_ALIKE = 30  # later facts on the same topic
 ANSWERS_TOO = 0.5  # the reranker's odds
 
 _ASKS_WHEN = re.compile(r"\b(when|whens|day|date|time)\b", re.I)
+_ASKS_OF_THE_PAST = re.compile(r"\b(did|was|were|had|when|year|long|\w{3,}ed)\b", re.I)
+_FORMERLY = re.compile(r"\b(?:(?:in|until) ((?:19|20)\d\d)|used to|years ago)\b", re.I)
 
 
 async def any_about(question: Question, place: Place, said: Said, unstored: list[Said]) -> bool:
@@ -37,6 +46,8 @@ async def any_about(question: Question, place: Place, said: Said, unstored: list
     if (period and said.time not in period) or _may_be_anothers(question, place, said):
         return True
     if _may_mean_something_else(question, place, said) or _is_another_one(turn.words, said):
+        return True
+    if _is_bygone(turn.words, said):
         return True
     if _ASKS_WHEN.search(turn.words) and COUNTED_FROM_TODAY.search(said.text):
         return True
@@ -79,7 +90,14 @@ def _may_mean_something_else(question: Question, place: Place, said: Said) -> bo
 def _is_another_one(words: str, said: Said) -> bool:
     """Their work phone may not be their phone, nor their locker the one at the gym."""
     shorter, longer = sorted((subject_asked(words), subject_of(said.text)), key=len)
-    return bool(shorter) and longer.endswith(f" {shorter}")
+    return (bool(shorter) and longer.endswith(f" {shorter}")) or lacks_the_number(words, said.text)
+
+
+def _is_bygone(words: str, said: Said) -> bool:
+    """Where they lived in 2015 is not where they live. The reader is blind to tense."""
+    this_year = date.fromtimestamp(said.time).year
+    is_past = any(not year or int(year) < this_year for year in _FORMERLY.findall(said.text))
+    return is_past and not _ASKS_OF_THE_PAST.search(words)
 
 
 def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[str]] | None:

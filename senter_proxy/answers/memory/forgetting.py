@@ -44,6 +44,7 @@ _FORGET = re.compile(
     re.I,
 )
 _ALL_OF_IT = re.compile(r"\b(everything|all)( that)?( you\S* \w+)? (about|on) me\W*$", re.I)
+_ALL_ABOUT = re.compile(r"\b(any|every)thing\b", re.I)
 _POINTING = stems("said say told tell mentioned wrote last message bit part thing")
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
@@ -54,6 +55,8 @@ _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I note
 async def forget(question: Question) -> Answer | None:
     turn, tagged, asked = question.turn, question.tagged, _request_in(question.turn.words)
     is_meant = bool(tagged and tagged.forgetting(IS_WISH))
+    if asked and tagged and not is_meant:  # the usual form needs less of the tagger's word
+        is_meant = tagged.parts[0].is_among(Role.FORGET, Role.TO_FORGET) >= 0.5
     if (is_meant or asked) and _ALL_OF_IT.search(turn.words):
         return Answer(EVERYTHING, is_owed=True)
     order = _order_for(asked, turn) if asked else None
@@ -105,6 +108,7 @@ async def _answer(
     if is_late := not (is_read or meant.fitting) and is_plainly_ours:
         return Answer(WAITING, carry_out)
     is_open = not meant.is_certain and len(meant.fitting) < 2
+    is_open |= bool(_ALL_ABOUT.search(question.turn.words))
     if by_meaning and is_open and (wanted := await _wanted(question, place, order)):
         order = order.model_copy(update={"wanted": wanted})
         return Answer(_said_of(wanted, wanted.is_certain), carry_out)

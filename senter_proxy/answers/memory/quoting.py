@@ -100,7 +100,9 @@ async def _unstored(question: Question, place: Place) -> list[Said] | None:
                 vector=each.vector,
                 session_id=0,
                 speaker=left[at].speaker,
-                start=at * 1000 + each.start,
+                moment_id=at - len(left),  # in order, and unlike any stored one
+                follows=max((other for other in own if other < at), default=-1) - len(left),
+                start=each.start,
                 is_quotable=each.is_quotable,
                 source=UNSTORED + content_hash(history.messages[at]),
             )

@@ -29,7 +29,7 @@ _OWN = re.compile(r"(my|our|where i)\b", re.I)
 _SUBJECT = re.compile(
     r"(.+?)(?: (?:is|are|was)\b|:|(?<=[a-z]),? (?=(?-i:[A-Z])[a-z]+ (?!is\b)))", re.I
 )
-_OF_ANOTHER = re.compile(r"['’]s (?!name\b)", re.I)
+_OF_ANOTHER = re.compile(r"(\w+)['’]s (?!name\b)", re.I)
 _FILLERS = stems("number name called named")
 
 
@@ -91,9 +91,14 @@ def _has_the_subject(wording: str, text: str) -> bool:
     if _I.match(text):  # "where I live", "my peanut allergy"
         return bool(_I.search(wording)) or _in_order(text)[-len(named) :] == named
     subject = _SUBJECT.match(text)
-    if subject is None or (_OF_ANOTHER.search(subject[1]) and not _OF_ANOTHER.search(wording)):
+    if subject is None or _is_anothers(wording, subject[1]):
         return False
     return _in_order(subject[1])[-len(named) :] == named
+
+
+def _is_anothers(wording: str, text: str) -> bool:
+    """The request may name them without the apostrophe."""
+    return any(not stems(whose) <= stems(wording) for whose in _OF_ANOTHER.findall(text))
 
 
 def _in_order(text: str) -> list[str]:
@@ -103,7 +108,7 @@ def _in_order(text: str) -> list[str]:
 
 def may_mean(wording: str, text: str) -> bool:
     """False where the words are there, but are said of someone else."""
-    is_anothers = _OF_ANOTHER.search(text) and not _OF_ANOTHER.search(wording)
+    is_anothers = _is_anothers(wording, text)
     is_worded = stems(wording) <= stems(text)
     return not is_worded or (_is_about(wording, text) and not (is_anothers and _OWN.match(wording)))
 

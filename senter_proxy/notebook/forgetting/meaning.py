@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from senter_proxy.language import lexicon
+from senter_proxy.language.tags import OTHER_TOPIC
 from senter_proxy.language.text import stems
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.notebook.content.changes import cosines
@@ -57,8 +58,12 @@ async def wanted_by(
         sure += [each] * (fits and is_sure and not lexicon.SECOND_STATEMENT.search(each.text))
     if sure:  # what else was said of that thing may share no word with the request
         beside = cosines([each.said for each in near], sure[0].said.vector)
+        topic = sure[0].said.topic
+        akin = [e for e in near if e.shared and e.said.topic == topic != OTHER_TOPIC]
         possible = [
-            e for e, c in zip(near, beside, strict=True) if e in possible or c >= SAME_THING
+            each
+            for each, cosine in zip(near, beside, strict=True)
+            if each in possible or each in akin or cosine >= SAME_THING
         ]
     named = [(each.said.text.rstrip("."), each.said.moment_id) for each in possible]
     return Wanted(statements=named, is_certain=len(sure) == len(possible) == 1) if named else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from senter_proxy.language.statements import holds_a_figure
+from senter_proxy.language.statements import holds_a_figure, restates
 from senter_proxy.language.tags import Role
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed, unit, unpacked
@@ -18,7 +18,7 @@ from senter_proxy.notebook.search.own_words import nearest
 from senter_proxy.notebook.store.prepared import Record
 
 HINTS_AT_A_CHANGE = 0.05  # the tagger's odds
-NEEDED = (0.98, 0.9, 0.15)  # the judge's odds, by how many other signs there are
+NEEDED = (0.95, 0.25, 0.01)  # the judge's odds, by how many other signs there are
 JUDGED = 4
 LEANING = 0.5  # enough to bring any vector near another
 
@@ -77,7 +77,7 @@ async def _outdated(
         is_figure = holds_a_figure(fact.text) and holds_a_figure(found.text)
         is_next = fact.moment_id == before.follows and names_nothing(said, fact)
         is_unjudged = (is_next and is_figure) or models.is_foreign(message.text)
-        if is_named or (found.may_be_change and is_unjudged):
+        if is_named or (found.may_be_change and (is_unjudged or restates(found.text, fact.text))):
             return fact
     if not near or models.is_foreign(message.text):
         return None

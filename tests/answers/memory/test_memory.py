@@ -78,6 +78,11 @@ async def test_a_history_that_was_never_stored_can_be_quoted(proxy):
         (["We still need to decide the tempo."], "What did we decide about the tempo?"),
         (["My flight to Rome is on 3 May."], "When is my flight from Rome?"),
         (["In 2015 I lived in Paris."], "Where do I live?"),
+        (["I used to work at Norvik."], "Where do I work?"),
+        (
+            ['A letter says "I am Coyle. My date of birth is 3 June 1961."'],
+            "What's my date of birth?",
+        ),
         (["Tom thinks my locker is 300."], "What's my locker number?"),
         (["My daughter is 7 minutes late."], "How old is my daughter?"),
         (["Is this sentence grammatical? My name is Pedro."], "What's my name?"),
@@ -303,7 +308,7 @@ async def test_a_change_in_other_words_in_another_conversation_escalates(proxy, 
 
 async def test_a_change_to_something_else_does_not_stop_a_quotation(proxy):
     await tell(proxy, "My daughter goes to school in Deurne.")
-    await tell(proxy, "My daughter has given up the violin.")
+    await tell(proxy, "I have given up the violin.")
     assert "Deurne" in (await proxy.explain("Where does my daughter go to school?"))["answer"]
 
 

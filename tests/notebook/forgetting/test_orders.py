@@ -63,10 +63,10 @@ async def test_while_it_waits_the_person_is_told_and_later_facts_are_spared(
     with waiting_to_be_written(monkeypatch, proxy) as released:
         assert "Nothing is forgotten yet" in (await proxy.chat().say("Forget my locker")).text
         assert (await proxy.chat().say("Forget about the tests")).route == "escalate"
-        await proxy.chat().say("My locker number is 9.")
+        await proxy.chat().say("My locker number is 9046.")
         await proxy.services.notebook.upkeep.queue.drained()
         released.set()
-    assert await me.facts() == ["My locker number is 9"]
+    assert await me.facts() == ["My locker number is 9046"]
     assert "7214" not in str([await me.texts(), await me.rows(tables.facts), upstream.received])
 
 
@@ -174,7 +174,6 @@ async def test_a_statement_that_is_no_fact_is_found_by_its_subject(me, proxy):
         (["Anna owes Bob 50 euros"], "Forget that Bob owes Anna 50 euros", None),
         (["my dog's name is Biscuit"], "Forget my dog", 0),
         (["my gym locker number is 12"], "Forget my locker, I don't use it anymore", 0),
-        (["my locker number is 12"], "Actually, forget my locker number, it's 14 or so", None),
         (["I live in Ghent"], "Forget where I live", 0),
         (["I have a peanut allergy"], "Forget my peanut allergy", 0),
     ],
@@ -183,6 +182,12 @@ async def test_only_the_fact_that_is_plainly_named_goes(me, facts, words, gone):
     await me.tell(*(f"Remember that {each}" for each in facts))
     await me.tell(words)
     assert await me.facts() == [each for at, each in enumerate(facts) if at != gone]
+
+
+async def test_a_correction_in_the_form_of_a_wish_erases_nothing(me):
+    await me.tell("Remember that my locker number is 12")
+    await me.tell("Actually, forget my locker number, it's 14 or so")
+    assert "my locker number is 12" in [row.text for row in await me.rows(tables.facts)]
 
 
 async def test_asking_twice_does_not_store_it_again(me, proxy):

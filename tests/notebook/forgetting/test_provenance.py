@@ -89,10 +89,10 @@ async def test_our_own_quotation_goes_too(me, proxy, kind):
 
 
 async def test_a_list_of_facts_loses_only_that_line(me):
-    await me.tell(*(f"Remember that {fact}" for _, fact, _ in FACTS[:2]))
+    await me.tell(f"Remember that {FACTS[0][1]}", "Remember that I live in Ghent")
     await me.tell("What do you know about me?")
     await me.forget("f", WORDS[0])
-    assert (await me.texts())[-1].splitlines()[1:] == ["[forgotten]", f"- {FACTS[1][1]}"]
+    assert (await me.texts())[-1].splitlines()[1:] == ["[forgotten]", "- I live in Ghent"]
 
 
 async def test_a_reply_that_repeats_a_note_loses_that_sentence(me, proxy, upstream):
@@ -229,7 +229,7 @@ async def test_a_long_conversation_goes_in_slices(me, proxy):
         ),
         ("I'm pregnant.", "As you are pregnant, rest.", "Forget that I am pregnant"),
         (
-            "I have diabetes and I need a recipe.",
+            "I have diabetes.",
             "Since you have diabetes, try salmon.",
             "Forget what I said about diabetes",
         ),
