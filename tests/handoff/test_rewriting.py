@@ -217,6 +217,7 @@ async def test_an_agents_memory_stays_in_place_through_and_after_its_tool_loop(p
 @pytest.mark.parametrize(
     ("turns", "length", "asks_back"), [(30, 12, 0), (30, 3, 0), (30, 12, 3), (70, 3, 9)]
 )
+@pytest.mark.slow
 async def test_the_bill_is_no_higher_than_with_no_proxy(proxy, upstream, turns, length, asks_back):
     ours, theirs, chat = Billing(), Billing(), proxy.chat()
     chance = random.Random(turns)
@@ -252,6 +253,7 @@ async def test_a_checkpoint_is_byte_stable_across_turns_and_a_restart(
     assert ours.total < theirs.total / 3
 
 
+@pytest.mark.slow
 async def test_a_conversation_that_the_notebook_knows_is_cut_as_it_grows(proxy, upstream):
     proxy.configure(prices={"default": {"input": 3, "cached_input": 3, "output": 15}})
     messages = [*long_history(5), user("Lovely weather here.")]

@@ -220,6 +220,7 @@ async def test_what_is_forgotten_leaves_the_disk_and_a_resent_history_does_not_r
     ("asked", "answer"),
     [("What do you know about me?", "number 41"), ("Forget that my locker is number 41", "Forgot")],
 )
+@pytest.mark.slow
 async def test_just_after_a_restart_it_waits_for_the_notebook(
     own_proxy, monkeypatch, asked, answer
 ):

@@ -43,6 +43,7 @@ async def test_the_reply_says_what_went(me, proxy):
     assert proxy.files_holding("is 7214") == []
 
 
+@pytest.mark.slow
 async def test_another_owners_huge_history_does_not_hold_it_up(me, proxy):
     await me.tell(LOCKER)
     await proxy.send([*long_history(250), user("Go on")], {"Authorization": f"Bearer {proxy.key}2"})

@@ -77,6 +77,7 @@ async def test_a_conversation_is_read_once_and_only_when_it_rests(desk, proxy, t
     assert "shipyard" not in desk.batches[1].text and "as a welder" in desk.batches[1].text
 
 
+@pytest.mark.slow
 async def test_it_runs_by_itself(desk):
     desk.configure({"writer_after_s": 0.05})
     desk.reply = listing(WELDER)
@@ -437,6 +438,7 @@ async def test_two_replicas_send_a_batch_once(desk, proxy, upstream):
     assert len(desk.batches) == 1
 
 
+@pytest.mark.slow
 async def test_a_restart_neither_loses_nor_repeats_a_batch(own_proxy, upstream, tags):
     desk = Desk(own_proxy, upstream)
     async with own_proxy.running():
