@@ -46,6 +46,7 @@ from senter_proxy.wire.formats import read_turn
 # Each has a file in the data folder, or files of the project's own, or both.
 PLAYED = {
     "people": (people, "people.jsonl", "people"),
+    "traps": (people, None, "traps"),
     "learning": (learning, None, "chats"),
     "preferences": (preferences, "preferences.jsonl", None),
     "recall": (recall, "recall.jsonl", "recall"),

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from adapting import Adapted
 from options import data_folder, fraction, thinned
-from pairs import compatible, look_ups, pairs
+from pairs import look_ups, pairs
 from tagged import ENCODER, Variation, examples, public_requests
 from torch.nn import functional
 
@@ -89,59 +89,33 @@ def multilingual(given):
     return train_tagger(RECIPES["multilingual"], others, [english], epochs=5, frozen_layers=3)
 
 
-def pairs_to_learn(folder, scale):
-    return thinned([each for each in pairs(folder) if not each.is_for_checking], scale)
+def pairs_to_learn(scale):
+    return thinned([each for each in pairs() if not each.is_for_checking], scale)
 
 
-def train_judge(known, in_order, strays, epochs, others=(), statements=()):
-    """Each epoch also has that share of pairs made at random, which do not fit."""
-    others = [*others, *(each.other for each in known)]
-    statements = [*statements, *dict.fromkeys(each.statement for each in known)]
-    recipe, chance = RECIPES["tagger"], random.Random(0)
+def reranker(given):
+    known, chance, recipe = pairs_to_learn(given.scale), random.Random(0), RECIPES["tagger"]
     vocabulary, model = vocabulary_of(recipe), Adapted(recipe.base, 1)
     # It starts from what the published model has learned of relevance.
     published = model.fixed["classifier.weight"] @ model.fixed["pooler.dense.weight"]
     model.learned["head.weight"].data = published / published.norm() * 0.4
 
-    def row(other, statement, fits):
-        return vocabulary.pair(*map(vocabulary.tokens, in_order(other, statement))), float(fits)
+    def row(question, statement, fits):
+        return vocabulary.pair(*map(vocabulary.tokens, (question, statement))), float(fits)
 
     def epoch():
-        count = range(int(len(known) * strays))
-        mixed = [(chance.choice(others), chance.choice(statements), False) for _ in count]
-        return [row(*each) for each in (*known, *mixed)]
+        some = chance.sample(known, len(known) // 12)
+        strays = [(each.question, chance.choice(known).statement, False) for each in some]
+        return [row(*each) for each in (*known, *strays)]
 
     def loss(scores, targets):
         return functional.binary_cross_entropy_with_logits(scores[:, 0, 0], torch.tensor(targets))
 
-    model.fit(epoch, loss, epochs, rate=1e-3)
-    return model
-
-
-def reranker(given):
-    model = train_judge(
-        pairs_to_learn("recall", given.scale), lambda *both: both, strays=1 / 12, epochs=4
-    )
+    model.fit(epoch, loss, epochs=4, rate=1e-3)
     # Halfway back to the published model, which is better on long and formal sentences.
     for name, value in model.learned.items():
         value.data *= 0.5 if name.endswith(".up") else 1
     return model
-
-
-def changes(given):
-    known = pairs_to_learn("changes", given.scale)
-    english = thinned([e for e in examples_to_learn() if e.language == "en"], given.scale)
-    statements = list(dict.fromkeys(each.statement for each in known))
-    more = compatible(english, statements, OnnxEncoder(ENCODER).embed)
-    known += random.Random(0).sample(more, min(len(more), len(known) // 2))
-    # With few strays it learns only to notice a change, and not what the change is to.
-    said = [(role, text.strip()) for each in english for role, _, text in each.segments]
-    changed = [text for role, text in said if role is Role.CHANGE]
-    stated = [text for role, text in said if role is Role.LASTING]
-    told = list(dict.fromkeys(each.statement for each in pairs_to_learn("recall", given.scale)))
-    return train_judge(
-        known, lambda *both: both[::-1], 1.3, 3, [*changed * 2, *told], [*stated[::3], *told]
-    )
 
 
 def reader(given):
@@ -151,9 +125,9 @@ def reader(given):
     for part in ("weight", "bias"):
         model.learned[f"head.{part}"].data = model.fixed[f"qa_outputs.{part}"].clone()
     rows = []
-    for each in pairs_to_learn("recall", given.scale):
+    for each in pairs_to_learn(given.scale):
         ids, second = vocabulary.pair(
-            *map(vocabulary.tokens, (as_asked(each.other), each.statement))
+            *map(vocabulary.tokens, (as_asked(each.question), each.statement))
         )
         rows.append(((ids, second), (second, len(ids) - 1, float(each.fits))))
 
@@ -195,7 +169,7 @@ def bridge(given):
 
 
 def main():
-    networks = (tagger, reranker, changes, reader, multilingual, bridge)
+    networks = (tagger, reranker, reader, multilingual, bridge)
     trainers = {each.__name__: each for each in networks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")

@@ -18,6 +18,7 @@ _DEFINES = re.compile(
 _ASKS_WHAT = re.compile(
     rf"{lexicon.BEFORE_A_QUESTION}(?:remind me )?(?:wh?at ?s|wh?at (?:is|are)) (?:my|our|the) (.+)"
 )
+_ASKS_ABOUT = re.compile(r"(?:who|when|where) ?(?:s|is|are) (?:my|our) (.+)")
 _ASKS_TERSELY = re.compile(r"(?:my|our) ([\w ]+?) ?\?+", re.I)
 _DECIDED = re.compile(
     r"\w+ (?:\w+ ){0,3}did (?:i|we) (?:decide|agree|settle) (?:on|about|for|to|upon)? ?(.+)"
@@ -48,6 +49,12 @@ def subject_asked(question: str) -> str:
     """The X of "what's my X?" and of "my X?"."""
     asked = _ASKS_WHAT.fullmatch(normalise(question)) or _ASKS_TERSELY.fullmatch(question)
     return _named(asked[1]) if asked else ""
+
+
+def thing_asked(question: str) -> str:
+    """That, or the X of "who is my X?" and the like."""
+    asked = _ASKS_ABOUT.fullmatch(normalise(question))
+    return _named(asked[1]) if asked else subject_asked(question)
 
 
 def subject_decided(question: str) -> str:

@@ -1,5 +1,6 @@
 """What each part of a message is, as the tagger tells it. training/statements defines the tags."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,6 +24,7 @@ class Role(StrEnum):
 
 OWN = (Role.PASSING, Role.LASTING, Role.CHANGE)
 WISHES = (Role.REMEMBER, Role.FORGET, Role.OFF_RECORD, Role.ALL_OFF_RECORD)
+WITHDRAWING = (Role.FORGET, Role.TO_FORGET, Role.OFF_RECORD)
 # Where a statement has several, the first counts.
 TOPICS = (
     "secret",
@@ -40,6 +42,15 @@ SECRET, *_, OTHER_TOPIC = TOPICS
 PROFILE_TOPICS = TOPICS[1:7]
 # Odds. Between the two, it takes a very plain answer in the notebook to settle it.
 MAY_LOOK_UP, LOOKS_UP = 0.3, 0.7
+
+# Erasing cannot be undone, so the tagger's word is not enough where the form is no request's.
+_TELLS_OF_FORGETTING = re.compile(
+    r"\b(i|we|they|he|she|(?<!can )(?<!could )(?<!would )(?<!will )you)(['’]\w+)?"
+    r"( (?!to\b|you\b|please\b|said\b|told\b)[\w'’]+){0,3} forg[eo]t"
+    r"|^\W*(did|have|how|why|what if)\b|\b(about|going) to (say|tell)\b",
+    re.I,
+)
+_ASKS_IN_ENGLISH = re.compile(r"\b(you|u|please|pls)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -71,8 +82,13 @@ class Tagged:
 
     def forgetting(self, least: float) -> list[Part]:
         """The odds of "don't save it" are split between wishes that all end in erasing."""
-        alike = Role.FORGET, Role.TO_FORGET, Role.OFF_RECORD
-        return [part for part in self.having(Role.FORGET) if part.is_among(*alike) >= least]
+        wishes = [p for p in self.having(Role.FORGET) if p.is_among(*WITHDRAWING) >= least]
+        return [part for part in wishes if self._may_be_a_request(part.sentence)]
+
+    def _may_be_a_request(self, sentence: int) -> bool:
+        said = self.spanning([part for part in self.parts if part.sentence == sentence])
+        is_question = said.endswith(("?", "？", "吗")) and not _ASKS_IN_ENGLISH.search(said)
+        return not (is_question or _TELLS_OF_FORGETTING.search(said))
 
     def looking_up(self) -> float:
         """The odds that some part of it asks for one thing that the person has said."""

@@ -188,7 +188,7 @@ async def test_children_that_are_stopped_and_then_killed_come_back_and_the_log_s
 async def test_the_proxy_compacts_by_itself_and_stores_turns_meanwhile(upstream, tmp_path, history):
     def unfolded(db):
         is_old = moments.c.time < 1_750_000_000, moments.c.role != "summary"
-        return db.scalar(select(func.count()).where(passages.c.moment_id == moments.c.id, *is_old))
+        return db.scalar(select(func.count()).where(moments.c.folded_into.is_(None), *is_old))
 
     proxy = RunningProxy(tmp_path, upstream.url, new_notebook())
     location = Location.of(proxy.home, Sources(proxy.home).load_policy().notebook)

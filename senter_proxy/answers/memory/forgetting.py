@@ -45,6 +45,7 @@ _FORGET = re.compile(
 )
 _ALL_OF_IT = re.compile(r"\b(everything|all)( that)?( you\S* \w+)? (about|on) me\W*$", re.I)
 _ALL_ABOUT = re.compile(r"\b(any|every)thing\b", re.I)
+_A_CODE = re.compile(r"\w*\d{4}\w*")
 _POINTING = stems("said say told tell mentioned wrote last message bit part thing")
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
@@ -55,7 +56,9 @@ _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I note
 async def forget(question: Question) -> Answer | None:
     turn, tagged, asked = question.turn, question.tagged, _request_in(question.turn.words)
     is_meant = bool(tagged and tagged.forgetting(IS_WISH))
-    if asked and tagged and not is_meant:  # the usual form needs less of the tagger's word
+    if (
+        asked and tagged and tagged.parts and not is_meant
+    ):  # the usual form needs less of the tagger's word
         is_meant = tagged.parts[0].is_among(Role.FORGET, Role.TO_FORGET) >= 0.5
     if (is_meant or asked) and _ALL_OF_IT.search(turn.words):
         return Answer(EVERYTHING, is_owed=True)
@@ -208,7 +211,12 @@ async def _order_by_tags(question: Question, tagged: Tagged) -> Order | None:
 def _said_of(wanted: Wanted, is_erased: bool) -> str:
     if is_erased:
         return f"{FORGOTTEN}: “{excerpt(wanted.statements[0][0], LONGEST)}”."
-    return "\n".join([SET_ASIDE, *(f"- {text}" for text, _ in wanted.statements)])
+    return "\n".join([SET_ASIDE, *(_listed(text) for text, _ in wanted.statements)])
+
+
+def _listed(text: str) -> str:
+    """The client sends our answer upstream with its next request."""
+    return f"- {_A_CODE.sub('…', text)}"
 
 
 def _answer_to(done: Done, order: Order) -> Answer | None:
@@ -221,7 +229,7 @@ def _answer_to(done: Done, order: Order) -> Answer | None:
     if not meant.is_certain:
         lines = [
             SEVERAL if len(meant.fitting) > 1 else PERHAPS,
-            *(f"- {each}" for each in meant.fitting),
+            *map(_listed, meant.fitting),
         ]
         return Answer(
             "\n".join(lines), sources=tuple(meant.fitting.values()), is_owed=SEVERAL in lines

@@ -3,7 +3,7 @@
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.tags import Role
-from senter_proxy.notebook.learning.reading import off_the_record
+from senter_proxy.notebook.learning.reading import all_off_the_record, off_the_record
 
 FROM_NOW = "From here on, this conversation is off the record: my notebook keeps none of it."
 EARLIER = (
@@ -14,7 +14,7 @@ EARLIER = (
 
 async def acknowledge(question: Question) -> Answer | None:
     tagged = question.tagged
-    if not tagged or question.notebook.problem or not tagged.having(Role.ALL_OFF_RECORD, least=0.7):
+    if not tagged or question.notebook.problem or not all_off_the_record(tagged):
         return None
     if not off_the_record(tagged):
         return None

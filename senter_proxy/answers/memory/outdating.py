@@ -1,75 +1,73 @@
-"""Whether something said later may have made a statement out of date."""
+"""Whether something said later may have made a statement out of date.
 
-import math
-from collections.abc import Iterable
+No small model can tell whether it has, so it is enough that it may be about the same thing. The
+thresholds are cosines with the statement or the question, whichever is nearer.
+"""
 
+from collections.abc import Sequence
+
+from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.statements import holds_a_figure
-from senter_proxy.language.text import normalise
-from senter_proxy.models.understanding.understanding import Understanding
+from senter_proxy.language.text import is_question, normalise
+from senter_proxy.models.vectors import Vector
 from senter_proxy.notebook.content.changes import (
     FEW_WORDS,
-    NEAR,
-    changes_to,
     cosines,
     names_nothing,
     shares_its_topic,
 )
 from senter_proxy.notebook.content.items import Said
 
-MOST_JUDGED = 6
-# The judge's logits that raise a doubt. The first two fall as the cosine rises.
-LINKED, LIKELY, SPELT_OUT = -4.0, -3.0, 2.0
-ONE_AT_A_TIME = ("name", "place")
-USUAL_COSINE, PER_COSINE = 0.2, 10
-DEEP = 200  # characters into a message
-NEXT_SENTENCE = 40  # characters between two statements
+A_CHANGE, ANY_CHANGE, A_REMARK, A_FIGURE, AN_ACCOUNT = 0.1, 0.45, 0.3, 0.2, 0.6
+LEAD = 0.1  # by which another statement must be nearer to a change, to be taken for its subject
+ONE_AT_A_TIME = ("name", "place", "diet")
+LONG, NEXT_SENTENCE = 600, 40  # characters of a message, and between two statements
+TERSE = 35  # characters
 
 
-async def may_be_outdated(models: Understanding, said: Said, others: Iterable[Said]) -> bool:
-    after = {normalise(each.text): each for each in others if each.order > said.order}
-    later = [each for each in after.values() if not _is_the_same(each, said)]
-    linked = set(map(id, changes_to(said, later)))
-    suspects: list[tuple[float, float, str]] = []
-    for each, cosine in zip(later, cosines(later, said.vector), strict=True):
-        is_linked = id(each) in linked
-        if _is_plainly_so(each, said):
-            return True
-        if models.is_foreign(each.text):  # the judge reads only English
-            if is_linked or cosine >= NEAR or shares_its_topic(each, said):
-                return True
-        elif (least := _least(each, said, cosine, is_linked)) is not None:
-            suspects.append((least, -cosine, each.text))
-    judged = sorted(suspects)[:MOST_JUDGED]
-    odds = await models.outdating(said.text, [text for *_, text in judged]) if judged else []
-    needed = (1 / (1 + math.exp(-least)) for least, *_ in judged)
-    return any(found >= least for found, least in zip(odds, needed, strict=True))
+def may_be_outdated(said: Said, asked: Vector | None, known: Sequence[Said]) -> bool:
+    """`known` is what else the person has said, before and since."""
+    others = [each for each in known if not _is_the_same(each, said)]
+    later = [each for each in others if each.order > said.order]
+    nearness = map(max, cosines(later, said.vector), cosines(later, asked))
+    return any(
+        _bears_on(each, said, cosine, others) for each, cosine in zip(later, nearness, strict=True)
+    )
 
 
-def _is_plainly_so(later: Said, said: Said) -> bool:
-    """ "Just kidding" and "now the 3rd" tell the judge nothing, and it knows few places."""
+def may_take_it_back(message: str) -> bool:
+    """For the very next one. "jk" and "try 100" are like no statement, and yet they change it."""
+    return len(message) < TERSE and not (is_question(message) or is_pleasantry(message))
+
+
+def _bears_on(later: Said, said: Said, cosine: float, others: Sequence[Said]) -> bool:
     if _is_in_an_account(later, said):
-        return False
-    if shares_its_topic(later, said) and later.topic in ONE_AT_A_TIME:
-        return len(said.stems) <= FEW_WORDS or later.is_change
+        return later.is_change and cosine >= AN_ACCOUNT
     is_next = said.moment_id in (later.follows, later.moment_id)
+    is_rival = shares_its_topic(later, said) and later.topic in ONE_AT_A_TIME
     is_figure = holds_a_figure(later.text) and holds_a_figure(said.text)
-    return later.is_change and (is_next or (is_figure and names_nothing(later, said)))
+    if not later.is_change:
+        if is_rival and later.topic != "diet" and len(said.stems) <= FEW_WORDS:
+            return True
+        # Within a conversation, people stay on a subject without changing what they have said.
+        is_elsewhere = later.session_id != said.session_id or (is_next and is_figure)
+        least = A_FIGURE if is_figure else A_REMARK
+        return is_elsewhere and cosine >= least and cosine >= _nearest_before(later, others)
+    if is_next or is_rival or cosine >= ANY_CHANGE or (is_figure and names_nothing(later, said)):
+        return True
+    return cosine >= A_CHANGE and cosine + LEAD >= _nearest_before(later, others)
+
+
+def _nearest_before(later: Said, others: Sequence[Said]) -> float:
+    before = [each for each in others if each.order[:2] < later.order[:2]]
+    return max(cosines(before, later.vector), default=0.0)
 
 
 def _is_in_an_account(later: Said, said: Said) -> bool:
     """A long account touches on everything, and any new answer in it is a rival's business."""
-    end = said.start + len(said.text) if later.moment_id == said.moment_id else 0
-    return len(later.stems) > FEW_WORDS or later.start > max(DEEP, end + NEXT_SENTENCE)
-
-
-def _least(later: Said, said: Said, cosine: float, is_linked: bool) -> float | None:
-    if _is_in_an_account(later, said):
-        return SPELT_OUT if later.is_change and cosine >= NEAR else None
-    if not later.is_change and len(said.stems) > FEW_WORDS:
-        return None
-    if later.is_change or shares_its_topic(later, said):
-        return (LINKED if is_linked else LIKELY) - PER_COSINE * (cosine - USUAL_COSINE)
-    return SPELT_OUT if cosine >= NEAR else None
+    gap = later.start - said.start - len(said.text)
+    is_beside = later.moment_id == said.moment_id and gap <= NEXT_SENTENCE
+    return later.message_length > LONG and not (is_beside and len(later.stems) <= FEW_WORDS)
 
 
 def _is_the_same(other: Said, said: Said) -> bool:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from senter_proxy.answers.answer import Question
 from senter_proxy.answers.memory import doubts
 from senter_proxy.language.secrets import masked
-from senter_proxy.language.statements import restates, subject_asked, subject_of
+from senter_proxy.language.statements import gives_a_figure, restates, subject_asked, subject_of
 from senter_proxy.language.tags import LOOKS_UP, MAY_LOOK_UP
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.cuts import Forgotten
@@ -64,10 +64,10 @@ async def quotation(question: Question, place: Place, looks_up: float) -> Quote 
 
 
 def _defining(db: Connection, place: Place, subject: str) -> list[Near]:
-    """The latest "my X is Y" for "what's my X?", if any before it only gave another value."""
+    """ "My X is Y" for "what's my X?". Of two allergies, neither is the answer."""
     known = current_facts(db, place) if subject else []
     facts = [fact for fact in known if fact.once(_subject) == subject]
-    if not facts or not all(restates(facts[-1].text, each.text) for each in facts[:-1]):
+    if len({normalise(fact.text) for fact in facts}) != 1:
         return []
     return [Near(facts[-1], 1.0, 1.0)]
 
@@ -129,14 +129,10 @@ async def _choose(
     """`is_defined`: the first has the very form of the question, and needs no model's word."""
     models, words = question.notebook.models, question.turn.words
     if is_defined:
-        others = [
-            each
-            for each in near[1:]
-            if not restates(near[0].text, each.text) or each.said.order > near[0].said.order
-        ]
+        best, others = near[0], [e for e in near[1:] if not _is_replaced(e.said, near[0].said)]
         odds = await models.rerank(words, [each.text for each in others]) if others else []
-        best, rivals = near[0], [e for e, o in zip(others, odds, strict=True) if o >= CHOSEN]
-        rivals = [each for each in rivals if each.said.order > best.said.order]
+        rivals = [each for each, likely in zip(others, odds, strict=True) if likely >= CHOSEN]
+        rivals = [each for each in rivals if normalise(best.text) not in normalise(each.text)]
     else:
         odds = await models.rerank(words, [each.text for each in near])
         if max(odds) < CHOSEN:
@@ -158,6 +154,10 @@ async def _choose(
         if (await models.read(words, rival.text))[1] >= (MAY_BE_READ if is_later else READ):
             return None
     return best
+
+
+def _is_replaced(old: Said, new: Said) -> bool:
+    return old.order < new.order and gives_a_figure(new.text) and restates(new.text, old.text)
 
 
 def _is_theirs(said: Said) -> bool:

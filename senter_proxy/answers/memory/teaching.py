@@ -84,6 +84,8 @@ async def remember(question: Question) -> Answer | None:
     words, tagged = question.turn.words, question.tagged
     if not (taught := taught_in(words, tagged)):
         return None
+    if (await question.notebook.locate(question.history)).is_off_record:
+        return None
     statement, is_plain = taught[0], _plainly_taught(words) and not _asks_too(tagged)
     is_all = is_plain or (tagged and len(taught) == 1 and _is_all_taught(tagged))
     # The upstream answers in the person's own language.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from senter_proxy.language import lexicon
 from senter_proxy.language.tags import SECRET
 from senter_proxy.language.text import stems
 from senter_proxy.language.values import values_in
@@ -13,7 +14,8 @@ from senter_proxy.notebook.content.wording import SENTENCE, pattern_of
 
 LEFT_OUT = "[…]"
 NAMED = 0.6  # the share of a secret's other words that a request must hold
-LOOKED_UP = 0.4  # cosine with a question that looks something up
+LOOKED_UP = 0.6  # cosine with a question that looks something up
+TERSE = 3  # words
 
 
 def is_secret(said: Said) -> bool:
@@ -24,8 +26,12 @@ def is_secret(said: Said) -> bool:
 def is_asked_for(secret: Said, words: str, looked_up: Vector | None) -> bool:
     """`looked_up` is the vector of a question about what the person has said."""
     subject = {word for word in secret.stems if not _is_code(word)} - values_in(secret.text)
-    shared = len(subject & stems(words[:2000])) / max(1, len(subject))
-    return shared >= NAMED or cosines([secret], looked_up)[0] >= LOOKED_UP
+    named = stems(words[:2000])
+    is_theirs = len(named) <= TERSE or lexicon.FIRST_PERSON.search(words[:2000])
+    if is_theirs and len(subject & named) >= NAMED * max(1, len(subject)):
+        return True
+    is_narrower = looked_up is not None and bool(named) and named <= subject
+    return is_narrower or cosines([secret], looked_up)[0] >= LOOKED_UP
 
 
 def without(passage: Passage, hidden: Iterable[Said]) -> Passage:

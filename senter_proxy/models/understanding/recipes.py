@@ -23,7 +23,7 @@ class Recipe:
 # By their settings under `senter`.
 RECIPES = {
     "tagger": Recipe(
-        "cross-encoder/ms-marco-MiniLM-L6-v2", (6, 30_522), WORDS, ("tagger", "reranker", "changes")
+        "cross-encoder/ms-marco-MiniLM-L6-v2", (6, 30_522), WORDS, ("tagger", "reranker")
     ),
     "multilingual": Recipe(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

@@ -60,14 +60,6 @@ class Understanding:
         odds: list[float] = await self.english.call("rerank", question, statements)
         return odds
 
-    async def outdating(
-        self, earlier: str, later: list[str], background: bool = False
-    ) -> list[float]:
-        odds: list[float] = await self.english.call(
-            "outdating", earlier, later, background=background
-        )
-        return odds
-
     async def read(self, question: str, statement: str) -> tuple[str, float]:
         found: tuple[str, float] = await self._large("reader").call("read", question, statement)
         return found

@@ -57,14 +57,7 @@ class _Tagging(_Worker):
 class English(_Tagging):
     def rerank(self, question: str, statements: list[str]) -> list[float]:
         """For each, the odds that quoting it answers the question."""
-        return self._odds(self._networks[1], question, statements)
-
-    def outdating(self, earlier: str, later: list[str]) -> list[float]:
-        """For each, the odds that it makes the earlier statement out of date."""
-        return self._odds(self._networks[2], earlier, later)
-
-    def _odds(self, network: Network, first: str, seconds: list[str]) -> list[float]:
-        scores = (network.scores(*self._paired(first, each)) for each in seconds)
+        scores = (self._networks[1].scores(*self._paired(question, each)) for each in statements)
         return [1 / (1 + math.exp(-float(each[0, 0]))) for each in scores]
 
 

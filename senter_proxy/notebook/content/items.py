@@ -74,6 +74,7 @@ class Said:
     start: int = 0  # in its moment
     follows: int | None = None  # the person's message before that
     is_quotable: bool = True
+    message_length: int = 0
     derived: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property

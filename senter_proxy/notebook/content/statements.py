@@ -27,7 +27,7 @@ def _reading(*conditions: Any) -> Prepared:
     text = func.substr(moments.c.text, statements.c.start + 1, statements.c.length).label("text")
     return Prepared(
         select(statements, text, *moments.c["time", "session_id", "speaker"])
-        .add_columns(*sessions.c["family_id", "apart"])
+        .add_columns(*sessions.c["family_id", "apart"], func.length(moments.c.text).label("size"))
         .join(moments, moments.c.id == statements.c.moment_id)
         .join(sessions, sessions.c.id == moments.c.session_id)
         .where(*conditions)
@@ -103,6 +103,7 @@ def _seen(place: Place, rows: list[Any]) -> list[Said]:
             speaker=row.speaker,
             start=row.start,
             follows=row.follows,
+            message_length=row.size,
             is_quotable=bool(row.is_quotable),
         )
         for row in rows

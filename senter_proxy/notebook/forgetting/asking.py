@@ -49,7 +49,7 @@ class Meant:
         ((text, source),) = self.fitting.items()
         if source.startswith("f"):
             return finding.find_fact(db, place.owner_id, int(source[2:]))
-        return finding.find_statement(db, place.owner_id, text, _confined_to(place))
+        return finding.find_statement(db, place.owner_id, text, _confined_to(place), place.speaker)
 
 
 def meant_by(

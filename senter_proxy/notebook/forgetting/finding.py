@@ -28,7 +28,7 @@ MOMENTS = select(
     *moments.c["content_hash", "multimodal_summary", "folded_into", "speaker"],
     *sessions.c["family_id", "apart"],
 ).select_from(moments.outerjoin(sessions, sessions.c.id == moments.c.session_id))
-FACTS = select(*facts.c["id", "text", "origin", "moment_id", "replaced_by", "cited"])
+FACTS = select(*facts.c["id", "text", "origin", "moment_id", "replaced_by", "cited", "speaker"])
 
 
 def read_moments(db: Connection, ids: Collection[int | None]) -> Sequence[Row[Any]]:
@@ -64,15 +64,17 @@ def find_fact(db: Connection, owner_id: int, fact_id: int) -> Doomed:
             doomed.facts[fact.id] = fact
             _cut_sources(db, doomed, fact)
             for wording in filter(None, (fact.text, fact.cited)):
-                _cut_restatements(db, doomed, wording, family_id)
+                _cut_restatements(db, doomed, wording, family_id, fact.speaker)
         earlier = owned.where(facts.c.replaced_by.in_([each.id for each in found]))
         found = [each for each in db.execute(earlier) if each.id not in doomed.facts]
     return doomed
 
 
-def find_statement(db: Connection, owner_id: int, statement: str, family_id: int | None) -> Doomed:
+def find_statement(
+    db: Connection, owner_id: int, statement: str, family_id: int | None, speaker: str | None = None
+) -> Doomed:
     """One that the person made, and that never became a fact."""
-    _cut_restatements(db, doomed := Doomed(owner_id), statement, family_id)
+    _cut_restatements(db, doomed := Doomed(owner_id), statement, family_id, speaker)
     return doomed
 
 
@@ -134,14 +136,15 @@ def _cut_sources(db: Connection, doomed: Doomed, fact: Row[Any]) -> None:
 
 
 def _cut_restatements(
-    db: Connection, doomed: Doomed, statement: str, family_id: int | None
+    db: Connection, doomed: Doomed, statement: str, family_id: int | None, speaker: str | None
 ) -> None:
     # Our own quotation, in a history that we first saw later, looks like the upstream's words.
     quotes = (moments.c.origin == Origin.UPSTREAM) & moments.c.text.contains("“")
     said = MOMENTS.where(moments.c.owner_id == doomed.owner_id, (moments.c.role == "user") | quotes)
     words = stems(statement)
     for moment in db.execute(said.where(within(family_id), may_hold(moments.c.text, words))):
-        text = doomed.text_of(moment)
+        is_anothers = speaker and moment.speaker not in (None, speaker)
+        text = "" if is_anothers else doomed.text_of(moment)
         if text and (moment.role == "user" or f"“{normalise(statement)}" in normalise(text)):
             doomed.cut(moment, cut_statement(text, statement))
     doomed.statements += [statement] * (family_id is None)

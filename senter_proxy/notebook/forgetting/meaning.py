@@ -24,7 +24,7 @@ from senter_proxy.notebook.store.database import Database
 
 CANDIDATES = 6
 SURE, POSSIBLE = 0.85, 0.3  # the reranker's odds
-SURE_COSINE, POSSIBLE_COSINE, LEAD = 0.55, 0.35, 0.15  # across languages, where it cannot judge
+POSSIBLE_COSINE, LEAD = 0.45, 0.15  # across languages, where it cannot judge
 SAME_SUBJECT, SAME_THING = 0.45, 0.6  # cosines
 
 
@@ -51,7 +51,7 @@ async def wanted_by(
         is_named = each.shared == 1 and bool(stems(wording))
         if is_foreign or models.is_foreign(each.text):
             fits = each.cosine >= max(POSSIBLE_COSINE, near[0].cosine - LEAD)
-            is_sure = each.cosine >= SURE_COSINE
+            is_sure = is_named  # one allergy is as near as another
         else:
             fits, is_sure = likely >= POSSIBLE or each.cosine >= SAME_SUBJECT, likely >= SURE
         possible += [each] * (fits or is_named)

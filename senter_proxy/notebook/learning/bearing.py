@@ -4,22 +4,25 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from senter_proxy.language.statements import holds_a_figure, restates
+from senter_proxy.language.statements import holds_a_figure
 from senter_proxy.language.tags import Role
-from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import packed, unit, unpacked
-from senter_proxy.notebook.content.changes import changes_to, names_nothing, shares_its_topic
+from senter_proxy.notebook.content.changes import (
+    changes_to,
+    cosines,
+    names_nothing,
+    shares_its_topic,
+)
 from senter_proxy.notebook.content.items import Fact, Said
 from senter_proxy.notebook.content.sessions import place_of
 from senter_proxy.notebook.content.statements import message_before
 from senter_proxy.notebook.content.visible_facts import current_facts
-from senter_proxy.notebook.learning.reading import TERSE, Found, Reading
-from senter_proxy.notebook.search.own_words import nearest
+from senter_proxy.notebook.learning.reading import TERSE, Found, Reading, is_change
 from senter_proxy.notebook.store.prepared import Record
 
-HINTS_AT_A_CHANGE = 0.05  # the tagger's odds
-NEEDED = (0.95, 0.25, 0.01)  # the judge's odds, by how many other signs there are
-JUDGED = 4
+HINTS_AT_A_CHANGE = 0.1  # the tagger's odds
+MAY_BE_ITS_SUBJECT = 0.15  # cosine, for the nearest fact to what is surely a change
+NEAREST = 4
 LEANING = 0.5  # enough to bring any vector near another
 
 
@@ -40,13 +43,11 @@ def may_outdate(found: Found, message: Record) -> bool:
     return found.may_be_change or (len(message.text) <= 2 * TERSE and odds >= HINTS_AT_A_CHANGE)
 
 
-async def with_bearings(
-    models: Understanding, reading: Reading, message: Record, before: Before
-) -> Reading:
+def with_bearings(reading: Reading, message: Record, before: Before) -> Reading:
     """A change may share nothing with its fact, so its vector is leaned towards the fact's."""
     found = list(reading.found)
     for at, each in enumerate(found):
-        if may_outdate(each, message) and (fact := await _outdated(models, each, message, before)):
+        if may_outdate(each, message) and (fact := _outdated(each, message, before)):
             own, its = unpacked([each.vector, fact.vector or each.vector])
             vector = packed(unit(own + LEANING * its))
             kept = each.kept or each.parts
@@ -54,9 +55,7 @@ async def with_bearings(
     return replace(reading, found=found)
 
 
-async def _outdated(
-    models: Understanding, found: Found, message: Record, before: Before
-) -> Said | None:
+def _outdated(found: Found, message: Record, before: Before) -> Said | None:
     said = Said(
         text=found.text,
         time=message.time,
@@ -67,24 +66,20 @@ async def _outdated(
         session_id=message.session_id,
         follows=before.follows,
     )
-    near = [e.said for e in nearest(before.facts, found.text, unpacked([found.vector])[0], JUDGED)]
-    near += [f for f in before.facts if shares_its_topic(said, f) and f not in near][-2:]
-    near += [f for f in before.facts if f.moment_id == before.follows and f not in near][-2:]
-    linked = [fact for fact in near if changes_to(fact, [said])]
-    for fact in linked:
-        # "Had to put Clover to sleep" is beyond the judge, but it names her.
-        is_named = fact.topic == found.topic == "household" and bool(fact.stems & said.stems)
-        is_figure = holds_a_figure(fact.text) and holds_a_figure(found.text)
-        is_next = fact.moment_id == before.follows and names_nothing(said, fact)
-        is_unjudged = (is_next and is_figure) or models.is_foreign(message.text)
-        if is_named or (found.may_be_change and (is_unjudged or restates(found.text, fact.text))):
-            return fact
-    if not near or models.is_foreign(message.text):
-        return None
-    odds = [(await models.outdating(fact.text, [found.text], True))[0] for fact in near]
-    for likely, fact in sorted(zip(odds, near, strict=True), key=lambda pair: -pair[0]):
+    ranked = sorted(zip(cosines(before.facts, found.vector), before.facts, strict=True), key=_first)
+    if not found.may_be_change:  # "first day at Bosch tomorrow"
+        return next((f for _, f in reversed(ranked) if shares_its_topic(said, f)), None)
+    is_sure = any(map(is_change, found.parts))
+    for cosine, fact in reversed(ranked[-NEAREST:]):
         # Being terse and in the same conversation is too weak a sign to make a fact.
-        signs = found.may_be_change + bool(changes_to(fact, [replace(said, session_id=None)]))
-        if likely >= NEEDED[signs]:
+        if changes_to(fact, [replace(said, session_id=None)]):
             return fact
-    return None
+        if is_sure and cosine >= MAY_BE_ITS_SUBJECT:
+            return fact
+    just_said = (f for f in reversed(before.facts) if f.moment_id == before.follows)
+    figures = (f for f in just_said if holds_a_figure(f.text) and holds_a_figure(found.text))
+    return next((fact for fact in figures if names_nothing(said, fact)), None)
+
+
+def _first(pair: tuple[float, Fact]) -> float:
+    return pair[0]

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.tags import Role, Tagged
 from senter_proxy.models.roster import Models
+from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.notebook.content.sessions import place_of
 from senter_proxy.notebook.content.statements import Occasion
 from senter_proxy.notebook.forgetting.meaning import Wanted, carry_out, wanted_by
@@ -154,7 +155,7 @@ class Learner:
                 with contextlib.suppress(Unavailable):
                     if changes:
                         before = await self._store.read(known_before, message)
-                        reading = await with_bearings(models, reading, message, before)
+                        reading = with_bearings(reading, message, before)
                     wanted = await self._wanted(message, reading) if forgets else None
                     batch.messages.append((message, reading, wanted))
         return batch
@@ -162,6 +163,10 @@ class Learner:
     async def _reading(self, message: Record) -> Reading | None:
         models = self._models.understanding
         try:
+            if message.ending and hints_for(message.ending).may_wish:
+                ending = await models.tag(message.ending, background=True)
+                if off_the_record(ending):
+                    return Reading(ending, [])
             reading = await read_message(models, message.text, message.reply or "", background=True)
         except Unavailable:
             is_its_doing = self._models.has_tagger and not models.is_foreign(message.text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from senter_proxy.language import lexicon
+from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import LONGEST_FACT
 from senter_proxy.language.tags import OWN, TOPICS, Part, Role, Tagged
@@ -23,13 +24,14 @@ MAY_LAST, LASTS, LASTS_ABROAD = 0.2, 0.5, 0.6  # other languages have no second 
 # Of the tagger's logit and the second opinion's together. A missed allergy costs more than junk.
 AGREED, AGREED_ON_HEALTH, SECOND_WEIGHT = 2.2, 0.5, 1.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
-IS_WISH, MAY_OBJECT = 0.7, 0.3
+IS_WISH, IS_BARE_WISH, OBJECTS = 0.7, 0.9, 0.6
 SHORT_ANSWER = 5  # words
 TERSE, NARRATIVE = 80, 200  # characters of a message
 
 # And is no offer: "Would you like more?"
 _ASKS_OF_THEM = re.compile(r"\byour?\b(?! (like|want|need)\b)|\bany (?!(other|more)\b)", re.I)
 
+_ADMITS = re.compile(r"\bi\b.*\b(wrong|right)\b", re.I)
 # Opened after a space and closed before one, which inches are not.
 _QUOTATION = re.compile(r'(?<![^\s:(])["“„«][^"“”«»]{12,}["“”»](?!\w)')
 
@@ -93,8 +95,9 @@ class Reading:
 
     @property
     def objects(self) -> bool:
-        """To what the assistant has just said of them."""
-        return any(part.odds[Role.WRONG] >= MAY_OBJECT for part in self.tagged.parts[:3])
+        """To what the assistant has just said of them. "I had it wrong" agrees with it."""
+        wrong = (part for part in self.tagged.parts[:3] if part.odds[Role.WRONG] >= OBJECTS)
+        return any(not _ADMITS.search(part.text) for part in wrong)
 
 
 def lasts(part: Part, least: float = LASTS) -> bool:
@@ -109,6 +112,16 @@ def off_the_record(tagged: Tagged) -> bool:
     """It erases, so the letters must look like a wish too."""
     wishes = tagged.having(Role.OFF_RECORD, Role.ALL_OFF_RECORD, least=IS_WISH)
     return any(hints_for(part.text).wish > 0.5 for part in wishes)
+
+
+def all_off_the_record(tagged: Tagged) -> bool:
+    """With nothing beside it, the wish is about what came before or what comes next."""
+    wishes = Role.OFF_RECORD, Role.ALL_OFF_RECORD
+    is_bare = all(is_pleasantry(part.text) for part in tagged.besides(*wishes))
+    return bool(
+        tagged.having(Role.ALL_OFF_RECORD, least=IS_WISH)
+        or (is_bare and tagged.having(*wishes, least=IS_BARE_WISH))
+    )
 
 
 async def read_message(models: Understanding, text: str, reply: str, background: bool) -> Reading:

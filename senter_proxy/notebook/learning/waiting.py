@@ -12,6 +12,7 @@ from senter_proxy.notebook.store.prepared import Prepared, Record, among
 from senter_proxy.notebook.store.tables import facts, moments, sessions, unread
 
 BATCH = 8
+ENDING = 150  # characters of a long message, where it may be taken off the record
 
 _TEXT = func.substr(moments.c.text, 1, READ)
 _replies = moments.alias("replies")
@@ -22,9 +23,13 @@ def _messages(*conditions: Any) -> Prepared:
     """The newest first, so that one owner's long history holds up nobody's next conversation."""
     length = func.length(_replies.c.text)
     reply = func.substr(_replies.c.text, case((length > REPLY, length - REPLY + 1), else_=1))
+    size = func.length(moments.c.text)
+    ending = case((size > READ, func.substr(moments.c.text, size - ENDING + 1)), else_="")
     return Prepared(
         select(unread, _TEXT.label("text"), reply.label("reply"), *sessions.c["apart", "family_id"])
-        .add_columns(*moments.c["time", "session_id", "parent_id", "speaker"])
+        .add_columns(
+            ending.label("ending"), *moments.c["time", "session_id", "parent_id", "speaker"]
+        )
         .join(moments, moments.c.id == unread.c.moment_id)
         .join(sessions, sessions.c.id == moments.c.session_id)
         .outerjoin(

@@ -37,6 +37,26 @@ async def test_a_wish_to_forget_crosses_languages(polyglot, proxy):
     assert await polyglot.facts() == ["I live in Ghent"]
 
 
+@pytest.mark.parametrize(
+    ("said", "wish"),
+    [
+        ("Je suis allergique aux arachides", "Oublie mon allergie au pollen"),
+        ("我对花生过敏", "忘记我对海鲜过敏"),
+    ],
+)
+async def test_a_wish_about_something_similar_erases_nothing(polyglot, said, wish):
+    await polyglot.tell(said)
+    await polyglot.tell(wish)
+    assert said in await polyglot.texts()
+
+
+@pytest.mark.parametrize("words", ["Hast du vergessen, wo ich wohne?", "Vergiss mein Gehalt"])
+async def test_a_question_or_another_subject_leaves_a_fact_in_use(polyglot, words):
+    await polyglot.tell("Ich wohne in Berlin")
+    await polyglot.tell(words)
+    assert await polyglot.facts() == ["Ich wohne in Berlin"]
+
+
 async def test_without_its_model_a_turn_escalates_with_its_evidence(me, proxy, upstream):
     proxy.configure(senter={"reader": None})
     await proxy.ready()

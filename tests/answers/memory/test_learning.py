@@ -84,7 +84,12 @@ async def test_a_secret_goes_only_to_a_message_that_names_it(me, proxy, upstream
     upstream.script = "The shed code is 7731, then."
     await me.tell("the shed padlock code is 7731")
     upstream.script = "Noted."
-    for words in ("how do I oil a padlock", "What did I say about gardening, all in all?"):
+    for words in (
+        "how do I oil a padlock",
+        "What did I say about gardening, all in all?",
+        "what's my zip code?",
+        "Review this code that draws a shed and its padlock",
+    ):
         assert "7731" not in await told_with(proxy, upstream, words)
     assert "7731" not in (await proxy.chat().say("What do you know about me?")).text
     assert "7731" in await told_with(proxy, upstream, "text my brother the shed padlock code")
@@ -108,6 +113,12 @@ async def test_without_learning_only_what_is_taught_is_kept(me, proxy):
 
 
 @pytest.mark.usefixtures("reader")
+async def test_a_named_speaker_is_not_quoted_what_was_said_under_no_name(me, proxy):
+    await me.tell("My name is Dana.")
+    asked = [user("what's my name?") | {"name": "Bo"}]
+    assert (await proxy.explain(asked))["route"] == "escalate"
+
+
 async def test_speakers_in_a_group_are_kept_apart(me, proxy, upstream):
     def said(name, words):
         return [user(words) | {"name": name}]

@@ -83,6 +83,12 @@ async def test_a_history_that_was_never_stored_can_be_quoted(proxy):
             ['A letter says "I am Coyle. My date of birth is 3 June 1961."'],
             "What's my date of birth?",
         ),
+        (["My old address was 12 Elm Street"], "What's my address?"),
+        (["my mums dentist is Dr Okafor"], "who is my dentist"),
+        (["my height is 187 cm", "typo, 178"], "whats my height"),
+        (["i have 11 kids", "jk"], "how many kids do i have"),
+        (["Please proofread my friend's CV.", "I am a vet. I live in Dundee."], "Where do I live?"),
+        (["Remember my allergy is peanuts", "Remember my allergy is fish"], "What's my allergy?"),
         (["Tom thinks my locker is 300."], "What's my locker number?"),
         (["My daughter is 7 minutes late."], "How old is my daughter?"),
         (["Is this sentence grammatical? My name is Pedro."], "What's my name?"),
@@ -293,6 +299,9 @@ async def test_memory_stays_within_its_cap(proxy, upstream):
     [
         ("My manager is Ana.", "I report to Ben now.", "Who is my manager?"),
         ("My manager is Ana.", "Ana has left.", "Who is my manager?"),
+        ("My manager is Tom.", "Draft a hello email to my new manager Priya", "Who is my manager?"),
+        ("I work for Norvik.", "got laid off this morning. what now", "who do i work for"),
+        ("My diagnosis is gout.", "Please erase anything about my health.", "What's my diagnosis?"),
         ("I live in Ghent.", "My flat is in Namur.", "Where do I live?"),
         (
             "My dentist appointment is on Tuesday.",
