@@ -25,7 +25,6 @@ from senter_proxy.models.understanding.workers import MARGIN_A_LOGIT, as_asked
 
 ROLES = list(Role)
 UNTAGGED = -100
-RIDGE = 30.0
 
 
 def vocabulary_of(recipe):
@@ -146,7 +145,7 @@ def reader(given):
 
 
 def bridge(given):
-    """No adapter: a linear map from the multilingual model's vectors to the encoder's."""
+    """No adapter: a rotation from the multilingual model's vectors to the encoder's."""
     recipe, encoder = RECIPES["multilingual"], OnnxEncoder(ENCODER)
     said = [text for e in examples() if e.language == "en" for _, _, text in e.segments]
     texts = sorted({text.strip() for text in said if 12 < len(text) < 120})
@@ -161,8 +160,9 @@ def bridge(given):
         states, present = model.states([(ids, len(ids)) for ids in rows])
         pooled.append((states * present[..., None]).sum(1) / present.sum(1, keepdim=True))
     theirs, ours = torch.cat(pooled), torch.tensor(np.array(list(map(encoder.embed, texts))))
-    square = theirs.T @ theirs + RIDGE * torch.eye(theirs.shape[1])
-    model.learned["head.weight"] = torch.linalg.solve(square, theirs.T @ ours).T
+    # A free linear map fits English better, but draws all other languages together.
+    left, _, right = torch.linalg.svd(functional.normalize(theirs).T @ ours)
+    model.learned["head.weight"] = (left @ right).T
     cosines = functional.cosine_similarity(theirs @ model.learned["head.weight"].T, ours)
     print(f"mean cosine with the encoder's vectors: {cosines.mean():.2f}")
     return model

@@ -88,6 +88,7 @@ class OnDemand:
         child = self.child
         assert child
         await child.settled()
+        self._used_at = time.monotonic()  # a download may have taken longer than that
         while (left := self._used_at + IDLE_S - time.monotonic()) > 0:
             await asyncio.sleep(left)
         self.child = None

@@ -133,7 +133,7 @@ async def test_a_polite_wish_is_one(me, wish):
 async def test_one_speakers_wish_spares_the_same_words_of_another(me, proxy):
     for name, words in (
         ("Ada", "Remember my locker is 5"),
-        ("Bo", "Remember my locker is 5"),
+        ("Bo", "Please remember my locker is 5"),
         ("Bo", "Forget my locker"),
     ):
         await proxy.send([user(words) | {"name": name}])
@@ -175,6 +175,6 @@ async def test_a_wish_at_the_end_of_a_long_message_counts(me, proxy):
 
 async def test_nothing_is_taught_off_the_record(me, proxy):
     chat = await me.tell("Don't save this conversation")
-    assert (await chat.say("Remember my locker is 7788")).route == "escalate"
+    assert (await chat.say("Remember my dentist is Vlaeminck")).route == "escalate"
     await me.written()
-    assert (await me.facts(), proxy.files_holding("7788")) == ([], [])
+    assert (await me.facts(), proxy.files_holding("laeminck")) == ([], [])
