@@ -229,7 +229,7 @@ async def test_no_request_fails_and_no_note_is_lost_whatever_fails(upstream, tmp
                 await run.survives(fault)
         await run.until(lambda health: health["backlog"] == 0)
         children = run.children()
-        assert len(children) == len(CHILDREN)
+        assert len(children) == len({*CHILDREN, "tagger"})
         run.child("encoder").suspend()  # it cannot end by itself
         process.terminate()
         assert await asyncio.wait_for(process.wait(), 60) == 0

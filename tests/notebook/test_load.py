@@ -156,9 +156,9 @@ async def test_others_are_stored_while_the_command_line_compacts_and_imports(
     is_old = moments.c.time < 1_750_000_000
     await beside("import", tmp_path / "old.yaml", progress=lambda: served.count(is_old))
     assert served.count(is_old) == len(said)
-    of_old = (passages.c.moment_id == moments.c.id, is_old, moments.c.role != "summary")
-    await beside("compact", progress=lambda: served.count(*of_old, table=passages))
-    assert served.count(*of_old, table=passages) == 0
+    unfolded = (moments.c.folded_into.is_(None), is_old, moments.c.role != "summary")
+    await beside("compact", progress=lambda: served.count(*unfolded))
+    assert served.count(*unfolded) == 0
     await served.assert_nothing_lost()
 
 

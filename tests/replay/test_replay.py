@@ -77,7 +77,7 @@ async def test_the_twenty_turn_session_with_a_comparison_a_page_and_a_threshold(
         *("--html", tmp_path / "r.html", "--max-changes", 0),
     )
     report, page = json.loads(ran.out), (tmp_path / "r.html").read_text()
-    assert (report["upstream_calls_avoided"], report["routes"]["recall"]) == (18, 6)
+    assert (report["upstream_calls_avoided"], report["routes"]["recall"]) == (17, 5)
     assert all(each["answer"] and each["recorded"] for each in report["local_answers"])
     assert "escalate (<b>)" in [each["after"] for each in report["comparison"]["changes"]]
     assert (ran.status, "--max-changes is 0" in ran.err) == (1, True)

@@ -27,7 +27,8 @@ async def test_other_languages_are_learned_and_reach_any_question(polyglot, prox
     await polyglot.tell("Ich fahre einen Opel Corsa")
     assert await polyglot.facts() == [*lasting, "Ich fahre einen Opel Corsa"]
     await proxy.chat().say("which tyres fit my car")
-    assert all(each in upstream.last.text for each in (*lasting, "Opel Corsa"))
+    sent = upstream.last.body["messages"][-1]["content"].replace("''", "'")
+    assert [each for each in (*lasting, "Opel Corsa") if each not in sent] == []
 
 
 async def test_a_wish_to_forget_crosses_languages(polyglot, proxy):
