@@ -64,9 +64,8 @@ class Preparer:
         if target.is_hermes_agent:
             return await self._in_session(escalation, note, wants_decision)
         if ledger.has_sent and len(turn.spoken) == ledger.depth and turn.latest.role == "user":
-            if _is_same_note(escalation, note, wants_decision) and (
-                same := await _as_before(escalation)
-            ):
+            is_same = _is_same_note(escalation, note, wants_decision) or _went_bare(escalation)
+            if is_same and (same := await _as_before(escalation)):
                 return same
             escalation = _taken_back(escalation)
         inputs = Inputs(
@@ -211,6 +210,13 @@ def _is_same_note(escalation: Escalation, fresh: Note, wants_decision: bool) -> 
     stored = layout.notes.get(last, Note())
     is_same = says_the_same(stored.memory, unseen(fresh.memory, earlier))
     return is_same and stored.asks_decision == wants_decision
+
+
+def _went_bare(escalation: Escalation) -> bool:
+    """Its cache may end with this very message, so a note in it would lose the whole history."""
+    ledger, account = escalation.ledger, escalation.account
+    is_cached = account.cache.is_used_by(account.original)
+    return is_cached and ledger.depth > 1 and ledger.depth - 1 not in ledger.notes
 
 
 def _taken_back(escalation: Escalation) -> Escalation:

@@ -68,9 +68,11 @@ class Ledgers:
         changes = {"unsigned": unsigned, "is_missed": True, "answered": ""}
         ledger = own.without_edits().model_copy(update=changes)
         # Where it was found too, so that an edit of this turn does not bring them back.
-        for each in (own.depth, depth, len(history.messages)):
+        for each in (own.depth, depth):
             if each <= len(history.messages):
                 self._recent[False, history.owner_key, history.digests[each]] = ledger
+        latest = ledger.model_copy(update={"depth": len(history.messages)})
+        self._recent[False, history.owner_key, history.digests[-1]] = latest
         self.edited_at = history.time
         if not private:
             self._notebook.hand_on(history, ledger.model_dump_json())
