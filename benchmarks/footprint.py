@@ -138,11 +138,18 @@ def print_size(server, when):
 
 async def models(bench):
     http = bench.http
+    # Switched off, the large models take what they do once they have been unloaded.
+    with bench.home(senter={"reader": None, "multilingual": None}) as home:
+        async with bench.serving(home) as server:
+            await timed(http, server, encoded([user("I live in Ghent.")]))
+            await until_idle(http, server)
+            print_size(server, "at rest, with a small notebook")
+            await fill_notebook(http, server, bench.data, bench.scale)
+            print_size(server, "at rest")
     with bench.home() as home:
         async with bench.serving(home) as server:
             await timed(http, server, encoded([user("I live in Ghent.")]))
             await fill_notebook(http, server, bench.data, bench.scale)
-            print_size(server, "at rest")
             while set((state := await health(http, server))["models"].values()) != {"loaded"}:
                 assert not state["problems"], state
                 for words in WAKING:

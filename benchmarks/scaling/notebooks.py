@@ -49,10 +49,12 @@ class Bench:
     tokens: dict
 
     @contextlib.contextmanager
-    def home(self):
+    def home(self, **policy):
         with tempfile.TemporaryDirectory() as scratch:
             # The stored moments are dated, and would be folded as soon as they were old enough.
-            configure(Path(scratch), tokens=self.tokens, notebook={"compact_every_hours": None})
+            configure(
+                Path(scratch), tokens=self.tokens, notebook={"compact_every_hours": None}, **policy
+            )
             yield Home(Path(scratch))
 
     def serving(self, home):

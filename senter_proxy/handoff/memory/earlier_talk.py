@@ -103,7 +103,9 @@ def _relevant(
         return [p for p in near if lexicon.FIRST_PERSON.search(p.text)][:4]
     if depth is Depth.DETAIL:
         statements = (
-            " ".join(s.text for s in told[p]) for p in own if p.similarity >= DETAIL_MATCH
+            p.text if len(p.text) > SHORT else " ".join(s.text for s in told[p])
+            for p in own
+            if p.similarity >= DETAIL_MATCH
         )
         if not any(overlap(query.text, each) >= DETAIL_WORDS for each in statements):
             return []
@@ -125,7 +127,7 @@ def _relevant(
 
 def _may_matter(passage: Passage, unread: set[int], depth: Depth) -> bool:
     """A question may be about something that was pasted, but an earlier question tells nothing."""
-    is_material = depth is Depth.PAST and len(passage.text) > SHORT
+    is_material = depth is not Depth.SUBJECT and len(passage.text) > SHORT
     return (is_material or may_amend(passage.text)) and passage.moment_id not in unread
 
 

@@ -54,7 +54,7 @@ class Memory:
         if depth is not Depth.FACTS:
             with contextlib.suppress(Unavailable):
                 vector = await self.notebook.models.embed(words)
-        facts = await self._facts(words, vector if depth is Depth.PAST else None, has_tools)
+        facts = await self._facts(words, vector if depth is Depth.PAST else None, has_tools, depth)
         fields: Json = {"facts": [line for line in facts.lines if line not in self.told]}
         found, decided = list[Passage](), dict[str, int]()
         if depth is not Depth.FACTS:
@@ -80,7 +80,9 @@ class Memory:
         )
         return Note(memory=fields, memory_tokens=size, sources=sources)
 
-    async def _facts(self, words: str, looked_up: Vector | None, has_tools: bool) -> FactLines:
+    async def _facts(
+        self, words: str, looked_up: Vector | None, has_tools: bool, depth: Depth
+    ) -> FactLines:
         def may_tell(fact: Fact) -> bool:
             is_shown = not fact.once(is_secret) or fact.pin == Pin.PINNED
             is_shown = is_shown or is_asked_for(fact, words, looked_up)
@@ -97,7 +99,9 @@ class Memory:
             near = await relevant_facts(others, words, has_tools, self.notebook.models)
             profile = profile_of(others) if self.profile_tokens else []
             lines.add(profile, min(self.profile_tokens, room // 2 if near else room), told_too=True)
-            lines.add(near, room)
+            # What it asks for may be in a passage, which needs room too.
+            is_asking = depth in (Depth.PAST, Depth.DETAIL)
+            lines.add(near, min(room, lines.spent + room // 6) if is_asking else room)
         return lines
 
     def _may_tell(self, text: str) -> bool:

@@ -24,7 +24,8 @@ from senter_proxy.notebook.store.database import Database
 
 CANDIDATES = 6
 SURE, POSSIBLE = 0.85, 0.3  # the reranker's odds
-POSSIBLE_COSINE, LEAD = 0.45, 0.15  # across languages, where it cannot judge
+# Cosines, where it cannot judge. Two short sentences that are not in English are always near.
+ACROSS, ABROAD, LEAD = 0.35, 0.45, 0.15
 SAME_SUBJECT, SAME_THING = 0.45, 0.6  # cosines
 
 
@@ -50,7 +51,8 @@ async def wanted_by(
     for each, likely in zip(near, odds, strict=True):
         is_named = each.shared == 1 and bool(stems(wording))
         if is_foreign or models.is_foreign(each.text):
-            fits = each.cosine >= max(POSSIBLE_COSINE, near[0].cosine - LEAD)
+            least = ABROAD if is_foreign and models.is_foreign(each.text) else ACROSS
+            fits = each.cosine >= max(least, near[0].cosine - LEAD)
             is_sure = is_named  # one allergy is as near as another
         else:
             fits, is_sure = likely >= POSSIBLE or each.cosine >= SAME_SUBJECT, likely >= SURE
