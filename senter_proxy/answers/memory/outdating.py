@@ -7,7 +7,7 @@ thresholds are cosines with the statement or the question, whichever is nearer.
 from collections.abc import Sequence
 
 from senter_proxy.language.gist import is_pleasantry
-from senter_proxy.language.statements import holds_a_figure
+from senter_proxy.language.statements import holds_a_figure, subject_of
 from senter_proxy.language.text import is_question, normalise
 from senter_proxy.models.vectors import Vector
 from senter_proxy.notebook.content.changes import (
@@ -37,7 +37,9 @@ def may_be_outdated(said: Said, asked: Vector | None, known: Sequence[Said]) -> 
 
 def may_take_it_back(message: str) -> bool:
     """For the very next one. "jk" and "try 100" are like no statement, and yet they change it."""
-    return len(message) < TERSE and not (is_question(message) or is_pleasantry(message))
+    if len(message) >= TERSE or is_question(message) or is_pleasantry(message):
+        return False
+    return not subject_of(message) or holds_a_figure(message)
 
 
 def _bears_on(later: Said, said: Said, cosine: float, others: Sequence[Said]) -> bool:

@@ -230,7 +230,7 @@ async def test_try_it_shows_an_answer_or_a_handoff_and_every_tab_fits_a_phone(
     page, expect, proxy, upstream
 ):
     proxy.configure(access=ACCESS)
-    await proxy.chat().say(f"My stall number is 41. See {'x' * 200}")
+    await proxy.chat().say(f"I live in Ghent. My stall number is 41. See {'x' * 200}")
     await page.set_viewport_size({"width": 340, "height": 700})
     await sign_in(page, proxy, "Try it")
     await choose_owner(page, proxy)
