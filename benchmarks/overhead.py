@@ -19,7 +19,7 @@ from statistics import median
 import contenders
 from distance import failover, first_bytes
 from driving import configure, fill_notebook, logged, session, timed, until_idle
-from harness import HERE, arguments, percentile, rows, scaled
+from harness import arguments, percentile, scaled
 from workloads import agent_prompt, agent_requests, chat_requests, encoded
 
 CLIENTS = 32
@@ -32,11 +32,18 @@ WAYS = {
     "taught": {},  # with five taught facts too, whose close calls go to the encoder
     "no-memory": {"notebook": {"memory_tokens": 0}},
 }
+TAUGHT = (
+    "I decline meetings on Mondays",
+    "I live in Ghent",
+    "I am allergic to peanuts",
+    "I am vegetarian",
+    "I have two kids",
+)
 
 
 async def teach(http, server):
-    for case in rows(HERE / "cases/facts.jsonl")[:5]:
-        said = {"role": "user", "content": f"Remember that {case['fact']}"}
+    for fact in TAUGHT:
+        said = {"role": "user", "content": f"Remember that {fact}"}
         await timed(http, server, encoded([said]), "recall")
     await until_idle(http, server)
 

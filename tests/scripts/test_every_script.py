@@ -203,7 +203,7 @@ def test_memory(script, data):
     assert_prints(
         script(data, "--scale", 0.01),
         "the notebook's search 2/2",
-        "recall.jsonl: answered locally #/2 (#%); wrong 0/2",
+        "recall.jsonl: answered locally #/1 (#%); wrong 0/1",
         "traps-held-out.jsonl: right #/#",
         "recall-held-out.jsonl: answered locally #/#",
         "search at 1,000 moments: median # ms",
