@@ -53,6 +53,7 @@ _FACTS = Prepared(
     .order_by(facts.c.id)
     .limit(BATCH)
 )
+_COUNT_FACTS = Prepared(select(func.count()).select_from(facts).where(*_UNJUDGED))
 _LATEST = Prepared(
     select(func.max(moments.c.time)).where(_OWNED, moments.c.id == unread.c.moment_id)
 )
@@ -97,8 +98,8 @@ def any_foreign(db: Connection) -> bool:
 
 def count_unread(db: Connection, foreign: bool, deferred: Collection[int]) -> int:
     messages = select(func.count()).where(unread.c.is_foreign.in_((False, foreign)))
-    unjudged = db.scalar(select(func.count()).where(facts.c.topic.is_(None))) or 0
-    return (db.scalar(messages) or 0) + max(0, unjudged - (0 if foreign else len(deferred)))
+    waiting = _COUNT_FACTS.scalar(db, deferred=[] if foreign else list(deferred))
+    return (db.scalar(messages) or 0) + (waiting or 0)
 
 
 def set_aside(db: Connection, ids: Collection[int]) -> None:

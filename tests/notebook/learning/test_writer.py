@@ -459,7 +459,6 @@ async def test_with_the_real_tagger_a_written_fact_joins_the_profile(proxy, upst
     await desk.learn(
         "Which bakery suits a coeliac like me?", fact("I have coeliac disease", "a coeliac like me")
     )
-    await proxy.services.notebook.caught_up(vectors=False)
     (row,) = await desk.facts()
     await desk.say("Plan a weekend in Naples")
     await desk.clear()
