@@ -1,6 +1,7 @@
 """Reasons not to quote a statement that does answer the question."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 
 from sqlalchemy import Connection
@@ -147,10 +148,10 @@ def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[s
     if said.session_id and said.moment_id:
         after = said_from(db, said.session_id, said.moment_id)
     own = [text for role, text in after if role == "user"]
-    stated = {f.text for f in current_facts(db, place) if lexicon.FIRST_PERSON.search(f.text)}
-    if any(may_take_it_back(text) and text.rstrip(".") not in stated for text in own[1:2]):
+    current = current_facts(db, place)
+    if any(may_take_it_back(text) and not _is_own_fact(text, current) for text in own[1:2]):
         return None
-    facts = [fact for fact in current_facts(db, place) if fact.order > said.order]
+    facts = [fact for fact in current if fact.order > said.order]
     # A learned fact may be a mere piece of its statement, which is judged in its place.
     alike = [f.moment_id for f in facts if f.moment_id and shares_its_topic(f, said)]
     known = [
@@ -160,6 +161,11 @@ def _since(db: Connection, place: Place, said: Said) -> tuple[list[Said], list[s
         *changes_since(db, place, said.moment_id or 0),
     ]
     return known, [text for role, text in after if role != "user"]
+
+
+def _is_own_fact(message: str, facts: Iterable[Said]) -> bool:
+    text = message.rstrip(".")
+    return bool(lexicon.FIRST_PERSON.search(text)) and any(fact.text == text for fact in facts)
 
 
 def _other_values(words: str, said: Said, texts: list[str]) -> list[str]:

@@ -56,9 +56,8 @@ _OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I note
 async def forget(question: Question) -> Answer | None:
     turn, tagged, asked = question.turn, question.tagged, _request_in(question.turn.words)
     is_meant = bool(tagged and tagged.forgetting(IS_WISH))
-    if (
-        asked and tagged and tagged.parts and not is_meant
-    ):  # the usual form needs less of the tagger's word
+    # The usual form needs less of the tagger's word.
+    if asked and tagged and tagged.parts and not is_meant:
         is_meant = tagged.parts[0].is_among(Role.FORGET, Role.TO_FORGET) >= 0.5
     if (is_meant or asked) and _ALL_OF_IT.search(turn.words):
         return Answer(EVERYTHING, is_owed=True)

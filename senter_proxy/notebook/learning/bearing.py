@@ -1,6 +1,7 @@
 """Finding the fact that a new statement makes out of date, so that the two travel together."""
 
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from sqlalchemy import Connection
 
@@ -66,7 +67,9 @@ def _outdated(found: Found, message: Record, before: Before) -> Said | None:
         session_id=message.session_id,
         follows=before.follows,
     )
-    ranked = sorted(zip(cosines(before.facts, found.vector), before.facts, strict=True), key=_first)
+    ranked = sorted(
+        zip(cosines(before.facts, found.vector), before.facts, strict=True), key=itemgetter(0)
+    )
     if not found.may_be_change:  # "first day at Bosch tomorrow"
         return next((f for _, f in reversed(ranked) if shares_its_topic(said, f)), None)
     is_sure = any(map(is_change, found.parts))
@@ -79,7 +82,3 @@ def _outdated(found: Found, message: Record, before: Before) -> Said | None:
     just_said = (f for f in reversed(before.facts) if f.moment_id == before.follows)
     figures = (f for f in just_said if holds_a_figure(f.text) and holds_a_figure(found.text))
     return next((fact for fact in figures if names_nothing(said, fact)), None)
-
-
-def _first(pair: tuple[float, Fact]) -> float:
-    return pair[0]
