@@ -92,6 +92,7 @@ class Ledger(_Record):
     unsent: int = 0  # messages that were answered here since the upstream last heard
     cached: Held = Field(default_factory=dict)
     cached_without_proxy: Held = Field(default_factory=dict)
+    outline: Json = Field(default_factory=dict)  # of the last request sent, to explain a cache miss
     overruns: int = 0  # edited requests in a row that cost more than forecast and than no proxy
     is_stopped: bool = False  # its real bill ran ahead, so it gets no new edits
     refused_until: float = 0.0  # nor does it until then
