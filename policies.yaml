@@ -61,10 +61,11 @@ senter:
   encoder: Xenova/all-MiniLM-L6-v2   # or a folder that holds a copy of that repository
 
   # The memory's models; each may be a folder too. The last two are downloaded when they are first
-  # needed, and unloaded when idle; null switches one off.
+  # needed; null switches one off.
   tagger: cross-encoder/ms-marco-MiniLM-L6-v2   # reads English messages (91 MB)
   multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2   # all others (476 MB)
   reader: deepset/tinyroberta-squad2   # checks that a quotation answers the question (328 MB)
+  unload_after_s: 300        # how long those three stay loaded while idle; null: for good
 
   # An optional local LLM: a GGUF file, a hub repository (owner/repo or owner/repo/file.gguf),
   # or the base URL of an OpenAI-compatible endpoint.

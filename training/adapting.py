@@ -14,6 +14,7 @@ from senter_proxy.models.hub import model_file
 RANK = 24
 BATCH = 24
 DROPOUT = 0.1
+IS_QUICKER_IN_16_BITS = torch.cpu._is_avx512_bf16_supported()
 DENSE = (
     *(f"attention.self.{view}" for view in ("query", "key", "value")),
     *(f"{part}.dense" for part in ("attention.output", "intermediate", "output")),
@@ -99,7 +100,9 @@ class Adapted(torch.nn.Module):
                 done = (epoch + number / len(batches)) / epochs
                 optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, 1.02 - done)
                 inputs, targets = zip(*batch, strict=True)
-                loss = loss_of(self(inputs), targets)
+                with torch.autocast("cpu", enabled=IS_QUICKER_IN_16_BITS):
+                    scores = self(inputs)
+                loss = loss_of(scores.float(), targets)
                 optimiser.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(self.learned.values(), 1.0)

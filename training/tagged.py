@@ -66,16 +66,24 @@ def examples():
     ]
 
 
-def public_requests(data):
-    """What people have written, less what speaks of themselves, for which there are no tags."""
+def public_messages(data):
+    """What people have written to assistants. Hardly any of it is for a notebook."""
     rows = map(json.loads, (data / "routing-train.jsonl").read_text("utf-8").splitlines())
-    said = (row["messages"][-1]["content"] for row in rows if row["source"] != "sgd")
+    said = {row["messages"][-1]["content"]: row["source"] for row in rows}
+    return {
+        Example("", ((Role.REQUEST, None, text),), "en"): source
+        for text, source in said.items()
+        if len(text) < 400 and sum(not letter.isascii() for letter in text) < 3
+    }
+
+
+def public_requests(data):
+    """Less what speaks of themselves, for which there are no tags."""
     return [
-        Example("", ((Role.REQUEST, None, text),), "en")
-        for text in dict.fromkeys(said)
-        if not lexicon.FIRST_PERSON_POSSESSIVE.search(text)
-        if not re.search(r"\b(i|im|we|me)\b", text, re.I) and len(text) < 400
-        if sum(not letter.isascii() for letter in text) < 3
+        each
+        for each, source in public_messages(data).items()
+        if source != "sgd" and not lexicon.FIRST_PERSON_POSSESSIVE.search(each.text)
+        if not re.search(r"\b(i|im|we|me)\b", each.text, re.I)
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from options import options, thinned
 from pairs import look_ups
 from sklearn.linear_model import LogisticRegression
-from tagged import Example, Variation, examples, letter_matrix, public_requests
+from tagged import Example, Variation, examples, letter_matrix, public_messages
 
 from senter_proxy.language.tags import WISHES, Role
 from senter_proxy.models.understanding import hints
@@ -23,7 +23,7 @@ def main():
     own = thinned([*examples(), *look_ups()[::3]], given.scale, least=600)
     checking = [row for row in own if row.is_for_checking]
     rows, variation = [row for row in own if not row.is_for_checking], Variation(examples())
-    rows += [*map(variation.of, rows), *public_requests(given.data)]
+    rows += [*map(variation.of, rows), *public_messages(given.data)]
     # A message may be no more than one piece of these.
     rows += [Example("", (piece,), row.language) for row in rows[::2] for piece in row.segments]
     features, fitted = letter_matrix([row.text for row in rows]), []

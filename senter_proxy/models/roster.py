@@ -4,12 +4,12 @@ import asyncio
 import copy
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.models.child import Child
 from senter_proxy.models.encoder import Encoder
 from senter_proxy.models.local_llm.endpoint import EndpointLLM
 from senter_proxy.models.local_llm.gguf import GgufLLM
 from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.models.understanding.on_demand import OnDemand
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.models.verdicts import Verdicts
@@ -36,7 +36,7 @@ class Models:
         if judges and self._changed("encoder", senter.encoder):
             self._retire(self.encoder)
             self.encoder = Encoder(senter.encoder)
-        sources = (senter.tagger, senter.multilingual, senter.reader)
+        sources = (senter.tagger, senter.multilingual, senter.reader, senter.unload_after_s)
         if policy.running_mode.decides and self._changed("understanding", sources):
             self._retire(self._understanding)
             self._understanding = Understanding(senter, self.embed)
@@ -101,7 +101,7 @@ class Models:
         await asyncio.gather(*self._closing)
 
     @property
-    def _others(self) -> list[Child | LocalLLM]:
+    def _others(self) -> list[OnDemand | LocalLLM]:
         tagger = self._understanding.english if self._understanding else None
         return [each for each in (tagger, self.llm) if each]
 

@@ -56,6 +56,7 @@ class Senter(Section):
     tagger: Annotated[str, Field(min_length=1)]
     multilingual: Annotated[str, Field(min_length=1)] | None
     reader: Annotated[str, Field(min_length=1)] | None
+    unload_after_s: PositiveFloat | None
     llm: Annotated[str, Field(min_length=1), AfterValidator(_llm_source)] | None
     aliases: tuple[Name, ...]
     private: bool

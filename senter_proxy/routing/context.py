@@ -32,6 +32,7 @@ BINDING_IN_A_LONG_PROMPT = 0.95
 MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
 SURELY_BINDING_EARLIER = 0.95
+MAY_SURELY_BIND = 0.1  # by words alone; below it, a sentence need not be encoded for that
 
 BRIEF_RULE = 15  # words
 SHORT_PROMPT = 7  # sentences
@@ -154,6 +155,9 @@ async def _chat_binds(
         for sentence in heapq.nlargest(MOST_ENCODED, said, key=said.__getitem__)
         if len(sentence) > SMALL_TALK or certain_intent(normalise(sentence), rules) in (None, OTHER)
     ]
+    if threshold >= SURELY_BINDING_EARLIER:
+        named = rules.context.binding_instructions
+        doubtful = [s for s in doubtful if said[s] >= MAY_SURELY_BIND or any_found(named, s)]
     return await _any_binds(doubtful, load_heads().earlier, threshold, rules.context, models)
 
 

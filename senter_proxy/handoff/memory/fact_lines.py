@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
+from operator import is_
 
 from senter_proxy.language.tags import TOPICS
 from senter_proxy.notebook.content.changes import changes_to
@@ -21,6 +22,10 @@ def line_of(facts: Sequence[Fact]) -> str:
     asked = f", asked “{first.asked}”" if first.asked else ""
     said = (fact.text + "." * (fact.text[-1:] not in ".!?…。！？") for fact in facts)
     return f"{date.fromtimestamp(first.time)}{whose}{asked}: {' '.join(said)}"
+
+
+def _own_line(fact: Fact) -> str:
+    return line_of([fact])
 
 
 def profile_of(facts: Iterable[Fact]) -> list[Fact]:
@@ -53,6 +58,10 @@ class FactLines:
         self.chosen: dict[str, list[Fact]] = {}
         self.spent = 0
         self._changes = [fact for fact in self.known if fact.is_change]
+        self._by_moment: dict[int | None, list[Fact]] = {}
+        for fact in self.known:
+            self._by_moment.setdefault(fact.moment_id, []).append(fact)
+        self._allowed: dict[int, bool] = {}
 
     def add(self, facts: Iterable[Fact], budget: int, told_too: bool = False) -> None:
         """Each with the later changes that may bear on it, or not at all.
@@ -60,9 +69,9 @@ class FactLines:
         With `told_too`, earlier notes count, so that a profile does not grow with every turn.
         """
         told = 0
-        for fact in filter(self.may_tell, facts):
-            later = filter(self.may_tell, changes_to(fact, self._changes)[-MOST_CHANGES:])
-            groups = {line_of(group): group for group in map(self._beside, (fact, *later))}
+        for fact in filter(self._is_allowed, facts):
+            later = filter(self._is_allowed, self._changes_to(fact)[-MOST_CHANGES:])
+            groups = dict(map(self._line_with, (fact, *later)))
             new = {line: group for line, group in groups.items() if line not in self.chosen}
             costs = {line: self.count(line) + PER_LINE for line in new}
             again = sum(cost for line, cost in costs.items() if line in self.told)
@@ -76,6 +85,23 @@ class FactLines:
         """In the order in which they were said."""
         return sorted(self.chosen, key=lambda line: (self.chosen[line][0].order, line))
 
+    def _is_allowed(self, fact: Fact) -> bool:
+        if fact.id not in self._allowed:
+            self._allowed[fact.id] = self.may_tell(fact)
+        return self._allowed[fact.id]
+
+    def _changes_to(self, fact: Fact) -> list[Fact]:
+        """Kept with the fact, since every new conversation's profile asks again."""
+        among, found = fact.derived.get(changes_to, ([], []))
+        if len(among) != len(self._changes) or not all(map(is_, among, self._changes)):
+            found = changes_to(fact, self._changes)
+            fact.derived[changes_to] = self._changes, found
+        return list(found)
+
+    def _line_with(self, fact: Fact) -> tuple[str, list[Fact]]:
+        group = self._beside(fact)
+        return fact.once(_own_line) if len(group) == 1 else line_of(group), group
+
     def _beside(self, fact: Fact) -> list[Fact]:
         """With what its message says on the same topic, such as the reason for it.
 
@@ -83,5 +109,5 @@ class FactLines:
         """
         if fact.moment_id is None or fact.pin == Pin.UNPINNED:
             return [fact]
-        same = (f for f in self.known if f.moment_id == fact.moment_id and f.topic == fact.topic)
-        return [f for f in same if f.pin != Pin.UNPINNED and self.may_tell(f)]
+        same = (f for f in self._by_moment[fact.moment_id] if f.topic == fact.topic)
+        return [f for f in same if f.pin != Pin.UNPINNED and self._is_allowed(f)]

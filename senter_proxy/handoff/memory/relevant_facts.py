@@ -1,4 +1,4 @@
-"""Which of the owner's facts bear on a turn. Nearly every turn asks, so sketches go first."""
+"""Which of the owner's facts bear on a turn. Nearly every turn asks, so it goes by sketches."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,6 @@ from senter_proxy.notebook.content.items import Fact
 NEAR_ENOUGH = {"taught": 0.15}
 USUALLY_NEAR_ENOUGH = 0.2
 A_TASTE = 0.12  # what one likes seldom has the words of what one asks for
-ROUGHNESS = 0.12  # how far a sketch's cosine may be off
 FURTHER_FOR_AN_AGENT = 0.1
 SHARED_WORDS = 0.33
 FAINTLY, NEAREST = 0.08, 2  # for a request about themselves, and how many facts get that
@@ -39,7 +38,6 @@ class _Subject(NamedTuple):
     sketch: bytes  # since these join far sooner than arrays do
     stems: frozenset[str]
     least: float
-    roughness: float
 
 
 async def relevant_facts(
@@ -60,13 +58,11 @@ async def relevant_facts(
         "fd,d->f", sketches.reshape(len(facts), -1), sketch(normalise(words[:600]))
     )
     least = np.array([each.least for each in subjects]) + FURTHER_FOR_AN_AGENT * has_tools
-    is_foreign = models.is_foreign(words)  # the sketch knows only English
-    roughness = np.array([each.roughness for each in subjects]) + 2 * is_foreign
-    if doubtful := np.flatnonzero(abs(nearness - least) < roughness).tolist():
-        nearness *= not is_foreign
+    if models.is_foreign(words):  # the sketch knows only English
+        nearness *= 0
         with contextlib.suppress(Unavailable):
-            own = [facts[i].vector or packed(await models.embed(facts[i].text)) for i in doubtful]
-            nearness[doubtful] = np.einsum("fd,d->f", unpacked(own), await models.embed(words))
+            own = [fact.vector or packed(await models.embed(fact.text)) for fact in facts]
+            nearness = np.einsum("fd,d->f", unpacked(own), await models.embed(words))
     named = stems(words)
     by_words = [
         not named.isdisjoint(each.stems)
@@ -89,7 +85,4 @@ def _subject_of(fact: Fact) -> _Subject:
         encoded = as_sketch(unpacked([fact.vector])[0])
         sketched = encoded if hints_for(fact.text).is_foreign else unit(sketched + encoded)
     least = A_TASTE if fact.topic == "taste" else NEAR_ENOUGH.get(fact.origin, USUALLY_NEAR_ENOUGH)
-    roughness = ROUGHNESS * (fact.origin != "learned")
-    return _Subject(
-        sketched.astype(np.float32).tobytes(), fact.stems - _NO_SUBJECT, least, roughness
-    )
+    return _Subject(sketched.astype(np.float32).tobytes(), fact.stems - _NO_SUBJECT, least)

@@ -30,6 +30,7 @@ from senter_proxy.turn import Json, Message, once_per_message
 
 LEAST_DEPTH = 40
 TOKENS_PER_DEPTH = 25  # of the budget, for each passage that is worth ranking
+OPENING = 300  # characters, by which a text is known to be in the request
 FRAME = 50  # tokens of a note that holds nothing
 
 
@@ -86,7 +87,7 @@ class Memory:
         def may_tell(fact: Fact) -> bool:
             is_shown = not fact.once(is_secret) or fact.pin == Pin.PINNED
             is_shown = is_shown or is_asked_for(fact, words, looked_up)
-            return is_shown and self._may_tell(fact.text)
+            return is_shown and self._may_tell(fact.text, fact.once(_opening_of))
 
         known = await self.notebook.store.read(current_facts, self.place)
         others = [fact for fact in known if not fact.own]
@@ -104,8 +105,9 @@ class Memory:
             lines.add(near, min(room, lines.spent + room // 6) if is_asking else room)
         return lines
 
-    def _may_tell(self, text: str) -> bool:
-        return self._is_new(text) and self.is_wanted(text) and not any_found(self.withheld, text)
+    def _may_tell(self, text: str, opening: str = "") -> bool:
+        is_new = (opening or normalise(text[:OPENING])) not in self._openings
+        return is_new and self.is_wanted(text) and not any_found(self.withheld, text)
 
     async def _decisions(self, words: str, depth: Depth, room: int) -> dict[str, int]:
         """Each line with the moment that it is from."""
@@ -130,9 +132,6 @@ class Memory:
     def _size(self, fields: Json) -> int:
         return self.counter.count(document.render(fields | {"question": "?"}))
 
-    def _is_new(self, text: str) -> bool:
-        return normalise(text[:300]) not in self._openings
-
     @cached_property
     def _openings(self) -> set[str]:
         return set(map(_opening, self.history.messages[-200:]))
@@ -145,4 +144,8 @@ class Memory:
 
 @once_per_message
 def _opening(message: Message) -> str:
-    return normalise(message.words[:300])
+    return normalise(message.words[:OPENING])
+
+
+def _opening_of(fact: Fact) -> str:
+    return normalise(fact.text[:OPENING])

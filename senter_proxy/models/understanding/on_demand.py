@@ -1,4 +1,4 @@
-"""A large model, which is fetched and loaded when it is needed, and unloaded when it is not."""
+"""A model that is fetched and loaded when it is needed, and unloaded when it is not."""
 
 import asyncio
 import contextlib
@@ -15,7 +15,6 @@ from senter_proxy.supervision import stop, supervised
 
 log = structlog.get_logger()
 
-IDLE_S = 300.0
 WAKING_S = 3.0
 STALL_S = 20.0
 _deadline: ContextVar[asyncio.Timeout | None] = ContextVar("deadline", default=None)
@@ -31,20 +30,23 @@ def pausing_for_models(deadline: asyncio.Timeout) -> Iterator[None]:
         _deadline.reset(token)
 
 
-def child_for(name: str, worker: str, source: str) -> Child:
-    worker = f"senter_proxy.models.understanding.workers:{worker}"
-    return Child(
-        f"{name} model" if name == "multilingual" else name, worker, name, source, stall_s=STALL_S
-    )
-
-
 class OnDemand:
-    def __init__(self, name: str, worker: str, source: str) -> None:
-        self._name, self._worker, self._source = name, worker, source
+    def __init__(self, name: str, worker: str, source: str, idle_s: float | None) -> None:
+        self._name, self._worker, self._source, self._idle_s = name, worker, source, idle_s
         self.child: Child | None = None
         self.waits_for_download = False
+        self._has_loaded = False
         self._used_at = 0.0
         self._keeper: asyncio.Task[None] | None = None
+
+    @property
+    def ready(self) -> bool:
+        """It is loaded, or was until it fell idle."""
+        return bool(self.child and self.child.ready) or (self._has_loaded and not self.problem)
+
+    async def settled(self) -> None:
+        if self.child:
+            await self.child.settled()
 
     @property
     def is_downloaded(self) -> bool:
@@ -65,8 +67,12 @@ class OnDemand:
         if self.child is None:
             if not self.is_downloaded:
                 log.info("downloading a model in the background", model=self._source)
-            self.child = child_for(self._name, self._worker, self._source)
-            self._keeper = supervised(f"{self._name} unloader", self._unload_when_idle)
+            name = self._name
+            label = f"{name} model" if name == "multilingual" else name
+            worker = f"senter_proxy.models.understanding.workers:{self._worker}"
+            self.child = Child(label, worker, name, self._source, stall_s=STALL_S)
+            if self._idle_s:
+                self._keeper = supervised(f"{name} unloader", self._unload_when_idle)
         return self.child
 
     async def call(self, method: str, *arguments: Any, background: bool = False) -> Any:
@@ -86,12 +92,13 @@ class OnDemand:
 
     async def _unload_when_idle(self) -> None:
         child = self.child
-        assert child
+        assert child and self._idle_s
         await child.settled()
         self._used_at = time.monotonic()  # a download may have taken longer than that
-        while (left := self._used_at + IDLE_S - time.monotonic()) > 0:
-            await asyncio.sleep(left)
-        self.child = None
+        # One that has failed stays, so that it is tried again and its problem is still shown.
+        while (left := self._used_at + self._idle_s - time.monotonic()) > 0 or not child.ready:
+            await asyncio.sleep(left if left > 0 else self._idle_s)
+        self.child, self._has_loaded = None, True
         await child.close()
 
 

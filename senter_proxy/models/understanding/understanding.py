@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.tags import Tagged
 from senter_proxy.models.understanding.hints import hints_for
-from senter_proxy.models.understanding.on_demand import OnDemand, child_for
+from senter_proxy.models.understanding.on_demand import OnDemand
 from senter_proxy.models.understanding.tagging import READ, REPLY
 from senter_proxy.models.vectors import Vector
 from senter_proxy.policy.schema import Senter
@@ -20,9 +20,11 @@ CACHED = 256
 class Understanding:
     def __init__(self, senter: Senter, encode: Callable[[str, bool], Awaitable[Vector]]) -> None:
         self._encode = encode
-        self.english = child_for("tagger", "English", senter.tagger)
+        idle_s = senter.unload_after_s
+        self.english = OnDemand("tagger", "English", senter.tagger, idle_s)
+        self.english.wake()
         wanted = (("multilingual", senter.multilingual), ("reader", senter.reader))
-        self.large = {name: OnDemand(name, name.title(), at) for name, at in wanted if at}
+        self.large = {name: OnDemand(name, name.title(), at, idle_s) for name, at in wanted if at}
         self._tagged: LRUCache[tuple[str, str], Tagged] = LRUCache(CACHED)
 
     @property

@@ -169,7 +169,8 @@ class Learner:
                     return Reading(ending, [])
             reading = await read_message(models, message.text, message.reply or "", background=True)
         except Unavailable:
-            is_its_doing = self._models.has_tagger and not models.is_foreign(message.text)
+            is_its_doing = self._models.has_tagger and models.english.state == "loaded"
+            is_its_doing = is_its_doing and not models.is_foreign(message.text)
             self._failures[message.id] += is_its_doing
             if self._failures[message.id] < TRIES:
                 return None

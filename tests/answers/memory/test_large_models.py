@@ -88,13 +88,16 @@ async def test_a_model_is_loaded_when_needed_and_unloaded_when_idle(own_proxy, m
     async def is_unloaded():
         return await state() == "unloaded" and not psutil.pid_exists(child.pid)
 
+    own_proxy.configure(senter={"unload_after_s": 1.5})
     async with own_proxy.running() as proxy:
         await Owner(proxy).tell("I live in Ghent.")
         assert await state() == "unloaded"
-        monkeypatch.setattr(on_demand, "IDLE_S", 0.5)
         await proxy.load("reader")
-        child = proxy.services.models.understanding.large["reader"].child
+        models = proxy.services.models.understanding
+        child = models.large["reader"].child
         await eventually(is_unloaded)
+        assert models.english.state == "unloaded"
+        assert (await proxy.health())["ready"]
         monkeypatch.setattr(on_demand, "WAKING_S", 60)
         assert "Ghent" in (await proxy.chat().say("where do I live?")).text
 
