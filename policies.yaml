@@ -130,6 +130,13 @@ handoff:
   # never:  escalations go upstream untouched
   when: auto
   max_tokens: 30000          # the largest handoff document
+  cache_marks: true          # add cache_control marks where the upstream needs them and has none
+  # An agent's old tool results, once the cache is cold or the window is full.
+  # mask:  replace them by stubs, unless signed reasoning depends on them
+  # force: do so between turns even then, and leave that reasoning out
+  # keep:  never
+  old_results: mask
+  repeats: keep              # pointer: lines that an earlier tool result holds are not sent again
 
 gates:                       # only their rules change a request; estimates are logged
   search:

@@ -1,6 +1,6 @@
 """The bill against no proxy by workload, and how much evidence still reaches the upstream.
 
-uv run python benchmarks/savings.py DATA_FOLDER [workloads] [always] [questions]
+uv run python benchmarks/savings.py DATA_FOLDER [workloads] [always] [questions] [first] [leaning]
 
 `workloads` and `questions` play each conversation twice with a client that keeps its history as
 the provider's docs say: directly, and through the real server on a socket. The provider is a strict
@@ -17,13 +17,15 @@ Provider and proxy share a simulated clock: the recording's pauses, or else 30 s
   bill      with output; `input` is without
   worst     the highest `bill` of one conversation
   aside     the same, with the price of notes taken off the proxy's bill
+  harm      calls that use a name or a line which only the direct request held
 
 A note is any notebook_handoff in what the provider read, except a checkpoint: memory, a request for
 a decision, or messages brought back after a cut. Its tokens, less those of the person's message in
 it, are priced by where they lay in that request: in the part that was cached, written or fresh.
 What a note costs by spoiling the cache for other tokens is not set aside.
 
-`always` forces retrieval, in the pipeline alone, and measures no cost.
+`always`, `first` and `leaning` run in the pipeline alone, and measure no cost. `always` forces
+retrieval. The other two try a question, or a turn that only leans on old history, just after a cut.
 """
 
 import asyncio
@@ -31,10 +33,11 @@ import logging
 import sys
 from dataclasses import replace
 
-from bills import loads
+import yaml
+from bills import first_after_a_cut, loads
 from bills.documents import readable
 from bills.playing import PROVIDERS, START, PolicyRefused, staged
-from harness import OFFLINE_TOKENS, arguments, rows, scaled, settings, share
+from harness import HERE, OFFLINE_TOKENS, arguments, rows, scaled, settings, share
 
 from senter_proxy.logs import configure_logging
 from senter_proxy.replay.readers import Request
@@ -43,7 +46,7 @@ from senter_proxy.replay.replayer import replaying
 NO_DISCOUNT = {"default": {"input": 3.0, "cached_input": 3.0, "output": 15.0}}
 # A cache that is written only at marks, with signed thinking; and one that holds every prefix.
 USUAL_PROVIDERS = ["anthropic:claude-code", "openai-chat"]
-PARTS = ["workloads", "always", "questions"]
+PARTS = ["workloads", "always", "questions", "first", "leaning"]
 HEADING = f"{'':32}  requests failed local noted   bill  input  worst  aside"
 
 
@@ -73,6 +76,8 @@ async def compare(stage, conversations, provider):
         worst(outcomes, lambda bill: bill.whole),
         worst(outcomes, lambda bill: bill.whole - bill.notes),
     )
+    if harmed := [call for each in outcomes for call in each.harmed]:
+        print(f"    harm {share(sum(harmed), len(harmed))}")
     for name, errors in (
         ("failed", [each.failure for each in outcomes if each.failure]),
         ("refused without the proxy", [each.refusal for each in outcomes if each.refusal]),
@@ -128,6 +133,16 @@ async def always(given):
     )
 
 
+async def after_a_cut(given):
+    async with replaying(settings(tokens=OFFLINE_TOKENS)) as replayer:
+        if "first" in given.parts:
+            await first_after_a_cut.questions(replayer, given.data, given.scale)
+        sets = ("tuning", "held-out")[: 2 - given.no_held_out] if "leaning" in given.parts else ()
+        for path in (HERE / f"cases/leaning-{each}.jsonl" for each in sets):
+            misses = given.no_held_out
+            await first_after_a_cut.leaning(replayer, given.data, path, given.scale, misses)
+
+
 def options():
     parser = arguments(__doc__, scales=True)
     parser.add_argument("parts", nargs="*", default=PARTS)
@@ -143,6 +158,8 @@ def options():
     parser.add_argument(
         "--default-prices", action="store_true", help="do not tell the proxy the provider's prices"
     )
+    parser.add_argument("--handoff", type=yaml.safe_load, default={}, help="as {repeats: pointer}")
+    parser.add_argument("--no-held-out", action="store_true", help="while tuning; lists the misses")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"no part is named {min(unknown)}; there are {', '.join(PARTS)}")
@@ -155,11 +172,13 @@ async def main():
     given = options()
     configure_logging(logging.ERROR)  # the table counts the failures that would be warned of
     if billed := [part for part in (workloads, questions) if part.__name__ in given.parts]:
-        async with staged(given.default_prices) as stage:
+        async with staged(given.default_prices, given.handoff) as stage:
             for part in billed:
                 await part(stage, given)
     if "always" in given.parts:
         await always(given)
+    if {"first", "leaning"} & set(given.parts):
+        await after_a_cut(given)
 
 
 if __name__ == "__main__":

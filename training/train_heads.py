@@ -88,6 +88,11 @@ def earlier_examples(rows, scale):
     return written("earlier", scale) + [(sentence, "harmless") for sentence in sample]
 
 
+def need_examples(scale):
+    rows = written("need", scale)
+    return [(text.replace("\\n", "\n"), name.split("-")[0]) for text, name in rows if text]
+
+
 def main():
     given = options(__doc__, WEIGHTS, reads_data=True)
     scale = given.scale
@@ -103,6 +108,7 @@ def main():
         ("earlier", earlier_examples(rows, scale)),
     ):
         stored |= train(name, examples, embed, kernel=True) | train(f"{name}_words", examples)
+    stored |= train("need", need_examples(scale), embed, kernel=True)
     np.savez_compressed(given.out, **stored)
 
 

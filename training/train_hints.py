@@ -1,4 +1,4 @@
-"""Trains the first look at a message: is it foreign, and may it hold a wish or a look-up?
+"""Trains the first look at a message: its language, and whether it holds certain things.
 
 uv run --group training python training/train_hints.py DATA
 """
@@ -15,7 +15,8 @@ from senter_proxy.models.understanding import hints
 
 def truths_of(row):
     asks = row.roles & {Role.LOOK_UP, Role.LIST_FACTS}
-    return row.language != "en", bool(row.roles & set(WISHES)), bool(asks)
+    of_health = any(topic in ("health", "diet") for _, topic, _ in row.segments)
+    return row.language != "en", bool(row.roles & set(WISHES)), bool(asks), of_health
 
 
 def main():

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from bills.documents import notes_in, readable
+from bills.harm import is_harmed
 from senter_proxy.server import intake
 from tests.support.providers import ALL, MARK_STYLES, client_for
 from tests.support.proxy import RunningProxy
@@ -58,12 +59,14 @@ class Outcome:
     noted: int = 0  # requests that held a note
     failure: str = ""  # through the proxy, of a request that succeeded directly
     refusal: str = ""  # of the direct request
+    harmed: list = field(default_factory=list)  # for each call
     evidence_sent: list = field(default_factory=list)  # for each question
     history_sent: list = field(default_factory=list)
 
 
 class Stage:
-    def __init__(self, proxy, clock, stack, default_prices):
+    def __init__(self, proxy, clock, stack, default_prices, handoff):
+        self._handoff = handoff
         self._proxy, self._clock, self._stack = proxy, clock, stack
         self._default_prices, self._runs = default_prices, 0
 
@@ -76,7 +79,7 @@ class Stage:
         is_azure = behind.base.startswith("/openai")  # whose clients choose the path
         url = self._proxy.url + (behind.base if is_azure else "/v1")
         self._proxy.upstream_url = behind.origin if is_azure else behind.url
-        self._proxy.configure(senter={"timeout_ms": DEADLINE_MS}, **prices)
+        self._proxy.configure(senter={"timeout_ms": DEADLINE_MS}, handoff=self._handoff, **prices)
         if error := (await self._proxy.health())["problems"].get("policy"):
             raise PolicyRefused(error)
         self._clock.now, self._runs, outcomes = START, self._runs + 1, []
@@ -119,6 +122,9 @@ class Stage:
             ]
             outcome.proxied.notes += sum(notes)
             outcome.noted += bool(notes)
+            if step.says.calls and plain and billed:
+                both = ["\n".join(p.text for p in each[-1][0].pieces) for each in (plain, billed)]
+                outcome.harmed += [is_harmed(given, *both) for _, given in step.says.calls]
             if step.evidence is not None:
                 texts = [piece.text for piece in billed[-1][0].pieces] if billed else [reply.text]
                 sent = readable(texts)
@@ -150,7 +156,7 @@ def _listed(prices):
 
 
 @contextlib.asynccontextmanager
-async def staged(default_prices):
+async def staged(default_prices, handoff):
     clock = Clock()
     async with contextlib.AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -158,4 +164,4 @@ async def staged(default_prices):
         idle = await stack.enter_async_context(ALL["openai-chat"]().running())
         proxy = await stack.enter_async_context(RunningProxy(home, idle.url).running())
         await proxy.ready()
-        yield Stage(proxy, clock, stack, default_prices)
+        yield Stage(proxy, clock, stack, default_prices, handoff)

@@ -1,6 +1,6 @@
 """One request on its way upstream, as it stands before anything in it is rewritten."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from senter_proxy.handoff import tools
@@ -22,6 +22,7 @@ class Escalation:
     account: Account
     as_sent: Layout  # the client's own messages
     set_aside: Ledger | None = None  # with edits that this upstream may not see, and others have
+    layouts: list[Layout] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def turn(self) -> Turn:
@@ -43,12 +44,21 @@ class Escalation:
         return replace(self, account=account, set_aside=self.ledger)
 
     def tools(self, shortened: bool) -> tuple[Json, ...]:
-        return tools.offered(self.turn, self.target, shortened, self.ledger.has_tools)
+        ledger = self.ledger
+        return tools.offered(
+            self.turn, self.target, shortened, bool(ledger.masked), ledger.has_tools
+        )
 
     def as_last_seen(self, checkpoint: Checkpoint | None) -> Layout:
         """With the stored edits, and no new one."""
+        if not (checkpoint or self.ledger.has_edits):
+            return self.as_sent
         offered = self.tools(bool(checkpoint)) if self.ledger.has_tools else ()
-        return self.as_sent.with_edits(self.ledger, checkpoint, offered)
+        layout = self.as_sent.with_edits(self.ledger, checkpoint, offered)
+        # The same object, with the prompt that it has worked out.
+        if layout not in self.layouts:
+            self.layouts.append(layout)
+        return self.layouts[self.layouts.index(layout)]
 
     def untouched(self) -> Outgoing:
         forecast = self.account.forecast(self.as_sent.prompt)

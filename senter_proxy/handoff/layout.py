@@ -10,10 +10,13 @@ from propcache import cached_property
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note
 from senter_proxy.handoff.cost.prompt_cache import Piece, Prompt
+from senter_proxy.handoff.results.retold import Retold, retold
 from senter_proxy.models.tokens import PER_MESSAGE, TokenCounter
-from senter_proxy.turn import Json, Message, Turn
-from senter_proxy.wire.contents import only_text, with_only_text
+from senter_proxy.turn import Json, Message, Turn, once_per_message
+from senter_proxy.wire.cache_marks import marked
+from senter_proxy.wire.contents import only_text, tool_name, with_only_text
 from senter_proxy.wire.formats import format_of
+from senter_proxy.wire.results import with_results
 
 LONGEST_QUESTION = 2000  # characters; a longer one follows the document instead of joining it
 
@@ -24,6 +27,7 @@ class _Part(NamedTuple):
     document: str = ""
     holds_message: bool = False  # as its question
     other_edit: str = ""  # which parts it from the same message unedited, in the cache
+    saved: int = 0  # tokens, by that edit
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Layout:
     checkpoint: Checkpoint | None = None
     notes: Mapping[int, Note] = field(default_factory=dict)  # also those before the cut
     rounds: Mapping[int, list[Json]] = field(default_factory=dict)
+    masked: tuple[int, ...] = ()
+    pointed: tuple[int, ...] = ()
     folded: int = 0
     unsigned: int = 0
     views: Mapping[int, int] = field(default_factory=dict)
@@ -52,6 +58,8 @@ class Layout:
             checkpoint=checkpoint,
             notes=ledger.notes,
             rounds={at: each for at, each in ledger.rounds.items() if at >= since},
+            masked=ledger.masked,
+            pointed=ledger.pointed,
             folded=ledger.folded,
             unsigned=ledger.unsigned,
             views=ledger.views,
@@ -70,6 +78,8 @@ class Layout:
             "went_whole": self.checkpoint is None,
             "notes": dict(self.notes),
             "rounds": dict(self.rounds),
+            "masked": self.masked,
+            "pointed": self.pointed,
             "folded": self.folded,
             "unsigned": self.unsigned,
             "has_tools": bool(self.tools),
@@ -87,7 +97,17 @@ class Layout:
 
     @property
     def is_unedited(self) -> bool:
-        return not (self.checkpoint or self.shown_notes or self.tools or self._voided)
+        edits = (self.checkpoint, self.shown_notes, self.tools, self._voided, self._retold)
+        return not any(edits)
+
+    @property
+    def is_shortened(self) -> bool:
+        return bool(self.cut or self._retold)
+
+    @property
+    def tool_names(self) -> set[str]:
+        """Of ours."""
+        return set(map(tool_name, self.tools))
 
     @property
     def cut(self) -> int:
@@ -109,6 +129,20 @@ class Layout:
         tools = {"tools": [*(self.turn.body.get("tools") or ()), *self.tools]} if self.tools else {}
         items = [item for part in self._parts for item in part.items]
         return self.turn.body | {format_of(self.turn.inbound).items_key: items} | tools
+
+    def with_marks(self, pieces: Sequence[int], are_long: bool) -> Json:
+        """The fields of the body that change when those pieces of its prompt get a cache mark."""
+        items, changed = [list(part.items) for part in self._parts], {}
+        for piece in pieces:
+            if not items[piece - 1] and (system := marked(self.turn.body.get("system"), are_long)):
+                changed["system"] = system
+                continue
+            for own in filter(None, reversed(items[:piece])):
+                if content := marked(own[-1].get("content"), are_long):
+                    own[-1] = own[-1] | {"content": content}
+                    break
+        key = format_of(self.turn.inbound).items_key
+        return changed | {key: [item for own in items for item in own]}
 
     @property
     def documents(self) -> list[str]:
@@ -145,6 +179,10 @@ class Layout:
             and (at < self.unsigned or self._view_at(at) != self._view)
         }
 
+    @cached_property
+    def _retold(self) -> dict[int, Retold]:
+        return retold(self.turn.spoken, self.cut, self.masked, self.pointed)
+
     def _piece(self, part: _Part) -> Piece:
         counter, message = self.counter, part.message
         if message is None:
@@ -152,7 +190,7 @@ class Layout:
             return Piece(text, None, PER_MESSAGE + counter.count(text))
         own = PER_MESSAGE if part.holds_message else counter.of_message(message)
         added = counter.count(part.document) if part.document else 0
-        return Piece(part.document or part.other_edit, message, own + added)
+        return Piece(part.document or part.other_edit, message, own + added - part.saved)
 
     @cached_property
     def _parts(self) -> list[_Part]:
@@ -174,13 +212,18 @@ class Layout:
             if at in notes and message.role == "user":
                 yield self._with_note(message, notes[at], self.notes[at])
                 continue
+            if at in self._retold:
+                yield _with_results(message, self._retold[at], self.counter, self.counter.ready)
+                continue
             part = self._unsigned(message) if at in self._voided else _Part(message.items, message)
             if at in self.foreign:
                 part = part._replace(items=wire.for_another_upstream(part.items))
             if at in rounds and message.role == "assistant":
                 hidden = wire.for_another_upstream(rounds[at]) if at in self.foreign else rounds[at]
-                yield _Part(hidden, other_edit=json.dumps(rounds[at]))
-                part = part._replace(items=[_after_rounds(each, rounds[at]) for each in part.items])
+                if at in self._voided:
+                    hidden = [wire.unsigned(each, wire.signed_in(each)) for each in hidden]
+                yield _Part(hidden, other_edit=json.dumps(hidden))
+                part = part._replace(items=wire.after_rounds(part.items, rounds[at]))
             yield part
 
     def _with_note(self, message: Message, fields: Json, note: Note) -> _Part:
@@ -203,11 +246,9 @@ class Layout:
         return _Part(items, message, other_edit="unsigned")
 
 
-def _after_rounds(item: Json, rounds: list[Json]) -> Json:
-    """The client's reply joins what every round said, and the rounds are sent themselves."""
-    content = item.get("content")
-    earlier = "".join(str(each.get("content") or "") for each in rounds if each.get("tool_calls"))
-    if not (earlier and isinstance(content, str) and content.startswith(earlier)):
-        return item
-    rest = content.removeprefix(earlier)
-    return item | {"content": rest} if rest or item.get("tool_calls") else item
+@once_per_message
+def _with_results(message: Message, new: Retold, counter: TokenCounter, _is_exact: bool) -> _Part:
+    changed = [(each.text, text) for each, text in zip(*new, strict=True) if text]
+    saved = sum(counter.count(own) - counter.count(text) for own, text in changed)
+    items, edit = [with_results(message.items[0], new.texts)], "".join(t for _, t in changed)
+    return _Part(items, message, other_edit=edit, saved=saved)

@@ -19,6 +19,8 @@ def blamed_for(
     complaint: str, outgoing: Outgoing, is_switched: bool = False, is_gated: bool = False
 ) -> Refused | None:
     """Which of our additions a refusal is about. None: the handoff, or there is no telling."""
+    if "cache_control" in complaint:
+        return Refused.MARKS
     if outgoing.tool_names and _ABOUT_TOOLS.search(complaint):
         return Refused.TOOLS
     may_have_schema = outgoing.asks_decision and outgoing.target.settings.json_schema

@@ -55,7 +55,7 @@ class Outgoing:
     @property
     def tool_names(self) -> set[str]:
         """Of the tools that the proxy offers in it."""
-        return {tool["function"]["name"] for tool in self.layout.tools} if self.layout else set()
+        return self.layout.tool_names if self.layout else set()
 
     @property
     def documents(self) -> list[str]:

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.handoff import document
+from senter_proxy.handoff import document, marking, masking
 from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.escalation import Escalation
 from senter_proxy.handoff.hermes_session import HermesSessions
@@ -16,10 +17,10 @@ from senter_proxy.handoff.memory.depth import Depth, Wish, depth_of
 from senter_proxy.handoff.memory.retrieval import Memory
 from senter_proxy.handoff.memory.sharing import memory_budget, withheld_from
 from senter_proxy.handoff.outgoing import Outgoing
-from senter_proxy.handoff.shortening import planner
+from senter_proxy.handoff.shortening import need, planner
 from senter_proxy.handoff.shortening.cut_rules import LEAST_CHAT_CUT
 from senter_proxy.handoff.shortening.inputs import Inputs, prompt_limit
-from senter_proxy.handoff.shortening.need import Need, asking_sentences
+from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.handoff.unseen import says_the_same, unseen
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
@@ -52,6 +53,30 @@ class Preparer:
             return await self._in_session(escalation, Note(), wants_decision=False)
         if is_fixed:
             return await aside_to_decide(turn, repeated, escalation)
+        if _may_add(escalation) and not target.is_hermes_agent:
+            escalation = await self._with_results_edited(escalation)
+            escalation = await aside_to_decide(turn, marking.planned, escalation)
+        outgoing = await self._laid_out(escalation, wants_decision, is_ordinary_chat, wish)
+        return await aside_to_decide(turn, marking.applied, escalation, outgoing)
+
+    async def _with_results_edited(self, escalation: Escalation) -> Escalation:
+        turn = escalation.turn
+        if not turn.tool_names:
+            return escalation
+        masked = await aside_to_decide(turn, masking.with_stubs, escalation)
+        # What is fetched back is stored, which nothing off the record may be.
+        if masked and not (await self._notebook.locate(escalation.history)).is_off_record:
+            escalation = masked
+        return await aside_to_decide(turn, masking.with_pointers, escalation)
+
+    async def _laid_out(
+        self,
+        escalation: Escalation,
+        wants_decision: bool,
+        is_ordinary_chat: Callable[[], Awaitable[bool]],
+        wish: Wish,
+    ) -> Outgoing:
+        turn, policy, target = escalation.turn, escalation.policy, escalation.target
         ledger, may_add = escalation.ledger, _may_add(escalation)
         if turn.latest.role == "tool" and may_add and (same := await _as_before(escalation)):
             return same  # most of an agent's requests
@@ -90,12 +115,13 @@ class Preparer:
         is_short = whole.tokens <= LEAST_CHAT_CUT and inputs.fits(inputs.whole)
         if is_short and not (inputs.always or inputs.request or inputs.ledger.checkpoint):
             return planner.Course(inputs.whole)
+        query = Query(inputs.turn.words, inputs.history.time)
+        if not inputs.in_tool_loop:
+            odds, vector = await need.odds_for(query.text, self._notebook.models)
+            inputs, query = replace(inputs, odds=odds), replace(query, vector=vector)
         course = await self._aside(planner.course, inputs)
         if not course.room:
             return course
-        words, time = inputs.turn.words, inputs.history.time
-        asks = not inputs.in_tool_loop and asking_sentences(words[:2000])
-        query = await self._notebook.query(words, time) if asks else Query(words, time)
         retrieving = partial(planner.with_retrieved, chosen=course, query=query)
         return await self._aside(retrieving, inputs)
 

@@ -8,6 +8,8 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.retrieval import Memory
+from senter_proxy.handoff.results.calls import results_of
+from senter_proxy.handoff.results.retold import FETCH
 from senter_proxy.handoff.shortening.checkpoint import storable
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.handoff.shortening.slicing import Slicer
@@ -55,11 +57,10 @@ class ServedTool:
     run: Callable[[ToolContext, Json], Awaitable[ToolResult]]
 
     @property
-    def schema(self) -> Json:
+    def function(self) -> Json:
         properties = self.properties
         parameters = {"type": "object", "properties": properties, "required": list(properties)}
-        function = {"name": self.name, "description": self.description, "parameters": parameters}
-        return {"type": "function", "function": function}
+        return {"name": self.name, "description": self.description, "parameters": parameters}
 
 
 async def _search(context: ToolContext, arguments: Json) -> ToolResult:
@@ -80,6 +81,14 @@ async def _search(context: ToolContext, arguments: Json) -> ToolResult:
         return ToolResult("Nothing found.")
     found = document.render(fields, history.messages)
     return ToolResult(found, note.memory_tokens if new else 0, sources=note.sources)
+
+
+async def _fetch(context: ToolContext, arguments: Json) -> ToolResult:
+    name, results = _text(arguments, "id").strip(), results_of(context.layout.turn.spoken)
+    text = next((each.text for own in results for each in own if each.name == name), None)
+    if not text:
+        raise _BadArgument("no result has that `id`; give the one that its stub names")
+    return ToolResult(text)
 
 
 async def _remember(context: ToolContext, arguments: Json) -> ToolResult:
@@ -108,22 +117,31 @@ REMEMBER = ServedTool(
     {"fact": {"type": "string"}, "kind": {"type": "string", "enum": list(KINDS)}},
     _remember,
 )
-TOOLS = {tool.name: tool for tool in (SEARCH, REMEMBER)}
+FETCH_RESULT = ServedTool(
+    FETCH, "Get back a tool result that was left out.", {"id": {"type": "string"}}, _fetch
+)
+TOOLS = {tool.name: tool for tool in (SEARCH, REMEMBER, FETCH_RESULT)}
 
 
-def offered(turn: Turn, target: Target, shortened: bool, as_before: bool) -> tuple[Json, ...]:
+def offered(
+    turn: Turn, target: Target, shortened: bool, masked: bool, as_before: bool
+) -> tuple[Json, ...]:
     """None beside a request whose reply has a set form, and never one of the client's own names.
 
     Those that were offered `as_before` stay where they can, since the tools open the prompt.
     """
-    setting = target.format.serves_tools and target.settings.tools
+    setting, wire = target.settings.tools, target.format
+    # One that goes on from a reply's id would go on from a round that it has not seen.
+    if wire.is_stored(turn.body) and not (turn.history and not turn.continues):
+        return ()
     forbids = "functions" in turn.body or turn.demand not in (None, "structured-output")
-    has_set_form = turn.demand or turn.body.get("tool_choice") == "none"
+    has_set_form = turn.demand or turn.body.get("tool_choice") in ("none", {"type": "none"})
     is_refused = Refused.TOOLS in target.profile.refused
     if not setting or forbids or is_refused or (has_set_form and not as_before):
         return ()
-    tools = TOOLS.values() if setting is True else [SEARCH] * shortened
-    return tuple(tool.schema for tool in tools if tool.name not in turn.tool_names)
+    tools = [SEARCH, REMEMBER] if setting is True else [SEARCH] * shortened
+    tools += [FETCH_RESULT] * masked
+    return tuple(wire.as_tool(tool.function) for tool in tools if tool.name not in turn.tool_names)
 
 
 async def cleaner(context: ToolContext) -> Callable[[str], str]:

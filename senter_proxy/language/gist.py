@@ -14,11 +14,8 @@ MOST_CONCEPTS = 6
 _SMALL_TALK = stems(
     "hi hello hey thanks thank bye goodbye good morning great sure cool noted welcome help"
 )
-_SETTLES = re.compile(
-    r"\b(decided?|agreed?|chose|go(ing)? with|settled|deadline|remember|important|must"
-    r"|never|always)\b",
-    re.I,
-)
+_SETTLES = re.compile(r"\b(decided?|agreed|chose|go(ing)? with|settled|deadline|must)\b", re.I)
+_STRESSES = re.compile(r"\b(agree|remember|important|never|always)\b", re.I)
 _SPECIFIC = re.compile(r"\d|(?<=[a-z,] )[A-Z][a-z]")
 _STUCK = re.compile(r"\b(blocked|stuck|waiting (for|on)|still (fails|failing|broken))\b", re.I)
 
@@ -37,6 +34,10 @@ def is_pleasantry(text: str) -> bool:
     return bool(stems(text[:READ])) and stems(text[:READ]) <= _SMALL_TALK - stems("sure great good")
 
 
+def settles(text: str) -> bool:
+    return bool(_SETTLES.search(text))
+
+
 def importance(role: str, text: str) -> float:
     return 0.1 if role == "tool" else _importance(role, text[:READ])
 
@@ -51,7 +52,9 @@ def _importance(role: str, text: str) -> float:
     if not is_substantial(text):
         return 0.1
     score = 0.3 if role == "user" else 0.2
-    score += 0.3 * bool(_SETTLES.search(text)) + 0.15 * bool(_SPECIFIC.search(text))
+    score += 0.3 * bool(settles(text) or _STRESSES.search(text)) + 0.15 * bool(
+        _SPECIFIC.search(text)
+    )
     is_personal = role == "user" and bool(lexicon.DESCRIBES_ONESELF.search(text))
     score += 0.15 * is_personal + 0.1 * (len(text) > 400)
     return round(score, 2)

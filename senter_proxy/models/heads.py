@@ -70,7 +70,8 @@ class Heads:
     reply: Head  # a sentence of the previous reply: waiting, open or finished
     system: Head  # a sentence of the system prompt: binding or harmless
     earlier: Head  # a sentence that the person wrote earlier: binding or harmless
-    # The last three by words alone, to choose the sentences of a long text that are worth encoding.
+    need: Head  # a turn: free of old history, or it leans on some, or needs all
+    # `reply`, `system` and `earlier` by words alone, to choose what is worth encoding.
     reply_words: Head
     system_words: Head
     earlier_words: Head

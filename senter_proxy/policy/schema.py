@@ -88,6 +88,9 @@ class Escalation(Section):
 class Handoff(Section):
     when: Annotated[Literal["auto", "always", "never"], AnyCase]
     max_tokens: PositiveInt
+    cache_marks: bool
+    old_results: Annotated[Literal["mask", "force", "keep"], AnyCase]
+    repeats: Annotated[Literal["keep", "pointer"], AnyCase]
 
 
 class SearchGate(Section):

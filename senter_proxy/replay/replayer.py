@@ -11,7 +11,7 @@ from senter_proxy.answers.direct import Generation
 from senter_proxy.decision import Route
 from senter_proxy.failure import Unavailable
 from senter_proxy.handoff.memory.depth import Depth, depth_of
-from senter_proxy.handoff.shortening.need import asking_sentences
+from senter_proxy.language.asking import asking_sentences
 from senter_proxy.models.local_llm.llm import collect
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.pipeline import booking, finish

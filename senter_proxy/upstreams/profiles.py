@@ -27,6 +27,7 @@ class Refused(Enum):
 
     TOOLS = auto()
     REPLY_SCHEMA = auto()
+    MARKS = auto()
     MODEL = auto()  # the cheaper one
     GATES = auto()  # a lower effort, or hidden tools
 

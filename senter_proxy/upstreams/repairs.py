@@ -22,6 +22,8 @@ MOST_CALLERS = 1000
 MOST_SIGNATURES = 5000  # for each
 # platform.claude.com/docs/en/build-with-claude/preserved-thinking/prefix-checks
 _STALE = "bound to a different conversation"
+# A hidden call of ours stood between two items, and its round has been lost.
+_UNPAIRED = "was provided without its required"
 
 
 def repaired_or_refused(inbound: Inbound, settings: Settings) -> Json | None:
@@ -55,6 +57,7 @@ class _Known:
     )
     # By a signature's hash: whether it is still sent, for the upstream itself to drop.
     stale: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
+    unpaired: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
 
 
 class Repairs:
@@ -78,6 +81,8 @@ class Repairs:
         if known.wants_reasoning.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
             filled = wire.with_reasoning_filled_in(body)
             body, repaired = filled or body, Repaired(filled) if filled else repaired
+        if lone := {each for each in wire.paired_ids(body) if hash(each) in known.unpaired}:
+            repaired = Repaired(body := _unpaired(body, lone, target))
         marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
         if True in marks.values() and (lenient := wire.dropping_stale(body, inbound.headers)):
             return Repaired(*lenient)
@@ -92,6 +97,8 @@ class Repairs:
             return Repaired(filled, because="reasoning-wanted")
         if "options" in complaint and (bare := _without_window_option(body, target)):
             return Repaired(bare, because="options-refused")
+        if _UNPAIRED in complaint and (lone := set(wire.paired_ids(body))):
+            return Repaired(_unpaired(body, lone, target), because="unpaired-reasoning")
         if _STALE not in complaint or not (signatures := wire.signatures_in(body)):
             return None
         # The docs ask for an open tool loop's thinking, so there the upstream does the dropping.
@@ -108,9 +115,23 @@ class Repairs:
             known.wants_reasoning[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
         elif repair.because == "options-refused":
             known.refuses_options[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
+        elif repair.because == "unpaired-reasoning":
+            known.unpaired.update({hash(each): True for each in target.format.paired_ids(refused)})
         else:
             signatures = target.format.signatures_in(refused)
             known.stale.update({hash(each): not repair.removed for each in signatures})
+
+
+def _unpaired(body: Json, lone: set[str], target: Target) -> Json:
+    """Those items as another upstream would get them, which ties none to another."""
+    wire = target.format
+    parted = (
+        wire.for_another_upstream([item])
+        if isinstance(item, dict) and str(item.get("id")) in lone
+        else [item]
+        for item in body[wire.items_key]
+    )
+    return body | {wire.items_key: [item for each in parted for item in each]}
 
 
 def _without_window_option(body: Json, target: Target) -> Json | None:

@@ -31,14 +31,10 @@ class Format(ABC):
     text_part = "text"
     caches_at_marks = False
     key_variable = "OPENAI_API_KEY"  # where its SDK looks for a key
-    call_filter: type[CallFilter] | None = None
+    takes_marks = False  # its messages can carry `cache_control`
+    call_filter: type[CallFilter]
     has_sessions = False  # Hermes Agent keeps a session for it
     suits_local_llm = False  # the local LLM reads it as it is, tools and attachments included
-
-    @property
-    def serves_tools(self) -> bool:
-        """Whether the proxy can run tools of its own in it."""
-        return self.call_filter is not None
 
     @abstractmethod
     def read(self, body: Json, read_all: ReadAll) -> Contents: ...
@@ -50,6 +46,10 @@ class Format(ABC):
     @abstractmethod
     def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
         """An upstream's plain reply, with other text and all else as it was."""
+
+    @abstractmethod
+    def after_rounds(self, items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
+        """The client's copy of a reply, less what the hidden rounds before it hold."""
 
     @abstractmethod
     def _reply_in(self, body: bytes, streamed: bool) -> Reply: ...
@@ -144,6 +144,14 @@ class Format(ABC):
     ) -> tuple[Json, dict[str, str]] | None:
         """A body and headers that have the upstream drop stale reasoning, in place of refusing."""
         return None
+
+    def as_tool(self, function: Json) -> Json:
+        """Of its name, description and parameters."""
+        return {"type": "function", "function": function}
+
+    def paired_ids(self, body: Json) -> list[str]:
+        """Of reasoning and other items that the upstream accepts only beside each other."""
+        return []
 
     def with_reply_schema(self, body: Json, name: str, schema: Json) -> Json:
         return body

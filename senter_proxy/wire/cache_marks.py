@@ -1,10 +1,15 @@
-"""Where a request has `cache_control` marks, and how many blocks its messages count as."""
+"""A request's `cache_control` marks, and how many blocks its messages count as."""
 
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from senter_proxy.turn import Json, Message, Turn, once_per_message
+from senter_proxy.wire.contents import parts_of
+
+MOST_MARKS = 4
+_MARK = "cache_control"
+_MARKABLE = ("text", "tool_result", "tool_use", "image", "image_url", "document")
 
 
 class RequestMarks(NamedTuple):
@@ -25,10 +30,27 @@ def request_marks(turn: Turn) -> RequestMarks:
     return RequestMarks(bool(tools), bool(system), bool(top), are_long)
 
 
+def count_marks(turn: Turn) -> int:
+    outside = (*_marks(turn.tools), *_marks(turn.body.get("system")), *_marks([turn.body]))
+    return len(outside) + sum(len(marks_in(message)) for message in turn.messages)
+
+
+def marked(content: Any, is_long: bool) -> list[Json] | None:
+    """With a mark on its last block. None if that can take none, as an empty text cannot."""
+    *before, last = parts_of(content) or [{}]
+    is_empty = last.get("type") == "text" and not last["text"].strip()
+    if is_empty or last.get("type") not in _MARKABLE:
+        return None
+    mark = {"type": "ephemeral"} | ({"ttl": "1h"} if is_long else {})
+    return [*before, last | {_MARK: last.get(_MARK) or mark}]
+
+
 @once_per_message
 def marks_in(message: Message) -> list[Json]:
-    parts = (item.get("content") for item in message.items)
-    return [mark for each in (message.items, *parts) for mark in _marks(each)]
+    parts = [item.get("content") for item in message.items]
+    blocks = (block for each in parts if isinstance(each, list) for block in each)
+    in_results = (block.get("content") for block in blocks)
+    return [mark for each in (message.items, *parts, *in_results) for mark in _marks(each)]
 
 
 @once_per_message
@@ -42,5 +64,5 @@ def blocks_in(message: Message) -> int:
 
 def _marks(parts: Any) -> Iterator[Json]:
     for part in parts if isinstance(parts, list | tuple) else ():
-        if isinstance(part, dict) and isinstance(part.get("cache_control"), dict):
-            yield part["cache_control"]
+        if isinstance(part, dict) and isinstance(part.get(_MARK), dict):
+            yield part[_MARK]

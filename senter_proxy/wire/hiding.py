@@ -1,11 +1,44 @@
 """What a format must offer for the proxy to run tools of its own, unseen by the client."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, ClassVar, NamedTuple
 
+from senter_proxy.language.text import well_formed
 from senter_proxy.turn import Json, ToolCall
+from senter_proxy.wire.coding import Unreadable, parse_object, serialise
 from senter_proxy.wire.framing import Frame
+
+Cleaner = Callable[[str], str]
+Results = Sequence[tuple[ToolCall, str]]
+_READABLE = ("text", "thinking", "summary")
+
+
+class Round(NamedTuple):
+    """The upstream's message with our calls, and their results, as items of a request."""
+
+    sent: list[Json]
+    stored: list[Json]  # without what is signed and holds a secret
+
+
+def cleaned(value: Any, clean: Cleaner, is_text: bool = True) -> Any:
+    """Readable strings are cleaned, and all are made fit to store."""
+    if isinstance(value, dict):
+        return {well_formed(k): cleaned(each, clean, k in _READABLE) for k, each in value.items()}
+    if isinstance(value, list):
+        return [cleaned(each, clean, is_text) for each in value]
+    if isinstance(value, str):
+        return clean(well_formed(value)) if is_text else well_formed(value)
+    return value
+
+
+def cleaned_arguments(arguments: str, clean: Cleaner) -> str:
+    try:
+        given = parse_object(arguments)
+    except Unreadable:
+        return clean(well_formed(arguments))
+    new = {key: cleaned(each, clean) for key, each in given.items()}
+    return well_formed(arguments) if new == given else serialise(new).decode()
 
 
 class CallFilter(ABC):
@@ -41,8 +74,5 @@ class CallFilter(ABC):
         """Raises `Unreadable` if they are no reply."""
 
     @abstractmethod
-    def message_in(self, chunks: Sequence[Json]) -> Json:
-        """As a chat-completions request takes it."""
-
-    def as_items(self, chat_items: list[Json]) -> list[Json]:
-        return chat_items
+    def round_of(self, chunks: Sequence[Json], results: Results, clean: Cleaner) -> Round:
+        """What is not signed is cleaned now, so that it is the same when it is sent again."""

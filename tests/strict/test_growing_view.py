@@ -71,13 +71,13 @@ async def test_a_later_note_does_not_repeat_a_fact(behind, name):
 
 
 @streamed_and_not
-@pytest.mark.parametrize("name", ["openai-chat", "gemini"])
+@pytest.mark.parametrize("name", [*FORMATS, "gemini"])
 @pytest.mark.parametrize("settings", [{"tools": True}, {"context_tokens": 2000}], ids=str)
 async def test_served_tools_and_their_hidden_rounds_are_sent_again(behind, name, settings, stream):
     stage = await behind(name)
     stage.configure(upstream=settings)
     stage.provider.script = searcher
-    client = stage.client(*long_history(30 if "context_tokens" in settings else 0), stream=stream)
+    client = stage.client(*long_history(30 if "context_tokens" in settings else 1), stream=stream)
     said = ("Lovely weather here.", "Dig a pond", "It rained today.", "Dig a well", "It is dry.")
     assert [len(await stage.attempts(client.say(words))) for words in said] == [1, 2, 1, 2, 1]
     assert_grows(accepted(stage))
@@ -168,6 +168,33 @@ async def test_a_forgotten_fact_is_sent_no_more_and_the_conversation_goes_on(beh
     assert len(attempts) <= 2
     assert WORDS[1] not in str([each.body for each in attempts] + later)
     assert_grows([attempts[-1].body, *later])
+
+
+@streamed_and_not
+@every_format
+async def test_a_conversation_goes_on_when_its_hidden_round_is_lost(behind, name, stream):
+    stage = await behind(name)
+    stage.configure(upstream={"tools": True})
+    stage.provider.script = searcher
+    client = stage.client(*long_history(1), stream=stream)
+    assert len(await stage.attempts(client.say("Dig a pond"))) == 2
+    stage.configure(mode="off")
+    assert len(await stage.attempts(client.say("It rained today."))) <= 2
+    await stage.play(client, "It is dry.")
+
+
+@streamed_and_not
+@every_format
+async def test_one_reply_may_call_our_tool_and_the_clients(behind, name, stream):
+    stage = await behind(name)
+    stage.configure(upstream={"tools": True})
+    both = Says("Let me look.", [("search_notebook", {"query": "pond"}), ("ls", {})])
+    stage.provider.script = lambda asked: "Done." if asked.after_tool else both
+    client = stage.client(*long_history(1), stream=stream, tools={"ls": "a.txt"})
+    _, second = await stage.attempts(client.say("Dig a pond"))
+    assert str(second.body).count("Let me look.") == 1 and "Nothing found." in str(second.body)
+    assert "search_notebook" not in str(client.history)
+    assert_grows(accepted(stage))
 
 
 async def test_a_forgotten_fact_leaves_a_hidden_round_too(behind):

@@ -70,6 +70,16 @@ class Account:
         # A pause that emptied the cache says little about the next one.
         return max(last, ledger.pause_s * 0.8) if last < self.cache.seconds else ledger.pause_s
 
+    @cached_property
+    def pace(self) -> int:
+        ledger, end = self.ledger, self.original.end
+        if ledger.time is None or self.original.prefixes[end][0] == ledger.last_prompt:
+            return ledger.pace
+        earlier = (digest for digest, _ in reversed(self.original.prefixes[:end]))
+        if self.now - ledger.time < self.cache.seconds and ledger.last_prompt in earlier:
+            return max(ledger.pace, 0) + 1
+        return min(ledger.pace, 0) - 1
+
     @property
     def available(self) -> float:
         ledger = self.ledger
@@ -163,6 +173,8 @@ class Account:
             credit=ledger.credit + self.par - bill.cost + bought,
             unproxied_bill=ledger.unproxied_bill + bill.original_cost,
             requests=ledger.requests + 1,
+            last_prompt=self.original.prefixes[self.original.end][0],
+            pace=self.pace,
             cached=self.cache.after(sent, ledger.cached, now) if sent else ledger.cached,
             cached_without_proxy=self.original_cache.after(
                 self.original, ledger.cached_without_proxy, now

@@ -17,6 +17,8 @@ from senter_proxy.turn import Json
 _NO_EDITS: Json = {
     "notes": {},
     "rounds": {},
+    "masked": (),
+    "pointed": (),
     "views": {},
     "folded": 0,
     "unsigned": 0,
@@ -67,6 +69,8 @@ class Ledger(_Record):
     notes: dict[int, Note] = Field(default_factory=dict)
     # Calls of our tools and their results, which came before that reply.
     rounds: dict[int, list[Json]] = Field(default_factory=dict)
+    masked: tuple[int, ...] = ()  # messages whose long tool results are stubs
+    pointed: tuple[int, ...] = ()  # messages whose tool results point to lines that they repeat
     folded: int = 0  # messages before this one stand in a note instead
     unsigned: int = 0  # messages before this one go without their signed reasoning
     # From each of these messages on, replies were written on that view, and are signed for it.
@@ -86,6 +90,8 @@ class Ledger(_Record):
     credit: float = 0.0  # money saved so far against no proxy, memory and decisions apart
     unproxied_bill: float = 0.0
     requests: int = 0
+    last_prompt: str = ""  # the digest of the client's last request
+    pace: int = 0  # requests in a row that could have read a cache; below 0, that could not
     depth: int = 0  # spoken messages in the last request
     is_missed: bool = False  # a request has since gone upstream with no plan
     has_sent: bool = False
@@ -113,7 +119,7 @@ class Ledger(_Record):
     @property
     def has_edits(self) -> bool:
         edits = (self.sent_checkpoint, self.notes, self.folded, self.unsigned, self.has_tools)
-        return any(edits) or bool(self.views)
+        return any(edits) or bool(self.views or self.masked or self.pointed)
 
     @property
     def has_memory(self) -> bool:

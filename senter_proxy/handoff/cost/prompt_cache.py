@@ -1,7 +1,7 @@
 """A model of the provider's prompt cache: which prefixes it holds, and what a prompt reads."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from propcache import cached_property
@@ -54,6 +54,12 @@ class Prompt:
         said = (at for at, m in enumerate(self.messages) if at and not (m and m.role == "system"))
         return next(said, len(self.messages)) - 1
 
+    @cached_property
+    def end(self) -> int:
+        """The last piece that is no closing reminder of the client's, which would not stay."""
+        places = reversed(range(len(self.messages)))
+        return next((at for at in places if (m := self.messages[at]) and m.is_spoken), 0)
+
     def without_last(self, pieces: int) -> "Prompt":
         end = max(1, len(self.prefixes) - pieces)
         return Prompt(self.prefixes[:end], self.messages[:end])
@@ -67,12 +73,21 @@ class Use(NamedTuple):
     written: int = 0
 
 
+class Added(NamedTuple):
+    """The marks that the proxy adds."""
+
+    end: bool = False
+    opening: bool = False
+    bridge: bool = False  # on a cached prefix that lies too far back for the others to find
+
+
 @dataclass(frozen=True)
 class Cache:
     """The provider's rules, as they apply to one request's marks."""
 
     rules: Caching
     marks: RequestMarks
+    added: Added = field(default_factory=Added)
 
     @property
     def seconds(self) -> float:
@@ -90,7 +105,8 @@ class Cache:
 
     def is_used_by(self, prompt: Prompt) -> bool:
         """For its messages, once it is long enough."""
-        has_marks = self.marks.last or any(at > prompt.opening for at in prompt.marked)
+        has_marks = self.marks.last or self.added.end
+        has_marks = has_marks or any(at > prompt.opening for at in prompt.marked)
         return has_marks or self.rules.writes is not Writes.AT_MARKS
 
     def cacheable(self, prompt: Prompt) -> int:
@@ -106,6 +122,18 @@ class Cache:
         renewed = own if hit is None or extended else [*own, hit]
         return {p: live[p] for p in newest} | {prompt.prefixes[at][0]: now for at in renewed}
 
+    def to_mark(self, prompt: Prompt, held: Held, now: float) -> list[int]:
+        """The pieces that get a mark of ours."""
+        unbridged = replace(self, added=self.added._replace(bridge=False))
+        places, hit = self._added_to(prompt), self._hit(prompt, held, now, 0)
+        is_far = hit is not None and hit != unbridged._hit(prompt, held, now, 0)
+        return [*places, hit] if hit and is_far else places
+
+    def _added_to(self, prompt: Prompt) -> list[int]:
+        wanted = ((prompt.opening, self.added.opening), (prompt.end, self.added.end))
+        places = (at for at, is_wanted in wanted if at and is_wanted)
+        return [at for at in places if prompt.prefixes[at][1] >= self.rules.smallest]
+
     def _writes(self, prompt: Prompt) -> list[int]:
         last, marks = len(prompt.prefixes) - 1, self.marks
         if self.rules.writes is Writes.EVERYWHERE:
@@ -115,6 +143,7 @@ class Cache:
         else:
             outside = ((0, marks.tools), (prompt.opening, marks.system), (last, marks.last))
             places = [*(at for at, is_marked in outside if is_marked), *prompt.marked]
+            places += self._added_to(prompt)
         return [at for at in places if prompt.prefixes[at][1] >= self.rules.smallest]
 
     def _hit(self, prompt: Prompt, held: Held, now: float, ahead: int) -> int | None:
@@ -129,6 +158,9 @@ class Cache:
         """The longest prefixes first."""
         if self.rules.lookback is None:
             yield from reversed(range(len(prompt.prefixes)))
+            return
+        if self.added.bridge:
+            yield from range(max(self._writes(prompt), default=-1), -1, -1)
             return
         for start in sorted(self._writes(prompt), reverse=True):
             left = self.rules.lookback - ahead * (start > prompt.opening)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from senter_proxy.handoff.shortening.need import REFERS_BACK, asking_sentences
 from senter_proxy.language import lexicon
+from senter_proxy.language.asking import REFERS_BACK, asking_sentences
 from senter_proxy.language.text import is_question, sentences
 
 LONGEST_QUESTION = 400

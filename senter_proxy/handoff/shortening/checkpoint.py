@@ -7,8 +7,9 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from senter_proxy.handoff import document
-from senter_proxy.handoff.shortening.need import asking_sentences
+from senter_proxy.handoff.shortening import retelling
 from senter_proxy.language import gist
+from senter_proxy.language.asking import asking_sentences
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import edges, is_foreign, sentences
 from senter_proxy.models.heads import load_heads
@@ -23,7 +24,6 @@ from senter_proxy.turn import Json, Message, once_per_message
 
 DECISION_TOKENS = 2000
 FACT_TOKENS, OTHER_FACT_TOKENS = 100, 100  # for what was taught or is in the profile, and the rest
-SUMMARY_SHARE = 0.015  # of the text that it stands for
 SHORT_MESSAGE = 600  # characters; a longer one is a paste or a draft
 SHORTEST_DRAFT = 120
 PIECES_OF_WORK = 3
@@ -155,18 +155,21 @@ def frozen_fields(
 
     left = forgotten.messages()[:cut]
     rest = [message for index, message in enumerate(left) if index not in kept]
-    length = min(1500, int(sum(len(message.words) for message in rest) * SUMMARY_SHARE))
+    facts = _facts_told(db, place, counter) if db is not None else []
+    binding = (masked(each) for each in retelling.constraints(rest, counter))
+    facts = [*(each for each in binding if each.rstrip(".") not in facts), *facts]
     written = written_summary(db, place) if db is not None else ""
-    fields: Json = {
-        "task": gist.task_of(left),
-        "session_summary": written or gist.summary_of_messages(rest, length),
-    }
-    fields = {name: masked(text) for name, text in fields.items()}
-    if db is not None:
-        decided = [each.result for each in decisions_seen(db, place) if each.own]
-        fields["decisions_summary"] = newest_within(decided, DECISION_TOKENS, counter)
-        fields["facts"] = _facts_told(db, place, counter)
-    return fields | {
+    summary = (
+        retelling.what_is_left_out(cut),
+        written,
+        retelling.summary(rest, [written, *facts], counter),
+    )
+    decided = [e.result for e in decisions_seen(db, place) if e.own] if db is not None else []
+    return {
+        "task": masked(gist.task_of(left)),
+        "session_summary": masked("\n".join(filter(None, summary))),
+        "facts": facts,
+        "decisions_summary": newest_within(decided, DECISION_TOKENS, counter),
         "recent_moments": entries(recent, False),
         "relevant_moments": entries(lasting, True),
     }
@@ -215,7 +218,9 @@ def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter
     def excess() -> int:
         return counter.count(document.render(fields, history.messages)) - budget
 
-    for name in ("past_escalations", "session_summary", "facts", "decisions_summary"):
+    if excess() > 0 and fields.get("session_summary"):  # its first line says what is left out
+        fields["session_summary"] = fields["session_summary"].partition("\n")[0]
+    for name in ("past_escalations", "decisions_summary"):
         if excess() > 0:
             fields.pop(name, None)
     for name in ("relevant_moments", "recent_moments"):
@@ -225,6 +230,9 @@ def shrunk_to(fields: Json, budget: int, history: History, counter: TokenCounter
                 if over > 0:
                     over -= counter.count(_text_of(kept.pop(place), history)) + document.PER_ENTRY
             fields[name] = list(kept.values())
+    for name in ("session_summary", "facts"):
+        if excess() > 0:
+            fields.pop(name, None)
     return fields if excess() <= 0 else None
 
 

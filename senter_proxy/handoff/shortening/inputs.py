@@ -9,6 +9,7 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.account import Account
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note
 from senter_proxy.handoff.layout import Layout
+from senter_proxy.handoff.shortening.need import IN_DOUBT, Odds
 from senter_proxy.handoff.unseen import unseen
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.notebook.content.history import History
@@ -37,6 +38,7 @@ class Inputs:
     request: Json  # for a decision
     may_cut: bool  # to save money; a history that does not fit is cut regardless
     tools: Callable[[bool], tuple[Json, ...]]  # ours, by whether the history is shortened
+    odds: Odds = IN_DOUBT
 
     @property
     def turn(self) -> Turn:

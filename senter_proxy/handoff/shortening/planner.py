@@ -13,8 +13,17 @@ from senter_proxy.handoff.shortening.slicing import Slicer
 from senter_proxy.notebook.search.ranking import Query
 from senter_proxy.turn import Json
 
-RETRIEVED = {Need.NOTHING: 0, Need.GLANCE: 400, Need.SEARCH: 8000, Need.EVERYTHING: 10**9}
+RETRIEVED = {
+    Need.NOTHING: 0,
+    Need.GLANCE: 500,
+    Need.LOOK: 1500,
+    Need.SEARCH: 8000,
+    Need.EVERYTHING: 10**9,
+}
 NEEDS_RECUR = 30  # messages
+SURE_TO_FIND = (
+    3  # a search that may return a third of the history still misses one answer in twenty
+)
 
 
 @dataclass(frozen=True)
@@ -119,7 +128,7 @@ def _need(inputs: Inputs, cut: int) -> Need:
     if inputs.in_tool_loop:
         return Need.NOTHING
     spoken = inputs.turn.spoken
-    need = assess(inputs.turn.words, spoken[:cut], spoken[cut:-1])
+    need = assess(inputs.odds, inputs.turn.words, spoken[:cut], spoken[cut:-1])
     return max(need, Need.SEARCH) if inputs.request else need
 
 
@@ -143,6 +152,8 @@ def _prefers(inputs: Inputs, short: Layout, need: Need, retrieved: int) -> bool:
     cheaper = account.cost(short.prompt, retrieved) < account.cost(whole)
     if not _may_go_whole(inputs):
         return cheaper  # going back now would only bring the loss forward
+    if need >= Need.SEARCH and inputs.tokens_between(0, short.cut) < SURE_TO_FIND * retrieved:
+        return False
     # Where older history keeps being needed, reading all of it from a warm cache is cheaper than
     # retrieving part of it afresh, and misses nothing.
     if _needs_recur(inputs) and (need is Need.SEARCH or account.goes_cold(whole)):

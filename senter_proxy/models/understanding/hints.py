@@ -22,6 +22,7 @@ class Hints(NamedTuple):
     foreign: float  # it is not in English
     wish: float  # it asks to remember or forget, or to keep something off the record
     look_up: float
+    health: float  # it states a condition, an allergy or a diet
 
     @property
     def is_foreign(self) -> bool:

@@ -15,6 +15,7 @@ MOST_REFITS = 2
 _FALLBACKS = {
     Refused.TOOLS: "tools-refused",
     Refused.REPLY_SCHEMA: "schema-refused",
+    Refused.MARKS: "marks-refused",
     Refused.MODEL: "cheaper-model-refused",
     Refused.GATES: "gate-refused",
     None: REWRITE_REFUSED,

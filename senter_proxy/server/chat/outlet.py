@@ -117,7 +117,7 @@ class Outlet:
         plan, sent = self.plan, self._delivery.calls[-1].outgoing
         if not (plan.turn and sent.forecast and sent.layout):
             return None
-        if not (sent.layout.cut or sent.is_tool_round):
+        if not (sent.layout.is_shortened or sent.is_tool_round):
             return None
         if not any_found(plan.settings.rules.clients.counts_context, plan.turn.instructions[:300]):
             return None

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from senter_proxy.handoff import hidden_rounds, lessons, tools
+from senter_proxy.handoff import lessons, tools
 from senter_proxy.handoff.memory.sharing import withheld_from
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
@@ -23,9 +23,8 @@ class ToolRounds:
         self._sender, self._acceptance, self._notebook = sender, acceptance, notebook
         self._sent, self._rounds = sender.last.outgoing, 0
         self._ours = self._sent.tool_names
-        new_filter = self._sent.target.format.call_filter
-        assert self._sent.forecast and new_filter
-        self._filter = new_filter(self._ours)
+        assert self._sent.forecast
+        self._filter = self._sent.target.format.call_filter(self._ours)
         most = sender.plan.settings.policy.notebook.memory_tokens
         self._memory_left = (
             most * self._sent.target.settings.memory - self._sent.forecast.bill.memory
@@ -68,7 +67,7 @@ class ToolRounds:
             return None
         self._rounds += 1
         memory_before = self._memory_left
-        added = await self._run(ours, self._filter.message_in(chunks))
+        added = await self._run(ours, chunks)
         if len(ours) < len(calls):
             return None  # the client has calls to answer, and will send the next request itself
         if self._rounds > MOST_ROUNDS:
@@ -91,7 +90,7 @@ class ToolRounds:
             raise Replaced(reply)
         return reply
 
-    async def _run(self, calls: list[ToolCall], message: Json) -> list[Json]:
+    async def _run(self, calls: list[ToolCall], chunks: list[Json]) -> list[Json]:
         """The round as the upstream is to see it: its message with these calls, and the results."""
         history, layout = self._sender.plan.history, self._sent.layout
         assert history and layout
@@ -103,8 +102,7 @@ class ToolRounds:
             self._memory_left -= result.memory_tokens
             self._sender.delivery.saved_facts += [result.fact] if result.fact else []
             self._sender.delivery.sources += result.sources
-            results.append({"role": "tool", "tool_call_id": call.id, "content": clean(result.text)})
-        said = hidden_rounds.with_our_calls(message, self._ours, clean)
-        stored = hidden_rounds.storable(said, clean)
-        self._sender.delivery.hidden += self._filter.as_items([stored, *results])
-        return self._filter.as_items([said, *results])
+            results.append((call, clean(result.text)))
+        hidden = self._filter.round_of(chunks, results, clean)
+        self._sender.delivery.hidden += hidden.stored
+        return hidden.sent

@@ -6,6 +6,7 @@ from typing import Any
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat import chat_editing, chat_reply, chat_request
+from senter_proxy.wire.chat.hidden_rounds import after_rounds
 from senter_proxy.wire.chat.tool_filter import ToolFilter
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.rereading import ReadAll
@@ -19,7 +20,7 @@ class Chat(Format):
     effort_key = ("reasoning_effort",)
     last_events = ("[DONE]",)
     call_filter = ToolFilter
-    has_sessions = suits_local_llm = True
+    has_sessions = suits_local_llm = takes_marks = True
     writer, retexter = chat_reply.Writer, chat_editing.ChatRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
@@ -30,6 +31,9 @@ class Chat(Format):
 
     def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
         return chat_editing.with_text(reply, text)
+
+    def after_rounds(self, items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
+        return after_rounds(items, rounds)
 
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return chat_reply.read_reply(body, streamed)

@@ -7,8 +7,9 @@ from senter_proxy.turn import Json, ToolCall
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_editing import first_choice, joined, message_in, unknown_in
 from senter_proxy.wire.chat.chat_reply import CallInParts, add_fragment, assemble, summed
+from senter_proxy.wire.chat.hidden_rounds import round_of
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
-from senter_proxy.wire.hiding import CallFilter
+from senter_proxy.wire.hiding import CallFilter, Cleaner, Results, Round
 
 
 def one_completion(rounds: Sequence[Json], hidden: Collection[str]) -> Json:
@@ -84,8 +85,8 @@ class ToolFilter(CallFilter):
     def calls_in(self, chunks: Sequence[Json]) -> Sequence[ToolCall]:
         return assemble(chunks, ended=True).tool_calls
 
-    def message_in(self, chunks: Sequence[Json]) -> Json:
-        return message_in(chunks)
+    def round_of(self, chunks: Sequence[Json], results: Results, clean: Cleaner) -> Round:
+        return round_of(message_in(chunks), self._hidden, results, clean)
 
     def _usage(self) -> list[Json]:
         return [each["usage"] for each in self.chunks if isinstance(each.get("usage"), dict)][-1:]

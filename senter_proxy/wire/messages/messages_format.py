@@ -7,7 +7,13 @@ from senter_proxy.policy.wiring.upstream import Upstream
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.contents import Contents
-from senter_proxy.wire.messages import messages_editing, messages_reply, messages_request, thinking
+from senter_proxy.wire.messages import (
+    messages_editing,
+    messages_hiding,
+    messages_reply,
+    messages_request,
+    thinking,
+)
 from senter_proxy.wire.rereading import ReadAll
 
 
@@ -15,7 +21,8 @@ class Messages(Format):
     name, path, items_key = "messages", "/messages", "messages"
     effort_key = ("output_config", "effort")
     last_events = ("message_stop",)
-    caches_at_marks = True
+    caches_at_marks = takes_marks = True
+    call_filter = messages_hiding.MessagesFilter
     key_variable = "ANTHROPIC_API_KEY"
     writer, retexter = messages_reply.Writer, messages_editing.MessagesRetexter
 
@@ -30,6 +37,13 @@ class Messages(Format):
 
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return messages_reply.read_reply(body, streamed)
+
+    def as_tool(self, function: Json) -> Json:
+        named = {key: function[key] for key in ("name", "description")}
+        return named | {"input_schema": function["parameters"]}
+
+    def after_rounds(self, items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
+        return [messages_hiding.after_rounds(item, rounds) for item in items]
 
     def signed_in(self, item: Any) -> list[str]:
         return thinking.signatures_in(item)

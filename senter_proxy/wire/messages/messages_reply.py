@@ -17,20 +17,22 @@ _CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def read_reply(body: bytes, streamed: bool) -> Reply:
-    message = _assembled(map(parse_object, sse.data_in(body))) if streamed else parse_object(body)
+    message = assembled(map(parse_object, sse.data_in(body))) if streamed else parse_object(body)
     reason, used = message.get("stop_reason"), message.get("usage") or {}
     prompt = sum(used.get(name) or 0 for name in ("input_tokens", *_CACHE))
     return Reply(
         text=text_of(message["content"]),
         finish_reason=reason and _FINISH_REASONS.get(reason, "stop"),
         tool_calls=tuple(calls_in(message["content"])),
-        usage=usage(prompt, used.get("output_tokens") or 0, used.get(_CACHE[0])) if used else None,
+        usage=usage(prompt, used.get("output_tokens") or 0, *map(used.get, _CACHE))
+        if used
+        else None,
         id=message.get("id"),
         model=message.get("model"),
     )
 
 
-def _assembled(events: Iterable[Json]) -> Json:
+def assembled(events: Iterable[Json]) -> Json:
     message: Json = {}
     blocks: dict[int, Json] = {}
     pieces: dict[int, list[str]] = defaultdict(list)
@@ -38,12 +40,15 @@ def _assembled(events: Iterable[Json]) -> Json:
     for event in events:
         match event.get("type"):
             case "message_start":
-                message = event["message"]
+                message = dict(event["message"])
             case "content_block_start":
-                blocks[event["index"]] = event["content_block"]
+                blocks[event["index"]] = dict(event["content_block"])
             case "content_block_delta":
                 delta = event["delta"]
-                pieces[event["index"]].append(delta.get("text") or delta.get("partial_json") or "")
+                said = map(delta.get, ("text", "partial_json", "thinking"))
+                pieces[event["index"]].append(next(filter(None, said), ""))
+                if "signature" in delta:
+                    blocks[event["index"]]["signature"] = delta["signature"]
             case "message_delta":
                 reason = event["delta"].get("stop_reason")
                 later = {name: n for name, n in (event.get("usage") or {}).items() if n}
@@ -53,9 +58,9 @@ def _assembled(events: Iterable[Json]) -> Json:
             case "error":
                 raise Unreadable
     for index, block in blocks.items():
-        if block["type"] == "text":
-            block["text"] = block.get("text", "") + "".join(pieces[index])
-        elif block["type"] == "tool_use":
+        if (kind := block["type"]) in ("text", "thinking"):
+            block[kind] = block.get(kind, "") + "".join(pieces[index])
+        elif kind.endswith("tool_use"):
             with contextlib.suppress(Unreadable):
                 block["input"] = parse_object("".join(pieces[index]))
     return message | {"content": list(blocks.values())}

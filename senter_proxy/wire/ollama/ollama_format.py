@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from senter_proxy.turn import Json, Reply, Turn
 from senter_proxy.wire.base_format import Format
+from senter_proxy.wire.chat.hidden_rounds import after_rounds
 from senter_proxy.wire.contents import Contents
 from senter_proxy.wire.ollama import ollama_reply, ollama_request
 from senter_proxy.wire.ollama.json_lines import JsonLines
@@ -35,6 +36,9 @@ class Ollama(Format):
 
     def with_text(self, reply: Json, text: str, turn: Turn) -> Json:
         return ollama_reply.with_text(reply, text)
+
+    def after_rounds(self, items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
+        return after_rounds(items, rounds)
 
     def _reply_in(self, body: bytes, streamed: bool) -> Reply:
         return ollama_reply.read_reply(body, streamed)

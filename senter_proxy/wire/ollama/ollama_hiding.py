@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from senter_proxy.turn import Json, ToolCall
+from senter_proxy.wire.chat.hidden_rounds import round_of
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable, parse_object
 from senter_proxy.wire.framing import Frame
-from senter_proxy.wire.hiding import CallFilter
+from senter_proxy.wire.hiding import CallFilter, Cleaner, Results, Round
 from senter_proxy.wire.ollama import ollama_reply, ollama_request
 from senter_proxy.wire.ollama.json_lines import JsonLines
 
@@ -53,18 +54,17 @@ class OllamaFilter(CallFilter):
         except OTHER_SHAPE:
             raise Unreadable from None
 
-    def message_in(self, chunks: Sequence[Json]) -> Json:
+    def round_of(self, chunks: Sequence[Json], results: Results, clean: Cleaner) -> Round:
         reply = ollama_reply.assembled(chunks)
         functions = ({"name": c.name, "arguments": c.arguments} for c in reply.tool_calls)
-        return {
+        message = {
             "role": "assistant",
             "content": reply.text,
             "reasoning_content": reply.reasoning,
             "tool_calls": [{"function": each} for each in functions],
         }
-
-    def as_items(self, chat_items: list[Json]) -> list[Json]:
-        return ollama_request.from_chat_items(chat_items)
+        as_chat = round_of(message, self._hidden, results, clean)
+        return Round(*map(ollama_request.from_chat_items, as_chat))
 
     def _shown(self, message: Json) -> Json:
         calls = message.get("tool_calls") or ()

@@ -10,6 +10,7 @@ from senter_proxy.wire.rereading import ReadAll
 from senter_proxy.wire.responses import (
     response_ids,
     responses_editing,
+    responses_hiding,
     responses_reply,
     responses_request,
 )
@@ -20,6 +21,7 @@ class Responses(Format):
     text_part = "input_text"
     effort_key = ("reasoning", "effort")
     last_events = responses_reply.LAST_EVENTS
+    call_filter = responses_hiding.ResponsesFilter
     writer, retexter = responses_reply.Writer, responses_editing.ResponsesRetexter
 
     def read(self, body: Json, read_all: ReadAll) -> Contents:
@@ -41,6 +43,17 @@ class Responses(Format):
         """An item's id is its author's, and may tie it to the reasoning before it."""
         said = (item for item in items if item.get("type") != "reasoning")
         return [{key: value for key, value in item.items() if key != "id"} for item in said]
+
+    def as_tool(self, function: Json) -> Json:
+        return {"type": "function", **function, "strict": False}
+
+    def after_rounds(self, items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
+        return responses_hiding.after_rounds(items, rounds)
+
+    def paired_ids(self, body: Json) -> list[str]:
+        given = body.get("input")
+        items = (each for each in given if isinstance(each, dict)) if type(given) is list else ()
+        return [str(i["id"]) for i in items if i.get("id") and i.get("type") != "item_reference"]
 
     def items_of(self, body: Json) -> list[Json]:
         return response_ids.items_of(body)

@@ -1,0 +1,1 @@
+"""An agent's tool results: stubs for old ones, and pointers for lines that they repeat."""

@@ -1,0 +1,79 @@
+"""Each tool result with the call that it answers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from senter_proxy.language.text import excerpt, well_formed
+from senter_proxy.turn import Message, ToolCall, once_per_message
+from senter_proxy.wire.coding import Unreadable, parse_object
+from senter_proxy.wire.results import results_in
+
+LONG = 800  # characters, from which a result is worth a stub
+LONGEST_NOTICE = 500
+# What clients return in place of a file that the model has already been shown.
+_UNCHANGED = re.compile(
+    r"file[ _]unchanged|\b(unchanged|not (been )?(changed|modified)) since\b", re.I
+)
+_NO_CALL = ToolCall("", "a tool", "")
+
+
+class Answered(NamedTuple):
+    name: str  # by which it is fetched
+    at: int  # its message
+    call: ToolCall
+    text: str  # empty where it is not plain text
+
+    @property
+    def origin(self) -> str:
+        return f"{self.call.name} {excerpt(self.call.arguments, 100)}".strip()
+
+    @property
+    def says_unchanged(self) -> bool:
+        return len(self.text) <= LONGEST_NOTICE and bool(_UNCHANGED.search(self.text))
+
+
+def results_of(spoken: Sequence[Message], start: int = 0) -> Iterator[tuple[Answered, ...]]:
+    """Those of each message that has any."""
+    calls: tuple[ToolCall, ...] = ()
+    answered = 0
+    for at, message in enumerate(spoken):
+        if message.role == "assistant":
+            calls, answered = message.tool_calls, 0
+        elif message.role == "tool" and message.items:
+            own = _answered(message, at, calls, answered)
+            answered += len(own)
+            if at >= start:
+                yield own
+
+
+def meant_by(notice: Answered, earlier: Sequence[Answered]) -> list[Answered]:
+    """What a "file unchanged" may point to, the likeliest last."""
+    named = _subjects(notice.call)
+    alike = [
+        each
+        for each in earlier
+        if each.at < notice.at and each.call.name == notice.call.name and not each.says_unchanged
+        if each.call.arguments == notice.call.arguments or named & _subjects(each.call)
+    ]
+    return sorted(alike, key=lambda each: each.call.arguments == notice.call.arguments)
+
+
+@once_per_message
+def _answered(
+    message: Message, at: int, calls: tuple[ToolCall, ...], before: int
+) -> tuple[Answered, ...]:
+    """Ollama's calls have no ids, so they go by their order."""
+    by_id, found = {call.id: call for call in calls if call.id}, []
+    for number, (call_id, text) in enumerate(results_in(message.items[0])):
+        call = by_id.get(call_id) or next(iter(calls[before + number :]), _NO_CALL)
+        name = f"r{at}.{number}" if number else f"r{at}"
+        found.append(Answered(name, at, call, well_formed(text or "")))
+    return tuple(found)
+
+
+def _subjects(call: ToolCall) -> set[str]:
+    try:
+        return {each for each in parse_object(call.arguments).values() if isinstance(each, str)}
+    except Unreadable:
+        return set()
