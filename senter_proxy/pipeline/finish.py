@@ -15,12 +15,14 @@ from senter_proxy.language.statements import Statement
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
+from senter_proxy.pipeline.itemising import Itemising
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.pipeline.services import Services
 from senter_proxy.pipeline.writer.access import caller_for_writer
 from senter_proxy.routing import guards, objections
 from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.upstreams.caching import LONG_LIFETIME_S
+from senter_proxy.upstreams.target import Target
 
 CLIENT_LEFT = 499
 PLUGIN_ANSWERS = 20
@@ -40,15 +42,17 @@ class Result:
     failed: Mapping[str, str] = field(default_factory=dict)  # upstreams that were tried before
     left_out: Sequence[str] = ()  # by translation
     sources: tuple[str, ...] = ()  # that our tools showed the upstream
+    is_supposed: bool = False
+    answered_by: Target | None = None  # what the client's own request then went to
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":
         """Had the plan been carried out, and answered so. For shadow mode and replay."""
         if plan.decision.route.is_local:
-            return cls(plan, status, reply)
+            return cls(plan, status, reply, is_supposed=True)
         if not plan.upstreams:
-            return cls(plan, plan.course.refusal().status, None)
-        return cls(plan, status, reply, (Attempt(plan.outgoing, status),))
+            return cls(plan, plan.course.refusal().status, None, is_supposed=True)
+        return cls(plan, status, reply, (Attempt(plan.outgoing, status),), is_supposed=True)
 
     @cached_property
     def settlement(self) -> Settlement | None:
@@ -56,6 +60,14 @@ class Result:
         if account is None or turn is None:
             return None
         return settle(account, turn, self.attempts, self.hidden)
+
+    @cached_property
+    def itemising(self) -> Itemising | None:
+        plan, settlement = self.plan, self.settlement
+        if not (settlement and plan.account):
+            return None
+        real = (self.reply, self.is_supposed, self.answered_by)
+        return Itemising(plan, plan.account, settlement, self.attempts, *real)
 
     @property
     def sent(self) -> Outgoing | None:
@@ -102,7 +114,7 @@ def drop_edits(services: Services, turn: Turn, done: Result) -> None:
 def _keep_account(services: Services, result: Result) -> str | None:
     """Returns the ledger to store."""
     plan, settlement, reply = result.plan, result.settlement, result.whole_reply
-    if not (settlement and plan.account and plan.history and plan.turn):
+    if not (settlement and result.itemising and plan.account and plan.history and plan.turn):
         return None
     ledger, sent = settlement.ledger, result.sent
     if sent and sent.session:
@@ -114,8 +126,14 @@ def _keep_account(services: Services, result: Result) -> str | None:
     if reply and plan.decision.route is Route.PLUGIN:
         answers = (*ledger.plugin_answers, local.digest_of(reply.text))[-PLUGIN_ANSWERS:]
         ledger = ledger.model_copy(update={"plugin_answers": answers})
-    answered = plan.history.followed_by(reply.as_message()).digests[-1] if reply else ""
-    ledger = ledger.model_copy(update={"answered": answered}).having_told(result.sources)
+    answered = plan.history.followed_by(reply.as_message()) if reply else None
+    changes = {
+        "answered": answered.digests[-1] if answered else "",
+        "outline": result.itemising.outlines(),
+    }
+    ledger = ledger.model_copy(update=changes).having_told(result.sources)
+    if answered:
+        services.outlines.keep(answered, plan.shadow, ledger, result.itemising.instructions)
     services.ledgers.keep(plan.history, plan.shadow, ledger, plan.course.is_private)
     # In shadow, the reply is to the original.
     real = (Attempt(plan.original, result.status, reply),) if plan.shadow else result.attempts

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.dispatch.dispatcher import Dispatcher
 from senter_proxy.handoff.cost.ledgers import Ledgers
+from senter_proxy.handoff.cost.outlines import Outlines
 from senter_proxy.handoff.prepare import Preparer
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.notebook import Notebook
@@ -31,6 +32,7 @@ class Services:
         self.plugins = Plugins(home, self.models)
         self.notebook = Notebook(home, self.models, indexed, clock, home_only)
         self.ledgers = Ledgers(self.notebook)
+        self.outlines = Outlines()
         self.preparer = Preparer(self.notebook)
         self.profiles = Profiles()
         self.refused_keys = RefusedKeys()

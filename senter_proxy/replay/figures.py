@@ -10,8 +10,9 @@ from senter_proxy.decision import Route
 from senter_proxy.handoff.cost.prompt_cache import Use
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.finish import Result
+from senter_proxy.pipeline.itemising import Itemised, output_tokens
 from senter_proxy.policy.wiring.upstream import MAIN, Price
-from senter_proxy.turn import Json, Reply
+from senter_proxy.turn import Json
 from senter_proxy.upstreams.caching import WRITE_PREMIUM
 
 NOWHERE = "(refused)"
@@ -41,14 +42,15 @@ class Spend(BaseModel):
     proxied: Side
     memory: int = 0  # of the proxied prompt, from other conversations
     proxied_price: Price | None = None  # where it went to another model
+    bills: dict[str, Itemised] = Field(default_factory=dict)  # an older log has none
 
     @classmethod
     def of(cls, result: Result, counter: TokenCounter) -> "Spend | None":
         """None for a request that failed, or that the proxy had no part in."""
-        if result.settlement is None or result.reply is None:
+        if result.settlement is None or result.itemising is None or result.reply is None:
             return None
-        bill, output = result.settlement.bill, _output_tokens(result.reply, counter)
-        wasted = sum(_output_tokens(each, counter) for each in result.settlement.discarded)
+        bill, output = result.settlement.bill, output_tokens(result.reply, counter)
+        wasted = sum(output_tokens(each, counter) for each in result.settlement.discarded)
         upstream_output = 0 if result.plan.decision.route.is_local else output + wasted
         return cls(
             price=bill.original_price,
@@ -56,7 +58,12 @@ class Spend(BaseModel):
             proxied=Side.of(bill.sent, upstream_output),
             memory=bill.memory,
             proxied_price=None if bill.price == bill.original_price else bill.price,
+            bills=result.itemising.bills(counter, output, upstream_output),
         )
+
+    def as_logged(self) -> Json:
+        bills = {name: each.model_dump(exclude_defaults=True) for name, each in self.bills.items()}
+        return self.model_dump(exclude={"bills"}) | ({"bills": bills} if bills else {})
 
     @property
     def memory_cost(self) -> float:
@@ -71,11 +78,6 @@ class Writing(Spend):
         used = self.proxied
         prompt = self.price.of_prompt(used.prompt, used.cached, used.written)
         return prompt + self.price.of_reply(used.output)
-
-
-def _output_tokens(reply: Reply, counter: TokenCounter) -> int:
-    reported = (reply.usage or {}).get("completion_tokens")
-    return reported if isinstance(reported, int) else counter.count(reply.as_message().as_record)
 
 
 class Outcome(BaseModel):

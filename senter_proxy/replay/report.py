@@ -7,8 +7,9 @@ from itertools import accumulate
 
 from senter_proxy.language.text import excerpt
 from senter_proxy.policy.home import Home
+from senter_proxy.replay.breakdown import Breakdowns, bills_of
 from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of, writing_of
-from senter_proxy.replay.figures import NOWHERE, Outcome, Writing, costs, summarise
+from senter_proxy.replay.figures import NOWHERE, Outcome, Spend, Writing, costs, summarise
 from senter_proxy.replay.replayer import Step
 from senter_proxy.turn import Json
 from senter_proxy.wire.coding import parse_object
@@ -18,10 +19,12 @@ CURVE_POINTS = 200
 
 def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
     by_session: dict[str, list[Outcome]] = defaultdict(list)
-    turns = []
+    turns, money = [], Breakdowns()
     for step in steps:
-        earlier = by_session[step.request.session]
+        earlier, spend = by_session[step.request.session], step.outcome.spend
         earlier.append(step.outcome)
+        bills = bills_of(spend, as_it_came=True)
+        money.count(bills, step.request.time, f"{step.request.session} #{len(earlier)}")
         turns.append(
             {
                 "session": step.request.session,
@@ -29,9 +32,11 @@ def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
                 "said": excerpt(step.words, 200),
             }
             | step.outcome.model_dump(mode="json", exclude={"spend"})
-            | {"cost": costs([step.outcome.spend] if step.outcome.spend else [])}
+            | {"cost": costs([spend] if spend else [])}
+            | {"bills": {name: each.model_dump() for name, each in bills.items()}}
         )
     return _figures([step.outcome for step in steps], problems) | {
+        "bills": money.as_dict(),
         "sessions": [
             {"session": name, "requests": len(outcomes)}
             | {"cost": costs(each.spend for each in outcomes if each.spend)}
@@ -68,20 +73,28 @@ def compared(report: Json, other: Json, name: str) -> Json:
 
 def of_log(home: Home, since: float) -> Json:
     outcomes, writings, problems, in_shadow = [], [], [], 0
+    money = Breakdowns()
     for file in log_files(home):
         for number, line in enumerate(file.read_bytes().splitlines(), 1):
             try:
                 record = parse_object(line)
                 if record["time"] < since:
                     continue
-                if writing := writing_of(record):
-                    writings.append(writing)
+                spend: Spend | None
+                if spend := writing_of(record):
+                    writings.append(spend)
                 else:
                     outcomes.append(outcome_of(record))
+                    spend = outcomes[-1].spend
                     in_shadow += "shadow" in record
+                bills = bills_of(spend, as_it_came="shadow" in record)
+                money.count(bills, record["time"], str(record.get("id")))
             except NOT_A_RECORD:
                 problems.append(f"{file}:{number}: not a decision record")
-    return _figures(outcomes, problems, writings) | {"in_shadow": in_shadow}
+    return _figures(outcomes, problems, writings) | {
+        "bills": money.as_dict(),
+        "in_shadow": in_shadow,
+    }
 
 
 def _figures(

@@ -1,12 +1,30 @@
 """A report as tables of text, which the terminal and the HTML page both show."""
 
+import contextlib
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from senter_proxy.handoff.cost.misses import Cause
+from senter_proxy.handoff.cost.parts import OTHER, PARTS
+from senter_proxy.pipeline.itemising import NO_PROXY, PAID, PROXY
+from senter_proxy.replay.breakdown import adding_up
 from senter_proxy.replay.figures import BILLINGS
 from senter_proxy.turn import Json
 
 AGAINST = ("no proxy", "proxy", "change")
+BILLS = {PAID: "paid", NO_PROXY: "no proxy", PROXY: "proxy"}
+DEAREST = 10  # misses; --json lists them all
+CAUSES: dict[str, str] = {
+    Cause.PAUSE: "a pause",
+    Cause.INSTRUCTIONS: "a changed system prompt",
+    Cause.TOOLS: "a changed tool list",
+    Cause.MARK: "a missing cache mark",
+    Cause.MODEL: "a change of model",
+    Cause.HISTORY: "an edited or compacted history",
+    Cause.UPSTREAM: "a move to another upstream",
+    Cause.PROXY: "the proxy's own edit",
+}
 
 
 @dataclass(frozen=True)
@@ -14,7 +32,9 @@ class Table:
     title: str
     columns: tuple[str, ...]
     rows: Sequence[tuple[str, ...]]
-    numeric: bool = True  # all columns but the first
+    numeric: bool = True  # all columns but those of words
+    words: int = 1  # columns, at the left
+    note: str = ""
 
 
 def headline(report: Json) -> str:
@@ -56,6 +76,9 @@ def tables_of(report: Json) -> list[Table]:
         Table("Routes", ("route", "requests", "median ms", "p95 ms"), routes),
         Table("Tokens", ("", *AGAINST), tokens),
         Table("Cost, output included", ("", *AGAINST), bill),
+        _part_table(report["bills"]),
+        _cause_table(report["bills"]),
+        _miss_table(report["bills"][PAID]["misses"]),
         _upstream_table("Upstreams", report["upstreams"]),
         Table("Gates", ("gate", "requests", "by rule", "acted on"), gates),
         Table("Sessions", ("session", "requests", *AGAINST), sessions),
@@ -73,6 +96,61 @@ def tables_of(report: Json) -> list[Table]:
             _turn_table("Changed turns", other["changes"], "before", "after"),
         ]
     return [table for table in tables if table.rows]
+
+
+def _part_table(bills: Json) -> Table:
+    totals = [bills[name]["total"] for name in BILLS]
+    amounts = [adding_up(bills[name]["parts"], bills[name]["total"], digits=4) for name in BILLS]
+    rows = [
+        (part, *(f"{each[part]:.4f}" for each in amounts))
+        for part in PARTS
+        if part != OTHER or any(each[part] for each in amounts)
+    ]
+    rows.append(("total", *(f"{total:.4f}" for total in totals)))
+    note = (
+        f"Paid is by the provider's usage for {bills[PAID]['reported']:,} of "
+        f"{bills[PAID]['requests']:,} requests. All else is estimated."
+    )
+    return Table("Where the money went", ("part", *BILLS.values()), rows * any(totals), note=note)
+
+
+def _cause_table(bills: Json) -> Table:
+    found = {(name, each["cause"]): each for name in BILLS for each in bills[name]["causes"]}
+
+    def figure(bill: str, cause: str, name: str) -> float:
+        return found[bill, cause][name] if (bill, cause) in found else 0
+
+    rows = [
+        (
+            CAUSES.get(cause, cause),
+            *(f"{figure(PAID, cause, name):,}" for name in ("misses", "tokens")),
+            *(f"{figure(bill, cause, 'cost'):.4f}" for bill in BILLS),
+        )
+        for cause in dict.fromkeys(cause for _, cause in found)
+    ]
+    columns = ("cause", "misses", "tokens", *BILLS.values())
+    return Table("Cache misses, and their cost over a hit", columns, rows)
+
+
+def _miss_table(misses: list[Json]) -> Table:
+    rows = [
+        (
+            _dated(miss["time"]),
+            miss["request"],
+            CAUSES.get(miss["cause"]) or miss["cause"],
+            f"{miss['tokens']:,}",
+            f"{miss['cost']:.4f}",
+        )
+        for miss in misses[:DEAREST]
+    ]
+    columns = ("time", "request", "cause", "tokens", "paid")
+    return Table("The dearest misses", columns, rows, words=3)
+
+
+def _dated(moment: float) -> str:
+    with contextlib.suppress(OverflowError, OSError, ValueError):  # a file may give any time
+        return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+    return ""
 
 
 def _upstream_table(title: str, ways: list[Json]) -> Table:

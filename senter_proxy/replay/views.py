@@ -26,12 +26,13 @@ def print_report(report: Json) -> None:
             title=Text(table.title, "bold"), title_justify="left", box=rich.box.SIMPLE_HEAD
         )
         for index, column in enumerate(table.columns):
-            shown.add_column(
-                column, justify="right" if index and table.numeric else "left", overflow="fold"
-            )
+            is_number = table.numeric and index >= table.words
+            shown.add_column(column, justify="right" if is_number else "left", overflow="fold")
         for row in table.rows:
             shown.add_row(*(Text(printable(excerpt(cell, CELL))) for cell in row))
         console.print(shown)
+        if table.note:
+            console.print(Text(f"{table.note}\n"))
     console.print(Text(headline(report), "bold"))
 
 

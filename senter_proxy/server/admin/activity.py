@@ -13,6 +13,8 @@ from pydantic import Field
 from senter_proxy.decision import Route
 from senter_proxy.failure import HttpError
 from senter_proxy.notebook.content import requests
+from senter_proxy.pipeline.itemising import PAID
+from senter_proxy.replay.breakdown import bills_of
 from senter_proxy.replay.decision_log import outcome_of
 from senter_proxy.replay.figures import costs
 from senter_proxy.server.admin.bodies import Fields, from_url, reply
@@ -89,4 +91,5 @@ class Activity:
 
 def _priced(record: Json) -> Json:
     spend = outcome_of(record).spend
-    return record | {"cost": costs([spend]) if spend else None}
+    paid = bills_of(spend, as_it_came="shadow" in record).get(PAID)
+    return record | {"cost": costs([spend]) if spend else None, "paid": paid and paid.model_dump()}

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from senter_proxy.pipeline.itemising import PAID
+from senter_proxy.replay.breakdown import Breakdown, bills_of
 from senter_proxy.replay.decision_log import outcome_of, writing_of
-from senter_proxy.replay.figures import costs
+from senter_proxy.replay.figures import Spend, costs
 from senter_proxy.turn import Json
 
 DECIDING = "deciding"  # timed like a route
+DEAREST = 5  # misses
 _SUMS = ("requests", "calls_avoided", "handoffs", "errors", "tokens_no_proxy", "tokens_proxy")
 _MONEY = ("no_proxy", "proxy", "memory")
 
@@ -18,12 +21,13 @@ _MONEY = ("no_proxy", "proxy", "memory")
 class Tally:
     """Requests decided in shadow are summed apart, since their savings were not made."""
 
-    __slots__ = ("reasons", "sums", "times")
+    __slots__ = ("paid", "reasons", "sums", "times")
 
     def __init__(self) -> None:
         self.sums: dict[tuple[bool, str], float] = defaultdict(float)
         self.reasons: Counter[tuple[str, str]] = Counter()
         self.times: dict[str, array[float]] = defaultdict(lambda: array("f"))
+        self.paid = Breakdown(most_misses=DEAREST)
 
     def count(self, record: Json) -> None:
         """Raises, having counted nothing, unless it is a decision record."""
@@ -31,6 +35,7 @@ class Tally:
             self.sums[False, "tokens_proxy"] += writing.memory
             for name in ("proxy", "memory"):
                 self.sums[False, name] += writing.memory_cost
+            self._count_paid(record, writing)
             return
         outcome, shadow = outcome_of(record), "shadow" in record
         taken, deciding = str(record["route"]), float(record["decide_ms"])
@@ -49,6 +54,7 @@ class Tally:
                 "tokens_no_proxy": spend.original.prompt + spend.original.output,
                 "tokens_proxy": spend.proxied.prompt + spend.proxied.output,
             }
+            self._count_paid(record, spend)
         for name, value in added.items():
             self.sums[shadow, name] += value
         self.reasons[outcome.route.value, outcome.reason] += 1
@@ -60,6 +66,7 @@ class Tally:
         for key, value in other.sums.items():
             self.sums[key] += value
         self.reasons.update(other.reasons)
+        self.paid.add(other.paid)
         for name, times in other.times.items():
             self.times[name].extend(times)
 
@@ -75,6 +82,10 @@ class Tally:
         counts = {name: int(self.sums.get((shadow, name), 0)) for name in _SUMS}
         return counts | {"cost": {name: round(value, 6) for name, value in cost.items()}}
 
+    def _count_paid(self, record: Json, spend: Spend) -> None:
+        bill = bills_of(spend, as_it_came="shadow" in record)[PAID]
+        self.paid.count(bill, record["time"], str(record.get("id")))
+
 
 def overview(tallies: Iterable[tuple[int, Tally]], start: int, step: int, steps: int) -> Json:
     """Each of the `tallies` comes with the time at which it begins."""
@@ -87,6 +98,7 @@ def overview(tallies: Iterable[tuple[int, Tally]], start: int, step: int, steps:
     return {
         "acted": total.savings(shadow=False),
         "shadow": total.savings(shadow=True),
+        "paid": total.paid.as_dict(),
         "routes": total.routes(),
         "reasons": [
             {"route": route, "reason": reason, "count": count}

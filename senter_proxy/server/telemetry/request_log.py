@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 import structlog
 
@@ -78,11 +79,13 @@ class RequestLog:
         log.info("request", **record)
         spend = None
         if policy.running_mode.decides:
+            if decided is not done and done.attempts:
+                decided = replace(decided, answered_by=done.attempts[-1].outgoing.target)
             spend = Spend.of(decided, self._models.tokens)
             stored = {
                 "time": round(time.time(), 3),
                 **record,
-                "spend": spend and spend.model_dump(),
+                "spend": spend and spend.as_logged(),
             }
             self._file.append(stored, policy.logs.max_bytes)
         self.metrics.count(record, spend)
@@ -103,7 +106,7 @@ class RequestLog:
             "charged": {report.upstream: round(bill.cost, 9)},
         }
         log.info("a batch for the writer", **record)
-        stored = {"time": round(time.time(), 3), **record, "spend": spend.model_dump()}
+        stored = {"time": round(time.time(), 3), **record, "spend": spend.as_logged()}
         self._file.append(stored, logs.max_bytes)
         self.metrics.count_batch(record, spend)
 

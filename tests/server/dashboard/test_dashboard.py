@@ -9,8 +9,10 @@ from aiohttp import web
 
 from senter_proxy.notebook.store.tables import moments
 from senter_proxy.server.dashboard.pages import FOLDER
+from tests.support.billing import filler
 from tests.support.facts import Facts
-from tests.support.proxy import dialogue
+from tests.support.proxy import dialogue, system
+from tests.support.upstream import completion
 
 TOKEN = "admin+token/0123456789"
 ACCESS = {"admin_token": TOKEN}
@@ -273,3 +275,17 @@ async def test_a_page_elsewhere_gets_in_only_once_it_is_listed(page, proxy, upst
     proxy.configure(access={"allowed_origins": [site]})
     assert await page.evaluate(chat, proxy.url) == "escalate"
     assert relayed() == ["POST", "GET", "POST"]
+
+
+async def test_a_cache_miss_leads_from_the_overview_to_its_request(page, expect, proxy, upstream):
+    dear = {"default": {"input": 9000, "cached_input": 900, "output": 0}}  # so it is listed first
+    proxy.configure(access=ACCESS, prices=dear)
+    upstream.answers(lambda received: completion(received, "A poem.", usage=None))
+    chat = proxy.chat(system(filler("rules", 150)))
+    await chat.say("Write a poem about rain")
+    chat.messages[0] = system(filler("other rules", 150))
+    await chat.say("Write another about snow")
+    await sign_in(page, proxy, "Overview")
+    await expect(page.locator(".parts")).to_contain_text("Instructions")
+    await page.locator(".misses").get_by_role("link").first.click()
+    await expect(page.locator(".detail")).to_contain_text("Cache miss: a changed system prompt")

@@ -2,6 +2,7 @@
 
 import { h } from "../shared/dom.js";
 import { count, dated, duration, money, size } from "../shared/format.js";
+import { ownBill } from "./bill.js";
 import { correction } from "./correction.js";
 import { gates, grounds, verdict, yaml } from "./decision.js";
 import { moment } from "./moment.js";
@@ -21,12 +22,13 @@ export function requestDetail(record, status, onCorrection) {
       ["Deciding", record.decide_ms > 0 && duration(record.decide_ms)],
       ["Whole reply", duration(record.ms)],
       ["Tokens sent", spend && versus(count(spend.proxied.prompt), count(spend.original.prompt))],
-      ["Cost", cost && versus(money(cost.proxy), money(cost.no_proxy))],
+      ["Estimated cost", cost && versus(money(cost.proxy), money(cost.no_proxy))],
       ["Status", record.status !== 200
         && h("b.bad", record.status === CLIENT_LEFT ? "The client left" : String(record.status))]),
     gates(record.gates),
     turn?.message ? conversation(turn) : h("p.notice.plain", whyNoText(record)),
     correction(said, decision, status.intents, onCorrection),
+    ownBill(record.paid),
     turn && record.handoff_bytes > 0 && handoff(turn.handoff, record.handoff_bytes),
     h("p.muted.small", [dated(record.time), record.format, record.id].filter(Boolean).join(" · ")),
   ];

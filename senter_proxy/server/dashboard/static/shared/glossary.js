@@ -25,6 +25,27 @@ export const MODES = described({
   active: "Answers what it is sure of, keeps a notebook, and shortens histories when that pays.",
 });
 
+export const PARTS = described({
+  instructions: "The system prompt, and the rules and files that the client adds",
+  tools: "The tools' descriptions and schemas",
+  results: "What tools returned",
+  history: "Messages and tool calls, with the proxy's notes and checkpoints",
+  output: "Replies, with their reasoning",
+  other: "What cannot be split, such as the notebook's writer and older records",
+});
+
+export const CAUSES = described({
+  pause: "A pause",
+  instructions: "A changed system prompt",
+  tools: "A changed tool list",
+  mark: "A missing cache mark",
+  model: "A change of model",
+  history: "An edited or compacted history",
+  upstream: "A move to another upstream",
+  proxy: "The proxy's own edit",
+  unexplained: "Unexplained",
+});
+
 export const REASONS = described({
   "key-refused": "The upstream has just refused this key, so nothing is answered here",
   "keeps-cache-warm": "Answering here would let the cached history expire, which costs more",

@@ -1,5 +1,6 @@
 // The Overview tab.
 
+import { billCards } from "../parts/bill.js";
 import { routesChart } from "../parts/chart.js";
 import { badge } from "../parts/decision.js";
 import { modeSwitch } from "../parts/mode.js";
@@ -56,6 +57,7 @@ function draw(overview, status) {
     h("section.card.routes",
       h("h2", shadow.requests ? "Routes, with those decided in shadow" : "Routes"),
       routesChart(overview)),
+    billCards(overview.paid),
     h("div.halves", reasons(overview.reasons), latency(overview.latency_ms)),
   ];
 }

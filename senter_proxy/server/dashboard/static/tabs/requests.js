@@ -89,6 +89,7 @@ function row(record) {
     decision.intent === "other" ? decision.reason : `${decision.intent}: ${decision.reason}`,
     record.handoff_bytes > 0 && `${size(record.handoff_bytes)} handoff`,
     decision.dispatch && `to ${decision.upstream ?? "no upstream"}`,
+    record.paid?.miss && "cache miss",
     record.shadow && "in shadow",
   ];
   return h("a.request", { href: `#/requests/${record.id}`, "data-id": record.id },
