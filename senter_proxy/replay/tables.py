@@ -109,7 +109,8 @@ def _part_table(bills: Json) -> Table:
     rows.append(("total", *(f"{total:.4f}" for total in totals)))
     note = (
         f"Paid is by the provider's usage for {bills[PAID]['reported']:,} of "
-        f"{bills[PAID]['requests']:,} requests. All else is estimated."
+        f"{bills[PAID]['requests']:,} requests. The other two are estimates, to be compared with "
+        "each other."
     )
     return Table("Where the money went", ("part", *BILLS.values()), rows * any(totals), note=note)
 

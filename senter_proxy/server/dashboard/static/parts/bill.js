@@ -10,7 +10,7 @@ export const causeOf = (miss) => CAUSES.get(miss.cause) ?? miss.cause;
 export function billCards(paid) {
   if (!(paid.total > 0)) return null;
   const source = `By the provider's usage for ${count(paid.reported)} of `
-    + `${plural(paid.requests, "request")}. Savings are estimated apart.`;
+    + `${plural(paid.requests, "request")}. The savings above are estimates.`;
   return [
     h("div.halves",
       card("Where the money went", parts(paid.parts), h("p.muted.small", source)),
