@@ -8,8 +8,8 @@ import pytest
 from senter_proxy.handoff.cost.ledgers import Ledgers
 from senter_proxy.handoff.cost.outlines import Outlines
 from tests.support.billing import filler, long_history
-from tests.support.providers import Says, calls_once
-from tests.support.strict import FORMATS, checkpoint_in, instructions
+from tests.support.providers import Says, calls_once, client_for
+from tests.support.strict import FORMATS, checkpoint_in, instructions, twin
 
 SYSTEM = instructions(2000)
 NEVER = {"when": "never"}
@@ -94,6 +94,18 @@ async def test_a_mark_too_far_from_the_last_one(talk):
     stage, client = await talk(policy={"mode": "shadow"})
     client.history += long_history(15, start=15)
     assert_missed(await paid(stage, client), "mark", stage.provider)
+
+
+@pytest.mark.parametrize("name", ["openai-chat", "openai-responses"])
+async def test_the_mark_that_translation_spares_a_first_request(behind, clock, name):
+    stage = await behind("anthropic-earlier")
+    priced(stage, upstream={"format": "messages"})
+    options = {"key": stage.proxy.key, "system": SYSTEM, "model": stage.provider.model}
+    client = client_for(twin(name, clock), stage.url, **options)
+    first = await paid(stage, client)
+    assert sum(first["parts"].values()) == pytest.approx(stage.provider.bill())
+    assert_missed(await paid(stage, client), "mark", stage.provider)
+    assert "miss" not in await paid(stage, client)
 
 
 async def test_a_change_of_model(talk):

@@ -29,13 +29,18 @@ class Sending:
     is_silent: bool = False  # the report says nothing of the cache
     unseen: float = 0.0  # the share of the reported tokens that the proxy had no sight of
 
+    @property
+    def _is_marked_by_translation(self) -> bool:
+        """Only once a conversation goes on, which the report shows and our model does not."""
+        return self.target.is_translated and self.target.speaks.caches_at_marks
+
     def as_reported(self, reply: Reply, is_partial: bool) -> Self:
         tokens, expected = counts(reply)[0], self.expected
         if not (isinstance(tokens, int) and tokens in BELIEVABLE):
             return self
         hit, written = cache_use(reply.usage or {})
         cached = min(tokens, max(0, hit or 0))
-        if written <= 0:  # few providers say what they wrote
+        if written <= 0 and not self._is_marked_by_translation:  # few say what they wrote
             written = tokens * (expected.cached + expected.written) // expected.tokens - cached
         holds_more = is_partial or self.target.is_hermes_agent
         return replace(
@@ -48,7 +53,7 @@ class Sending:
 
     def outline(self, turn: Turn, instructions: str, before: Outline | None) -> Outline:
         use, target, client = self.use, self.target, self.original.prefixes
-        needs_marks = self.cache.rules.writes is Writes.AT_MARKS
+        needs_marks = self.cache.rules.writes is Writes.AT_MARKS or self._is_marked_by_translation
         return Outline(
             time=round(turn.inbound.received_at, 3),
             depth=len(turn.spoken),
