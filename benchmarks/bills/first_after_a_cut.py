@@ -9,7 +9,7 @@ from bills.loads import evidence_for
 from bills.playing import START
 from senter_proxy.replay.readers import Request
 
-SMALL_TALK = 120  # messages that follow a case's own
+SMALL_TALK = 300  # messages that follow a case's own
 RECENT = 20  # messages, which may still be in view
 
 
@@ -52,14 +52,14 @@ async def questions(replayer, data, scale):
 
 
 async def leaning(replayer, data, path, scale, misses):
-    """Each chat goes on as small talk, and its turns are tried at the last cut."""
+    """Each chat goes on as small talk, and its turns are tried at the first cut."""
     cases, held, talks = rows(path), [], rows(data / "long-chats.jsonl")
     for number, row in enumerate(cases[: scaled(len(cases), scale)]):
         talk = _alternating(talks[number % len(talks)]["messages"][:SMALL_TALK])
         chat, tried = Chat(replayer, f"{path.name} {number}", row["messages"] + talk), []
         async for end in chat.ends_after_a_cut():
-            if not tried and end >= len(row["messages"]) + len(talk) * 2 // 3:
-                tried = [(turn, await chat.sent(end, turn["say"])) for turn in row["turns"]]
+            tried = [(turn, await chat.sent(end, turn["say"])) for turn in row["turns"]]
+            break
         for turn, (sent, _) in tried:
             held.append(all(each in sent for each in turn["needs"]))
             if misses and not held[-1]:

@@ -69,7 +69,11 @@ def _is_cold(escalation: Escalation, current: Layout) -> bool:
 def _masking(escalation: Escalation, kept_calls: int) -> Escalation | None:
     turn, ledger = escalation.turn, escalation.ledger
     results = [each for message in results_of(turn.spoken) for each in message]
+    in_use = {subject for each in results[-kept_calls:] for subject in each.subjects}
     spared = {each.at for each in results[-kept_calls:]}
+    spared |= {
+        each.at for each in results if each.subjects & in_use and kept_calls == KEPT_CALLS[0]
+    }
     spared |= {
         e.at for notice in results if notice.says_unchanged for e in meant_by(notice, results)
     }

@@ -29,6 +29,15 @@ class Answered(NamedTuple):
         return f"{self.call.name} {excerpt(self.call.arguments, 100)}".strip()
 
     @property
+    def subjects(self) -> set[str]:
+        """What its call names, such as a file."""
+        try:
+            given = parse_object(self.call.arguments).values()
+        except Unreadable:
+            return set()
+        return {each for each in given if isinstance(each, str)}
+
+    @property
     def says_unchanged(self) -> bool:
         return len(self.text) <= LONGEST_NOTICE and bool(_UNCHANGED.search(self.text))
 
@@ -49,12 +58,11 @@ def results_of(spoken: Sequence[Message], start: int = 0) -> Iterator[tuple[Answ
 
 def meant_by(notice: Answered, earlier: Sequence[Answered]) -> list[Answered]:
     """What a "file unchanged" may point to, the likeliest last."""
-    named = _subjects(notice.call)
     alike = [
         each
         for each in earlier
         if each.at < notice.at and each.call.name == notice.call.name and not each.says_unchanged
-        if each.call.arguments == notice.call.arguments or named & _subjects(each.call)
+        if each.call.arguments == notice.call.arguments or notice.subjects & each.subjects
     ]
     return sorted(alike, key=lambda each: each.call.arguments == notice.call.arguments)
 
@@ -70,10 +78,3 @@ def _answered(
         name = f"r{at}.{number}" if number else f"r{at}"
         found.append(Answered(name, at, call, well_formed(text or "")))
     return tuple(found)
-
-
-def _subjects(call: ToolCall) -> set[str]:
-    try:
-        return {each for each in parse_object(call.arguments).values() if isinstance(each, str)}
-    except Unreadable:
-        return set()

@@ -12,11 +12,11 @@ from senter_proxy.handoff.shortening.inputs import Inputs
 from senter_proxy.turn import Message
 from senter_proxy.wire.cache_marks import marks_in
 
-# Tokens. An agent's next step can hang on any earlier tool result without naming it, so it keeps
-# more than a chat and is cut later.
+# Tokens. A client with tools keeps more than a chat, and is cut later.
 CHAT_TAIL, AGENT_TAIL = 150, 4000
 LEAST_CHAT_CUT, LEAST_AGENT_CUT = 2000, 12_000
 SMALLEST_CHECKPOINT = 250
+AN_AGENTS_WORK = 0.25  # the share of a history that is calls and results
 BRIEF = 1024  # tokens of history that are better sent whole, or folded, than summarised
 HORIZON = 8  # turns over which a new checkpoint has to pay for itself
 FROZEN_SHARE = 2 / 3  # of handoff.max_tokens; the rest is for what a turn retrieves
@@ -42,6 +42,8 @@ def shortened(db: Connection | None, inputs: Inputs) -> Layout | None:
     if not _could_pay(inputs, carried, cut):
         return current
     if any(map(_cannot_be_retold, spoken[carried.cut : cut])):
+        return current
+    if _is_an_agents_work(inputs, carried.cut, cut):
         return current
     moved = _frozen_at(db, inputs, cut, may_lose=False)
     if moved is None:
@@ -74,6 +76,13 @@ def _cannot_be_retold(message: Message) -> bool:
     """A file's content is not in the notebook, and a cache mark is the client's own saving."""
     has_file = any(each.part and each.kind != "image" for each in message.attachments)
     return has_file or bool(marks_in(message))
+
+
+def _is_an_agents_work(inputs: Inputs, start: int, end: int) -> bool:
+    """Its next step can hang on any earlier one without naming it, so no summary will do."""
+    work = (m for m in inputs.turn.spoken[start:end] if m.tool_calls or m.role == "tool")
+    size = sum(map(inputs.counter.of_message, work))
+    return size > AN_AGENTS_WORK * inputs.tokens_between(start, end)
 
 
 def _frozen_at(db: Connection | None, inputs: Inputs, cut: int, may_lose: bool) -> Layout | None:

@@ -43,7 +43,8 @@ def summary(messages: Sequence[Message], told: Iterable[str], counter: TokenCoun
     lines, shown = _lines_of(messages), "\n".join(told)
     known, ranked = set(_FIGURE.findall(shown)), []
     # The person's before the assistant's, and the newest first, since it may be a correction.
-    for line in sorted(lines[::-1], key=lambda each: (each.role != "user", not each.settles)):
+    newest = lines[::-1]
+    for line in sorted(newest, key=lambda each: (each.role != "user", not each.settles)):
         if (line.settles or line.figures - known) and line.text.rstrip(".") not in shown:
             known |= line.figures
             ranked.append(line)
