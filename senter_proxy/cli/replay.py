@@ -1,6 +1,8 @@
 """What the proxy saves: on recorded sessions, or on what it has seen."""
 
 import json
+import shlex
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,7 +35,10 @@ MinLocalOption = Annotated[
 
 @reports_mistakes
 def replay(
-    sessions: Annotated[Path, typer.Argument(metavar="FILE_OR_FOLDER")],
+    sessions: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE_OR_FOLDER]", help="Default: choose among your agents' logs."),
+    ] = None,
     as_json: JsonOption = False,
     html: HtmlOption = None,
     compare: Annotated[
@@ -67,6 +72,9 @@ def replay(
 
     if max_changes is not None and compare is None:
         raise Quotable("--max-changes needs --compare")
+    thresholds = Thresholds(max_cost_ratio, max_session_ratio, min_local_share, max_changes)
+    # A script that has lost its argument must not pass for want of a report.
+    sessions = sessions or _chosen(needs_one=as_json or bool(html) or thresholds != Thresholds())
     configure_logging(logging.WARNING)
     settings = sources_from(home, policies, upstream=upstream).load()
     other = compare and sources_from(home, compare, upstream=upstream).load()
@@ -76,10 +84,11 @@ def replay(
     if not reading.requests:
         raise Quotable(f"{sessions} holds no session that can be read")
     result = asyncio.run(_replayed(reading, settings, live))
+    for problem in result["problems"][len(reading.problems) :]:
+        typer.echo(f"skipped {problem}", err=True)
     if other:
         changed = asyncio.run(_replayed(reading, other, live=False))
         result["comparison"] = compared(result, changed, str(compare))
-    thresholds = Thresholds(max_cost_ratio, max_session_ratio, min_local_share, max_changes)
     _show(result, as_json, html, thresholds)
 
 
@@ -104,13 +113,33 @@ def report(
     _show(result, as_json, html, Thresholds(max_cost_ratio, min_local_share=min_local_share))
 
 
+def _chosen(needs_one: bool) -> Path:
+    """On a terminal, the log that the person picks. Elsewhere it lists them, and exits."""
+    from senter_proxy.replay.nearby import offers, places
+
+    found = offers()
+    if not found:
+        raise Quotable(f"give a file or a folder; there is no agent's log in {places()}")
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        for what, path in found:
+            typer.echo(f"# {what}\nsenter-proxy replay {shlex.quote(str(path))}", err=needs_one)
+        raise typer.Exit(2 if needs_one else 0)
+    paths = {str(number): offer.path for number, offer in enumerate(found, 1)}
+    for number, offer in enumerate(found, 1):
+        typer.echo(f"{number}. {offer.what}", err=True)
+    while (answer := typer.prompt("Replay which", default="1", err=True).strip()) not in paths:
+        typer.echo(f"Give a number from 1 to {len(paths)}.", err=True)
+    return paths[answer]
+
+
 async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Json:
     from dataclasses import replace
 
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     from senter_proxy.replay.live import both_answers
+    from senter_proxy.replay.logged_bill import beside_the_log
     from senter_proxy.replay.replayer import Step, replaying
     from senter_proxy.replay.report import of_replay
     from senter_proxy.wire.formats import FORMATS
@@ -118,19 +147,29 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
     steps: list[Step] = []
     answers = {}
     async with replaying(settings) as replayer:
-        for request in track(reading.requests, "replaying", console=Console(stderr=True)):
-            step = await replayer.step(request)
-            if live and step.versions:
-                wire = FORMATS[request.format]
-                answers[len(steps)] = await both_answers(settings.policy, wire, *step.versions)
-            steps.append(replace(step, rewritten=None, versions=None))
-    result = of_replay(steps, reading.problems)
+        with Progress(console=Console(stderr=True), refresh_per_second=2) as progress:
+            task = progress.add_task("replaying", total=len(reading.requests))
+            async for step in replayer.steps(reading.requests):
+                if live and step.versions:
+                    wire = FORMATS[step.request.format]
+                    answers[len(steps)] = await both_answers(settings.policy, wire, *step.versions)
+                steps.append(replace(step, rewritten=None, versions=None))
+                progress.advance(task)
+    result = of_replay(steps, list(reading.problems))
+    result["problems"] += [
+        f"{turn['session']}: turn {turn['turn']} is no request that the proxy can read"
+        for turn in result["turns"]
+        if turn["reason"] == "unreadable"
+    ]
+    if logged := beside_the_log(steps, reading.asides):
+        result["logged"] = logged
     if live:
         result["live"] = [result["turns"][index] | both for index, both in answers.items()]
     return result
 
 
 def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Thresholds") -> None:
+    from senter_proxy.replay.logged_bill import in_words
     from senter_proxy.replay.views import print_report, write_page
 
     try:
@@ -138,6 +177,8 @@ def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Threshold
             typer.echo(json.dumps(result, indent=2))
         else:
             print_report(result)
+            if "logged" in result:
+                typer.echo("\n".join(in_words(result["logged"])))
     finally:  # a pager or `head` may close the pipe first
         if html:
             write_page(result, html)

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
 from senter_proxy.replay.figures import Outcome, Spend, costs
 from senter_proxy.replay.live import Version
 from senter_proxy.replay.readers import Request
+from senter_proxy.replay.unlogged import Fit, fits_for
 from senter_proxy.routing.gates import gating
 from senter_proxy.turn import Inbound, Json, Reply
 from senter_proxy.upstreams.target import Target
@@ -44,6 +45,7 @@ class Step:
     recorded: str | None
     rewritten: Json | None
     versions: tuple[Version, Version] | None  # as it came and as it is sent, where they differ
+    unexplained: float = 0.0  # the cost, with no proxy, of a cache miss that only a log shows
 
 
 class Replayer:
@@ -59,13 +61,22 @@ class Replayer:
         self._now = 0.0
         self.services = Services(home, clock=lambda: self._now, home_only=True)
         self.pipeline = Pipeline(self.services, runs_jobs=False)
+        self._fits: dict[str, Fit] = {}
+
+    async def steps(self, requests: Sequence[Request]) -> AsyncIterator[Step]:
+        """Unlike single steps, with what agents' logs leave out. The requests are not changed."""
+        self._fits = fits_for(requests, self.settings, self.services.models.tokens)
+        for request in requests:
+            yield await self.step(request)
 
     async def step(self, request: Request, dry: bool = False) -> Step:
         """`dry`: look at what would happen, and leave the notebook and the cache as they are."""
         self._now, pipeline = request.time, self.pipeline
         settings = await self._settings_for(request)
         headers = request.headers | {"authorization": request.owner}
-        inbound = Inbound(serialise(request.body), headers, request.time, format=request.format)
+        fit = self._fits.get(request.stretch or "")
+        body = fit.completed(request) if fit else request.body
+        inbound = Inbound(serialise(body), headers, request.time, format=request.format)
         # Vectors matter only to a turn that asks something, and are quicker made in batches.
         await self.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
         (acting, _), started = await pipeline.acts_on(inbound, settings), time.perf_counter()
@@ -79,6 +90,10 @@ class Replayer:
         is_rewritten = plan.is_rewritten and not plan.decision.route.is_local
         escalates = plan.decision.route is Route.ESCALATE
         result = finish.Result.supposed(plan, 200, counted)
+        spend, unexplained = Spend.of(result, self.services.models.tokens), 0.0
+        if fit and spend and plan.account:
+            prompt = plan.account.original
+            spend, unexplained = fit.as_billed(request, spend, prompt.prefixes[prompt.opening][1])
         outcome = Outcome(
             route=plan.decision.route,
             intent=plan.decision.intent,
@@ -86,7 +101,7 @@ class Replayer:
             ms=took_ms,
             handoff_bytes=result.handoff_bytes,
             gates=plan.gates() | (gating.after(recorded, request.failed) if escalates else {}),
-            spend=Spend.of(result, self.services.models.tokens),
+            spend=spend,
             upstream=plan.upstream,
             dispatch=plan.dispatch,
         )
@@ -100,8 +115,9 @@ class Replayer:
             words=plan.turn.words if plan.turn else "",
             answer=ours.text if ours else None,
             recorded=recorded.as_message().as_record if recorded else None,
-            rewritten=plan.outgoing.rewritten(request.body) if is_rewritten else None,
-            versions=_versions(plan, request.body),
+            rewritten=plan.outgoing.rewritten(body) if is_rewritten else None,
+            versions=_versions(plan, body),
+            unexplained=unexplained,
         )
 
     def _keep(self, result: finish.Result, spend: Spend | None) -> None:

@@ -132,6 +132,36 @@ class Codex(Client):
         return await self.run("exec", *["resume", "--last"] * continuing, words)
 
 
+class ClaudeCode(Client):
+    name = "claude"
+    required = False
+
+    def point_at(self, url):
+        self.env |= {
+            "ANTHROPIC_BASE_URL": url.removesuffix("/v1"),
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    async def say(self, words, continuing, *flags):
+        return await self.run("-p", words, *["-c"] * continuing, *flags)
+
+
+class Pi(Client):
+    name = "pi"
+    required = False
+
+    def point_at(self, url):
+        self.env |= {"ANTHROPIC_API_KEY": KEY, "PI_OFFLINE": "1"}
+        providers = {"anthropic": {"baseUrl": url.removesuffix("/v1")}}
+        self.write(".pi/agent/models.json", json.dumps({"providers": providers}))
+
+    async def say(self, words, continuing, *flags):
+        model = ("--model", "anthropic/claude-sonnet-4-6")
+        return await self.run(*model, *["-c"] * continuing, *flags, "-p", words)
+
+
 class Aider(Client):
     name = "aider"
     required = False

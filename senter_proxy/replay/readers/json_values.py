@@ -2,23 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-MAX_FILE_BYTES = 2**31
+from senter_proxy.replay.readers.problems import Problems
 
 
-def values_in(file: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
+def values_in(raw: bytes, problems: Problems) -> Iterator[tuple[str, Any]]:
     """Each with its line, or its place in the file's one list. What is no JSON joins `problems`."""
-    if file.stat().st_size > MAX_FILE_BYTES:
-        problems.append(f"{file}: larger than the limit of 2 GB; split it")
-        return
-    raw = file.read_bytes()
     try:
         whole = json.loads(raw)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) and _is_a_broken_list(error):
-            problems.append(f"{file}:{error.lineno}: not JSON: {error.msg}")
+        if isinstance(error, json.JSONDecodeError) and _is_one_broken_value(error):
+            problems.at(error.lineno).add(f"not JSON: {error.msg}")
             return
     else:
         if isinstance(whole, list):
@@ -26,18 +21,18 @@ def values_in(file: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
         else:
             yield "1", whole
         return
-    yield from _line_by_line(file, raw, problems)
+    yield from _line_by_line(raw, problems)
 
 
-def _is_a_broken_list(error: json.JSONDecodeError) -> bool:
-    return error.doc.lstrip().startswith("[") and error.msg != "Extra data"
+def _is_one_broken_value(error: json.JSONDecodeError) -> bool:
+    return error.doc.lstrip().startswith(("[", "{\n", "{\r")) and error.msg != "Extra data"
 
 
-def _line_by_line(file: Path, raw: bytes, problems: list[str]) -> Iterator[tuple[str, Any]]:
+def _line_by_line(raw: bytes, problems: Problems) -> Iterator[tuple[str, Any]]:
     if b"\0" in raw[:4]:
-        problems.append(f"{file}:1: not UTF-8 text; save the file as UTF-8")
+        problems.at(1).add("not UTF-8 text; save the file as UTF-8")
         return
-    for number, line in enumerate(raw.splitlines(), 1):
+    for number, line in enumerate(raw.splitlines(keepends=True), 1):
         try:
             if line.strip():
                 yield str(number), json.loads(line)
@@ -45,4 +40,6 @@ def _line_by_line(file: Path, raw: bytes, problems: list[str]) -> Iterator[tuple
             cause = getattr(error, "msg", "not UTF-8 text")
             if line.lstrip().startswith((b"```", b"#", b"//")):
                 cause = "a comment or a Markdown fence"
-            problems.append(f"{file}:{number}: not JSON: {cause}")
+            elif line.startswith(b'{"') and not line.endswith((b"\n", b"\r", b"}")):
+                cause = "the last line is cut off"
+            problems.at(number).add(f"not JSON: {cause}")

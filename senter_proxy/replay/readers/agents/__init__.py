@@ -1,0 +1,1 @@
+"""Rebuilding the requests that a coding agent sent, from the log that it kept."""

@@ -1,0 +1,121 @@
+"""What an agent's log leaves out of its requests, and how a replay makes up for it.
+
+Three things are taken from the billed usage, and all else is modelled as for any request:
+
+- for each model, how many tokens its provider counts for one of ours;
+- from the first request of a stretch, the size of its opening and how much of it was cached;
+- whether the cache missed where nothing in the log says why. It would have with the proxy too.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.policy.loading import Settings
+from senter_proxy.replay.figures import Side, Spend
+from senter_proxy.replay.readers import Billed, Request
+from senter_proxy.turn import Inbound, Json
+from senter_proxy.wire.coding import Unreadable, serialise
+from senter_proxy.wire.formats import read_turn
+
+FILLER = " etc"
+TELLING_GROWTH = 1000  # tokens; over fewer, a reminder or two would decide the ratio
+LEAST_RATIO, MOST_RATIO = 0.5, 3.0
+MOST_UNSEEN = 1_000_000  # tokens
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Of one stretch."""
+
+    first: Request
+    ratio: float  # the provider's tokens for one of ours
+    filler: str  # stands for the instructions and tools that were billed and not logged
+
+    def completed(self, request: Request) -> Json:
+        body, text = request.body, self.filler
+        if not text:
+            return body
+        if request.format == "responses":
+            return body | {"instructions": body.get("instructions", "") + text}
+        if request.format == "messages":
+            return body | {"system": [{"type": "text", "text": text}, *body.get("system", ())]}
+        return body | {"messages": [{"role": "system", "content": text}, *body["messages"]]}
+
+    def as_billed(self, request: Request, spend: Spend, opening: int) -> tuple[Spend, float]:
+        """In the provider's tokens, and the cost of a miss that only the log shows.
+
+        `opening` is our count of the instructions and tools.
+        """
+        original, proxied = self._scaled(spend.original), self._scaled(spend.proxied)
+        billed, opening, missed = request.billed, round(opening * self.ratio), 0.0
+        if billed and request is self.first:
+            # A changed request would find no more than its opening in the cache.
+            warm = billed.cached if proxied == original else min(billed.cached, opening)
+            original, proxied = _reading(original, billed.cached), _reading(proxied, warm)
+        elif billed and billed.cached < original.cached / 2:
+            kept, foreseen = opening if billed.cached else 0, original
+            original, proxied = (_reading(s, min(kept, s.cached)) for s in (original, proxied))
+            missed = _cost(spend, original) - _cost(spend, foreseen)
+        sides = {"original": original, "proxied": proxied}
+        return spend.model_copy(update=sides | {"memory": round(spend.memory * self.ratio)}), missed
+
+    def _scaled(self, side: Side) -> Side:
+        counts = side.model_dump(include={"prompt", "cached", "written"}, exclude_none=True)
+        return side.model_copy(update={name: round(n * self.ratio) for name, n in counts.items()})
+
+
+def fits_for(
+    requests: Iterable[Request], settings: Settings, counter: TokenCounter
+) -> dict[str, Fit]:
+    """By stretch."""
+    ends: dict[str, tuple[Request, Request]] = {}
+    for request in requests:
+        if request.billed and request.stretch:
+            first, _ = ends.get(request.stretch, (request, request))
+            ends[request.stretch] = first, request
+    theirs: Counter[str] = Counter()
+    ours: Counter[str] = Counter()
+    starts = []
+    for stretch, (first, last) in ends.items():
+        counted = list(_counted((first, last), settings, counter))
+        if len(counted) < 2:
+            continue
+        (billed, start), (billed_last, end) = counted
+        starts.append((stretch, first, billed, start))
+        if first.body["model"] == last.body["model"] and end > start:
+            theirs[first.body["model"]] += billed_last.prompt - billed.prompt
+            ours[first.body["model"]] += end - start
+    per_filler = counter.count(FILLER * 1000) / 1000
+    fits = {}
+    for stretch, first, billed, start in starts:
+        model = first.body["model"]
+        ratio = theirs[model] / ours[model] if ours[model] >= TELLING_GROWTH else 1.0
+        ratio = min(MOST_RATIO, max(LEAST_RATIO, ratio))
+        unseen = min(MOST_UNSEEN, billed.prompt / ratio - start)
+        fits[stretch] = Fit(first, ratio, FILLER * round(unseen / per_filler))
+    return fits
+
+
+def _counted(
+    requests: Iterable[Request], settings: Settings, counter: TokenCounter
+) -> Iterator[tuple[Billed, int]]:
+    for request in requests:
+        assert request.billed
+        inbound = Inbound(serialise(request.body), {}, request.time, format=request.format)
+        try:
+            yield request.billed, counter.of_prompt(read_turn(inbound, settings))
+        except Unreadable:
+            return
+
+
+def _reading(side: Side, cached: int) -> Side:
+    """With that much read from the cache, and the rest of what it can hold written."""
+    held = side.prompt if side.written is None else side.cached + side.written
+    cached = min(cached, held)
+    return side.model_copy(update={"cached": cached, "written": held - cached})
+
+
+def _cost(spend: Spend, side: Side) -> float:
+    return spend.price.of_prompt(side.prompt, side.cached, side.written)
