@@ -96,10 +96,11 @@ class Notebook:
     async def backlog(self) -> int:
         return await self.upkeep.backlog()
 
-    async def caught_up(self, vectors: bool = True) -> None:
+    async def caught_up(self, vectors: bool = True, facts: bool = True) -> None:
         """For a replay, whose result must not depend on how far indexing has got."""
         await self._all_written()
-        await self.upkeep.finish_learning()
+        if facts:
+            await self.upkeep.finish_learning()
         if vectors:
             await self.upkeep.finish_indexing()
 

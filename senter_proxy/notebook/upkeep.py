@@ -104,7 +104,7 @@ class Upkeep:
             if self.learner:
                 self.learner.hurry()
             self._changed.set()
-            await asyncio.sleep(min(1.0, 0.004 * waiting))
+            await asyncio.sleep(min(1.0, 0.004 + 0.0004 * waiting))
 
     async def finish_learning(self) -> None:
         """However busy the proxy is. It gives up if the store or the tagger is failing."""

@@ -14,6 +14,7 @@ from senter_proxy.handoff.memory.depth import Depth, depth_of
 from senter_proxy.handoff.shortening.need import asking_sentences
 from senter_proxy.models.local_llm.llm import collect
 from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.notebook.content.items import Origin
 from senter_proxy.pipeline import booking, finish
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -22,16 +23,17 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
+from senter_proxy.replay.bodies import Bodies
 from senter_proxy.replay.figures import Outcome, Spend, costs
 from senter_proxy.replay.live import Version
 from senter_proxy.replay.readers import Request
 from senter_proxy.replay.unlogged import Fit, fits_for
 from senter_proxy.routing.gates import gating
-from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
-from senter_proxy.wire.formats import FORMATS, read_turn
+from senter_proxy.wire.formats import FORMATS
 
 PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
 
@@ -62,10 +64,15 @@ class Replayer:
         self.services = Services(home, clock=lambda: self._now, home_only=True)
         self.pipeline = Pipeline(self.services, runs_jobs=False)
         self._fits: dict[str, Fit] = {}
+        self._bodies = Bodies()
 
     async def steps(self, requests: Sequence[Request]) -> AsyncIterator[Step]:
         """Unlike single steps, with what agents' logs leave out. The requests are not changed."""
         self._fits = fits_for(requests, self.settings, self.services.models.tokens)
+        index = self.services.notebook.index
+        if index and all(request.stretch for request in requests):
+            # Embedding an agent's own output would take five times as long as all the rest.
+            index.unembedded = (Origin.TOOL, Origin.UPSTREAM, Origin.MATERIAL)
         for request in requests:
             yield await self.step(request)
 
@@ -76,13 +83,19 @@ class Replayer:
         headers = request.headers | {"authorization": request.owner}
         fit = self._fits.get(request.stretch or "")
         body = fit.completed(request) if fit else request.body
-        inbound = Inbound(serialise(body), headers, request.time, format=request.format)
-        # Vectors matter only to a turn that asks something, and are quicker made in batches.
-        await self.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
-        (acting, _), started = await pipeline.acts_on(inbound, settings), time.perf_counter()
+        items_key = FORMATS[request.format].items_key
+        raw = self._bodies.bytes_of(body, items_key) if request.stretch else serialise(body)
+        inbound = Inbound(raw, headers, request.time, format=request.format)
+        started, turn = time.perf_counter(), None
+        with contextlib.suppress(Unreadable):  # the plan meets it again, and gives the reason
+            turn = await pipeline.read(inbound, settings)
+        waiting = time.perf_counter()
+        await self._catch_up_for(turn)
+        started += time.perf_counter() - waiting
+        acting, _ = await pipeline.acts_on(inbound, settings)
         if not acting:
-            inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
-        plan = await pipeline.plan(inbound, settings, dry=dry, acting=acting)
+            inbound, turn = replace(inbound, headers=headers | {"x-senter-route": "escalate"}), None
+        plan = await pipeline.plan(inbound, settings, turn, dry=dry, acting=acting)
         ours = await _local_reply(plan)
         took_ms = round((time.perf_counter() - started) * 1000, 2)
         recorded = _recorded_reply(request)
@@ -119,6 +132,12 @@ class Replayer:
             versions=_versions(plan, body),
             unexplained=unexplained,
         )
+
+    async def _catch_up_for(self, turn: Turn | None) -> None:
+        """Only with what this turn can read, since the rest is quicker done in batches."""
+        words = turn.words if turn and turn.latest.role != "tool" else None
+        asks = words is not None and _asks_something(words)
+        await self.services.notebook.caught_up(vectors=asks, facts=words is not None)
 
     def _keep(self, result: finish.Result, spend: Spend | None) -> None:
         finish.conclude(self.services, result)
@@ -171,11 +190,7 @@ def _versions(plan: Plan, body: Json) -> tuple[Version, Version] | None:
     return None if before == after else (before, after)
 
 
-def _asks_something(inbound: Inbound, settings: Settings) -> bool:
-    try:
-        words = read_turn(inbound, settings).words
-    except Unreadable:
-        return False
+def _asks_something(words: str) -> bool:
     return (
         depth_of(words, has_tools=False, is_advice=False) is not Depth.FACTS
         or hints_for(words).may_look_up

@@ -19,7 +19,7 @@ from senter_proxy.turn import Inbound, Json
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import read_turn
 
-FILLER = " etc"
+FILLER = " a"
 TELLING_GROWTH = 1000  # tokens; over fewer, a reminder or two would decide the ratio
 LEAST_RATIO, MOST_RATIO = 0.5, 3.0
 MOST_UNSEEN = 1_000_000  # tokens

@@ -7,7 +7,7 @@ import asyncio
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ _WAITING = [
     Prepared(query.limit(BATCH))
     for query in (
         select(removed_passages),
-        select(*passages.c["id", "owner_id", "vector"], TEXT.label("text"))
+        select(*passages.c["id", "owner_id", "vector"], moments.c.origin, TEXT.label("text"))
         .where(~passages.c.indexed, moments.c.id == passages.c.moment_id)
         .order_by(passages.c.id.desc()),
     )
@@ -55,6 +55,7 @@ class VectorIndex:
     def __init__(self, database: Database, place: Path | str | None, encoder: str) -> None:
         """`place` is a folder or a server's URL. With none, vectors are only made and stored."""
         self.searches = place is not None
+        self.unembedded: Collection[str] = ()  # origins that are then found only by their words
         self._database = database
         worker = "senter_proxy.notebook.search.chroma_worker:ChromaWorker"
         self.child = Child("index", worker, place, database.identity, encoder, stall_s=STALL_S)
@@ -145,8 +146,9 @@ class VectorIndex:
             await self._collections.remove(owner_id, ids)
         vectors = await self._vectors(new_passages)
         for owner_id, rows in _by_owner(new_passages).items():
-            if self.searches and owner_id in large:
-                await self._collections.add(owner_id, {row.id: vectors[row.id] for row in rows})
+            own = {row.id: vectors[row.id] for row in rows if row.id in vectors}
+            if own and self.searches and owner_id in large:
+                await self._collections.add(owner_id, own)
         await store.write(_mark_done, removed, new_passages, vectors)
         return True
 
@@ -159,7 +161,8 @@ class VectorIndex:
 
     async def _vectors(self, rows: list[Record]) -> dict[int, bytes]:
         vectors = {row.id: row.vector for row in rows if row.vector}
-        if texts := {row.id: row.text for row in rows if not row.vector}:
+        wanted = (row for row in rows if not row.vector and row.origin not in self.unembedded)
+        if texts := {row.id: row.text for row in wanted}:
             await self._call("begin_encoding", texts)
             while (made := await self._call("encoded")) is None:
                 await asyncio.sleep(ENCODING_POLL_S)
@@ -206,10 +209,10 @@ def _mark_done(
     of_passages: dict[int, bytes],
 ) -> None:
     db.execute(delete(removed_passages).where(removed_passages.c.id.in_([r.id for r in removed])))
-    if of_passages:
-        rows = [{"key": key, "vector": each, "indexed": True} for key, each in of_passages.items()]
+    ids = [row.id for row in added]
+    if rows := [{"key": key, "vector": of_passages.get(key), "indexed": True} for key in ids]:
         db.execute(update(passages).where(passages.c.id == bindparam("key")), rows)
     # One that was forgotten meanwhile may have been removed by another replica before we added it.
-    present = set(db.scalars(select(passages.c.id).where(passages.c.id.in_(of_passages))))
+    present = set(db.scalars(select(passages.c.id).where(passages.c.id.in_(ids))))
     if gone := [{"owner_id": r.owner_id, "passage_id": r.id} for r in added if r.id not in present]:
         db.execute(insert(removed_passages), gone)
