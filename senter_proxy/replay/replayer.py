@@ -34,6 +34,7 @@ from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
 from senter_proxy.wire.formats import FORMATS
+from senter_proxy.wire.large.aside import alone
 
 PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
 
@@ -74,7 +75,9 @@ class Replayer:
             # Embedding an agent's own output would take five times as long as all the rest.
             index.unembedded = (Origin.TOOL, Origin.UPSTREAM, Origin.MATERIAL)
         for request in requests:
-            yield await self.step(request)
+            with alone():
+                step = await self.step(request)
+            yield step
 
     async def step(self, request: Request, dry: bool = False) -> Step:
         """`dry`: look at what would happen, and leave the notebook and the cache as they are."""

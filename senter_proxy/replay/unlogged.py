@@ -32,6 +32,7 @@ class Fit:
     first: Request
     ratio: float  # the provider's tokens for one of ours
     filler: str  # stands for the instructions and tools that were billed and not logged
+    surplus: int  # or, where the log has them, the provider's tokens by which we count too many
 
     def completed(self, request: Request) -> Json:
         body, text = request.body, self.filler
@@ -49,7 +50,7 @@ class Fit:
         `opening` is our count of the instructions and tools.
         """
         original, proxied = self._scaled(spend.original), self._scaled(spend.proxied)
-        billed, opening, missed = request.billed, round(opening * self.ratio), 0.0
+        billed, opening, missed = request.billed, self._theirs(opening), 0.0
         if billed and request is self.first:
             # A changed request would find no more than its opening in the cache.
             warm = billed.cached if proxied == original else min(billed.cached, opening)
@@ -62,8 +63,11 @@ class Fit:
         return spend.model_copy(update=sides | {"memory": round(spend.memory * self.ratio)}), missed
 
     def _scaled(self, side: Side) -> Side:
-        counts = side.model_dump(include={"prompt", "cached", "written"}, exclude_none=True)
-        return side.model_copy(update={name: round(n * self.ratio) for name, n in counts.items()})
+        prompt, cached, held = map(self._theirs, (side.prompt, side.cached, _held(side)))
+        return Side(prompt=prompt, cached=cached, written=held - cached, output=side.output)
+
+    def _theirs(self, prefix: int) -> int:
+        return max(0, round(prefix * self.ratio) - self.surplus)
 
 
 def fits_for(
@@ -94,7 +98,8 @@ def fits_for(
         ratio = theirs[model] / ours[model] if ours[model] >= TELLING_GROWTH else 1.0
         ratio = min(MOST_RATIO, max(LEAST_RATIO, ratio))
         unseen = min(MOST_UNSEEN, billed.prompt / ratio - start)
-        fits[stretch] = Fit(first, ratio, FILLER * round(unseen / per_filler))
+        filler, surplus = FILLER * round(unseen / per_filler), max(0, round(-unseen * ratio))
+        fits[stretch] = Fit(first, ratio, filler, surplus)
     return fits
 
 
@@ -112,9 +117,12 @@ def _counted(
 
 def _reading(side: Side, cached: int) -> Side:
     """With that much read from the cache, and the rest of what it can hold written."""
-    held = side.prompt if side.written is None else side.cached + side.written
-    cached = min(cached, held)
-    return side.model_copy(update={"cached": cached, "written": held - cached})
+    cached = min(cached, _held(side))
+    return side.model_copy(update={"cached": cached, "written": _held(side) - cached})
+
+
+def _held(side: Side) -> int:
+    return side.prompt if side.written is None else side.cached + side.written
 
 
 def _cost(spend: Spend, side: Side) -> float:

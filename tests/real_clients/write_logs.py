@@ -124,13 +124,15 @@ def shortened(value, key=""):
 
 def store(logs, to, scratch):
     def without_paths(text):
-        dashed = re.sub(r"\W|_", "-", scratch)
-        return text.replace(scratch, "/work").replace(dashed, "-work")
+        """The agents also name folders after the project's path, with dashes for some signs."""
+        pattern = re.sub(r"\W|_", ".", scratch)
+        return re.sub(pattern, lambda found: f"{found[0][0]}work", text)
 
     shutil.rmtree(to, ignore_errors=True)
     for log in [*logs.rglob("*.jsonl"), *logs.rglob("*.json")]:
         lines = map(json.loads, without_paths(log.read_text()).splitlines())
-        texts = (json.dumps(shortened(each), separators=(",", ":")) for each in lines)
+        kept = (each for each in lines if each.get("type") != "api-request-blob")  # all prompts
+        texts = (json.dumps(shortened(each), separators=(",", ":")) for each in kept)
         copy = to / without_paths(str(log.relative_to(logs)))
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_text("".join(f"{text}\n" for text in texts))
@@ -138,7 +140,7 @@ def store(logs, to, scratch):
 
 PLAYS = {
     "claude-code": (claude_code, ClaudeCode, Anthropic),
-    "codex": (codex, Codex, OpenAIResponses),
+    "codex": (codex, Codex, lambda: OpenAIResponses(breakpoints=True)),
     "pi": (pi, Pi, lambda: Anthropic(thinking=False)),
 }
 

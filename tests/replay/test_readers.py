@@ -46,7 +46,7 @@ def test_numbers_saved_as_text_or_with_a_point_are_the_same_numbers(read, spelle
         ({"messages": [user("hi"), {"role": "Assistant "}]}, "the role 'Assistant ' is none of"),
         (LINE | {"usage": {"completion_tokens": ["x"]}}, "whole numbers of tokens"),
         (LINE | {"usage": {"prompt_tokens_details": -1}}, "whole numbers of tokens"),
-        (LINE | {"time": 10**400}, "not a session"),
+        (LINE | {"time": 10**400}, "a time must be"),
         (LINE | IN_A_SESSION | {"format": "telegrams"}, "a newer senter-proxy"),
         (LINE | IN_A_SESSION | {"request": None}, "`request` must be an object"),
     ],

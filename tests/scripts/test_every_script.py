@@ -1,5 +1,6 @@
 """Each training and benchmark script runs on a few rows. The figures' sizes are not judged."""
 
+import gzip
 import json
 import re
 import shutil
@@ -11,6 +12,7 @@ import pytest
 from senter_proxy.answers.plugins.places import TABLE as PLACES
 from senter_proxy.models import heads, sketch
 from senter_proxy.models.understanding import hints, lasting
+from tests.support.logs import billed_session
 from tests.support.scripts import ROOT, output, run
 
 COVERED = {
@@ -62,6 +64,15 @@ def test_savings(script, data):
     )
     worst, aside = re.search(r"dozen-short-notes\n.* (\S+) +(\S+)\n", printed).groups()
     assert float(aside) < float(worst)
+
+
+@runs("benchmarks/replaying.py")
+def test_replaying(script, tmp_path):
+    with gzip.open(tmp_path / "coding-sessions.jsonl.gz", "wt") as file:
+        json.dump(billed_session(), file)
+    assert_prints(
+        script(tmp_path), "all 0.20 0.20 1.00# 1.00#", "6 requests, 0 skipped: # a second, # a"
+    )
 
 
 @runs("training/build_places.py")

@@ -45,7 +45,11 @@ def _chatgpt(item: Json, problems: Problems) -> Conversation:
         if not is_shown or message.get("recipient", "all") != "all":
             return "", "", None
         parts = content["parts"] if "parts" in content else [content["text"]]
-        return role, "\n".join(map(_chatgpt_part, parts or ())), time or item.get("create_time")
+        return (
+            str(role),
+            "\n".join(map(_chatgpt_part, parts or ())),
+            time or item.get("create_time"),
+        )
 
     nodes = _branch(item["mapping"], item["current_node"], "parent")
     return _conversation(item.get("title"), nodes, read, problems)
@@ -97,7 +101,7 @@ def _open_webui(item: Json, problems: Problems) -> Conversation:
         messages = [{"role": "system", "content": system}, *messages]
     return replace(
         _conversation(chat.get("title"), messages, read, problems),
-        fields={"model": str(model) for model in (chat.get("models") or ())[:1]},
+        fields={"model": str(chat["models"][0])} if chat.get("models") else {},
         person=str(item.get("user_id") or ""),
     )
 

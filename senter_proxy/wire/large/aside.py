@@ -5,7 +5,9 @@ Every busy thread also slows the event loop, so a caller's huge requests stand i
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+import contextlib
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping
+from contextvars import ContextVar
 from functools import partial
 from typing import Protocol, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
@@ -19,6 +21,7 @@ T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 _lines: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+_is_alone = ContextVar("is_alone", default=False)
 
 
 class Carried(Protocol):
@@ -34,15 +37,25 @@ def is_large(request: Carried) -> bool:
     return len(request.raw) > LARGE or "content-encoding" in request.headers
 
 
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    """For a task that keeps no stream waiting, and so would only lose time to threads."""
+    token = _is_alone.set(True)
+    try:
+        yield
+    finally:
+        _is_alone.reset(token)
+
+
 async def aside(request: Carried, work: Callable[[*Ts], T], *given: *Ts) -> T:
     """For reading and sending, which have no deadline."""
-    if not is_large(request):
+    if not is_large(request) or _is_alone.get():
         return work(*given)
     return await in_line(request, partial(asyncio.to_thread, work, *given))
 
 
 async def aside_to_decide(turn: Turn, work: Callable[[*Ts], T], *given: *Ts) -> T:
-    if not is_large(turn.inbound):
+    if not is_large(turn.inbound) or _is_alone.get():
         return work(*given)
     return await in_line_to_decide(turn, partial(asyncio.to_thread, work, *given))
 

@@ -56,7 +56,7 @@ def requests_for(calls: Sequence[Call], session: str, owner: str) -> Iterator[Re
                 call.time,
                 with_marks(body, is_long) if caches and call.format == "messages" else body,
                 call.reply,
-                usage=billed and usage(billed.prompt, billed.output, billed.cached, billed.written),
+                usage=_as_usage(billed) if billed else None,
                 headers=call.headers,
                 upstream=next(
                     (url for at, url in _PROVIDERS.items() if model.startswith(at)), None
@@ -65,6 +65,10 @@ def requests_for(calls: Sequence[Call], session: str, owner: str) -> Iterator[Re
                 billed=billed,
                 stretch=f"{session} {stretch}",
             )
+
+
+def _as_usage(billed: Billed) -> Json:
+    return usage(billed.prompt, billed.output, billed.cached, billed.written)
 
 
 def _tool_names(calls: Sequence[Call]) -> list[str]:

@@ -49,8 +49,8 @@ def read(lines: Lines, log: Log, problems: Problems) -> None:
     for place, line in lines:
         with problems.at(place).caught(UNKNOWN_LINE):
             tree.add(line)
-    for place, reply in enumerate(tree.replies.values(), 1):
-        with problems.at(f"reply {place}").caught(UNKNOWN_LINE):
+    for number, reply in enumerate(tree.replies.values(), 1):
+        with problems.at(f"reply {number}").caught(UNKNOWN_LINE):
             if messages := blocks.joined(reply.before.messages):
                 log.calls.append(tree.call_for(reply, messages))
             elif reply.billed:
@@ -84,7 +84,7 @@ class _Tree:
         if thinking := request.get("params", {}).get("thinking"):
             body["thinking"] = thinking
         return Call(
-            key=(line["message"].get("id"), reply.time),
+            key=(str(line["message"].get("id")), reply.time),
             stretch=reply.before.root,
             time=reply.before.time or reply.time,
             format="messages",

@@ -42,8 +42,8 @@ def read(lines: Lines, log: Log, problems: Problems) -> None:
             threads[-1].add(line)
     for thread in threads:
         has_counts = any(reply.billed for reply in thread.replies)
-        for place, reply in enumerate(thread.replies, 1):
-            with problems.at(f"reply {place}").caught(UNKNOWN_LINE):
+        for number, reply in enumerate(thread.replies, 1):
+            with problems.at(f"reply {number}").caught(UNKNOWN_LINE):
                 if reply.billed or not has_counts:
                     log.calls.append(thread.call_for(reply))
 

@@ -71,7 +71,9 @@ def _after(entry: Json, at: int, before: _Context, places: dict[str, int], log: 
     if said.get("role") != "assistant" and (billed := _billed((said or entry).get("usage"))):
         log.asides[entry.get("id"), entry["timestamp"]] = billed
     if kind == "compaction":
-        first = places.get(entry.get("firstKeptEntryId", ""), entry.get("firstKeptEntryIndex", at))
+        first = places.get(
+            entry.get("firstKeptEntryId", ""), int(entry.get("firstKeptEntryIndex", at))
+        )
         kept = (each for each in before.said if each.entry >= first)
         after = replace(before, stretch=f"after {at}", said=(_said(-1, _told(entry)), *kept))
         system = entry.get("systemMessage")
@@ -152,7 +154,7 @@ def _call(entry: Json, context: _Context, reply: Json, billed: Billed | None) ->
     # The message has the time of the request, and its entry that of the reply's end.
     time = seconds(said.get("timestamp") or entry["timestamp"])
     return Call(
-        key=(entry.get("id"), entry["timestamp"], time),
+        key=(entry.get("id"), seconds(entry["timestamp"]), time),
         stretch=context.stretch,
         time=time,
         format="messages" if is_anthropic else "chat",

@@ -13,7 +13,7 @@ _INSTRUCTIONS = ("system", "developer")
 
 def calls_in(conversation: Conversation, billed: Sequence[Billed | None]) -> Iterator[Call]:
     messages = conversation.messages
-    fields = {"model": _likely_model(messages)} | conversation.fields
+    fields: Json = {"model": _likely_model(messages)} | conversation.fields
     is_claude = "claude" in fields["model"]
     said = list(map(blocks.from_chat, messages)) if is_claude else messages
     if is_claude:
