@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from senter_proxy.failure import Quotable
 from senter_proxy.language.text import well_formed
+from senter_proxy.wire.coding import Unreadable
 
 _OTHER_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
@@ -30,5 +31,5 @@ class Problems:
             yield
         except Quotable as error:
             self.add(error)
-        except _OTHER_SHAPE:
+        except (*_OTHER_SHAPE, Unreadable):
             self.add(otherwise)

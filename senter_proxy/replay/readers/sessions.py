@@ -18,6 +18,7 @@ from senter_proxy.replay.readers.problems import Problems
 from senter_proxy.replay.readers.requests import Reading, Request
 from senter_proxy.turn import Json
 
+_WHOLE = {"messages", "conversations", "body"}  # a row, whatever other keys it has
 _SHARD = re.compile(r"(?<=conversations)-\d+(?=\.json)")
 
 
@@ -42,7 +43,7 @@ def _in_file(file: File, reading: Reading, seen: set[Hashable]) -> Iterator[Requ
     lines = []
     agent = None
     for place, item in values_in(file.raw, file.problems):
-        if agent is None and isinstance(item, dict):
+        if agent is None and isinstance(item, dict) and _WHOLE.isdisjoint(item):
             agent = next((each for each in AGENTS if each.wrote(item)), None)
         if agent:
             lines.append((place, item))

@@ -44,12 +44,12 @@ def requests_for(calls: Sequence[Call], session: str, owner: str) -> Iterator[Re
     for stretch, alike in stretches.items():
         tools, is_long = _tool_names(alike), False
         for call in alike:
-            body, billed = call.body, call.billed
+            model, billed = str(call.body["model"]), call.billed
+            body = call.body | {"model": model}
             if "tools" not in body:
                 body = body | {"tools": [_bare_tool(name, call.format) for name in tools]}
             if billed and billed.written:
                 is_long = billed.written_for_an_hour > 0
-            model = str(body["model"])
             yield Request(
                 session,
                 owner,

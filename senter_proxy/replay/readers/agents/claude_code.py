@@ -41,7 +41,7 @@ class _Reply:
 
 
 def wrote(line: Json) -> bool:
-    return "type" in line and not _BOOKKEEPING.isdisjoint(line) and "messages" not in line
+    return "type" in line and not _BOOKKEEPING.isdisjoint(line)
 
 
 def read(lines: Lines, log: Log, problems: Problems) -> None:
