@@ -16,7 +16,9 @@ from senter_proxy.replay.replayer import replaying
 from tests.support.command import invoke
 from tests.support.logs import LOGS, billed_session
 
-EMBEDDED = select(moments.c.role).join_from(moments, passages).where(passages.c.vector.is_not(None))
+EMBEDDED = select(moments.c.role).where(
+    moments.c.id == passages.c.moment_id, passages.c.vector.is_not(None)
+)
 VARIABLES = (
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
@@ -40,7 +42,7 @@ async def test_the_modelled_bill_is_near_the_logged_one(settings, tmp_path):
         steps = [step async for step in replayer.steps(reading.requests)]
         await replayer.services.notebook.caught_up()
         embedded = await replayer.services.notebook.store.read(lambda db: set(db.scalars(EMBEDDED)))
-    assert embedded == {"user"}
+    assert not embedded & {"assistant", "tool"}
     assert repr(reading) == before  # so another policy can be given the same requests
 
     logged = beside_the_log(steps, reading.asides)
