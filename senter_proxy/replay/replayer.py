@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from senter_proxy.handoff.memory.depth import Depth, depth_of
 from senter_proxy.language.asking import asking_sentences
 from senter_proxy.models.local_llm.llm import collect
 from senter_proxy.models.understanding.hints import hints_for
+from senter_proxy.notebook.content.items import Origin
 from senter_proxy.pipeline import booking, finish
 from senter_proxy.pipeline.pipeline import Pipeline
 from senter_proxy.pipeline.plan import Plan
@@ -22,15 +23,18 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
+from senter_proxy.replay.bodies import Bodies
 from senter_proxy.replay.figures import Outcome, Spend, costs
 from senter_proxy.replay.live import Version
 from senter_proxy.replay.readers import Request
+from senter_proxy.replay.unlogged import Fit, fits_for
 from senter_proxy.routing.gates import gating
-from senter_proxy.turn import Inbound, Json, Reply
+from senter_proxy.turn import Inbound, Json, Reply, Turn
 from senter_proxy.upstreams.target import Target
 from senter_proxy.wire.chat.chat_reply import assemble
 from senter_proxy.wire.coding import Unreadable, serialise
-from senter_proxy.wire.formats import FORMATS, read_turn
+from senter_proxy.wire.formats import FORMATS
+from senter_proxy.wire.large.aside import alone
 
 PATIENT_MS = 30_000  # so that a replay's result does not depend on how busy the machine is
 
@@ -44,6 +48,7 @@ class Step:
     recorded: str | None
     rewritten: Json | None
     versions: tuple[Version, Version] | None  # as it came and as it is sent, where they differ
+    unexplained: float = 0.0  # the cost, with no proxy, of a cache miss that only a log shows
 
 
 class Replayer:
@@ -59,19 +64,41 @@ class Replayer:
         self._now = 0.0
         self.services = Services(home, clock=lambda: self._now, home_only=True)
         self.pipeline = Pipeline(self.services, runs_jobs=False)
+        self._fits: dict[str, Fit] = {}
+        self._bodies = Bodies()
+
+    async def steps(self, requests: Sequence[Request]) -> AsyncIterator[Step]:
+        """Unlike single steps, with what agents' logs leave out. The requests are not changed."""
+        self._fits = fits_for(requests, self.settings, self.services.models.tokens)
+        index = self.services.notebook.index
+        if index and all(request.stretch for request in requests):
+            # Embedding an agent's own output would take five times as long as all the rest.
+            index.unembedded = (Origin.TOOL, Origin.UPSTREAM, Origin.MATERIAL)
+        for request in requests:
+            with alone():
+                step = await self.step(request)
+            yield step
 
     async def step(self, request: Request, dry: bool = False) -> Step:
         """`dry`: look at what would happen, and leave the notebook and the cache as they are."""
         self._now, pipeline = request.time, self.pipeline
         settings = await self._settings_for(request)
         headers = request.headers | {"authorization": request.owner}
-        inbound = Inbound(serialise(request.body), headers, request.time, format=request.format)
-        # Vectors matter only to a turn that asks something, and are quicker made in batches.
-        await self.services.notebook.caught_up(vectors=_asks_something(inbound, settings))
-        (acting, _), started = await pipeline.acts_on(inbound, settings), time.perf_counter()
+        fit = self._fits.get(request.stretch or "")
+        body = fit.completed(request) if fit else request.body
+        items_key = FORMATS[request.format].items_key
+        raw = self._bodies.bytes_of(body, items_key) if request.stretch else serialise(body)
+        inbound = Inbound(raw, headers, request.time, format=request.format)
+        started, turn = time.perf_counter(), None
+        with contextlib.suppress(Unreadable):  # the plan meets it again, and gives the reason
+            turn = await pipeline.read(inbound, settings)
+        waiting = time.perf_counter()
+        await self._catch_up_for(turn)
+        started += time.perf_counter() - waiting
+        acting, _ = await pipeline.acts_on(inbound, settings)
         if not acting:
-            inbound = replace(inbound, headers=headers | {"x-senter-route": "escalate"})
-        plan = await pipeline.plan(inbound, settings, dry=dry, acting=acting)
+            inbound, turn = replace(inbound, headers=headers | {"x-senter-route": "escalate"}), None
+        plan = await pipeline.plan(inbound, settings, turn, dry=dry, acting=acting)
         ours = await _local_reply(plan)
         took_ms = round((time.perf_counter() - started) * 1000, 2)
         recorded = _recorded_reply(request)
@@ -79,6 +106,10 @@ class Replayer:
         is_rewritten = plan.is_rewritten and not plan.decision.route.is_local
         escalates = plan.decision.route is Route.ESCALATE
         result = finish.Result.supposed(plan, 200, counted)
+        spend, unexplained = Spend.of(result, self.services.models.tokens), 0.0
+        if fit and spend and plan.account:
+            prompt = plan.account.original
+            spend, unexplained = fit.as_billed(request, spend, prompt.prefixes[prompt.opening][1])
         outcome = Outcome(
             route=plan.decision.route,
             intent=plan.decision.intent,
@@ -86,7 +117,7 @@ class Replayer:
             ms=took_ms,
             handoff_bytes=result.handoff_bytes,
             gates=plan.gates() | (gating.after(recorded, request.failed) if escalates else {}),
-            spend=Spend.of(result, self.services.models.tokens),
+            spend=spend,
             upstream=plan.upstream,
             dispatch=plan.dispatch,
         )
@@ -100,9 +131,16 @@ class Replayer:
             words=plan.turn.words if plan.turn else "",
             answer=ours.text if ours else None,
             recorded=recorded.as_message().as_record if recorded else None,
-            rewritten=plan.outgoing.rewritten(request.body) if is_rewritten else None,
-            versions=_versions(plan, request.body),
+            rewritten=plan.outgoing.rewritten(body) if is_rewritten else None,
+            versions=_versions(plan, body),
+            unexplained=unexplained,
         )
+
+    async def _catch_up_for(self, turn: Turn | None) -> None:
+        """Only with what this turn can read, since the rest is quicker done in batches."""
+        words = turn.words if turn and turn.latest.role != "tool" else None
+        asks = words is not None and _asks_something(words)
+        await self.services.notebook.caught_up(vectors=asks, facts=words is not None)
 
     def _keep(self, result: finish.Result, spend: Spend | None) -> None:
         finish.conclude(self.services, result)
@@ -155,11 +193,7 @@ def _versions(plan: Plan, body: Json) -> tuple[Version, Version] | None:
     return None if before == after else (before, after)
 
 
-def _asks_something(inbound: Inbound, settings: Settings) -> bool:
-    try:
-        words = read_turn(inbound, settings).words
-    except Unreadable:
-        return False
+def _asks_something(words: str) -> bool:
     return (
         depth_of(words, has_tools=False, is_advice=False) is not Depth.FACTS
         or hints_for(words).may_look_up
