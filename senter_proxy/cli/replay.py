@@ -169,7 +169,6 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
 
 
 def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Thresholds") -> None:
-    from senter_proxy.replay.logged_bill import in_words
     from senter_proxy.replay.views import print_report, write_page
 
     try:
@@ -177,8 +176,6 @@ def _show(result: Json, as_json: bool, html: Path | None, thresholds: "Threshold
             typer.echo(json.dumps(result, indent=2))
         else:
             print_report(result)
-            if "logged" in result:
-                typer.echo("\n".join(in_words(result["logged"])))
     finally:  # a pager or `head` may close the pipe first
         if html:
             write_page(result, html)

@@ -23,6 +23,7 @@ from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.wiring.upstream import MAIN, NO_OTHER
+from senter_proxy.replay import repeats
 from senter_proxy.replay.bodies import Bodies
 from senter_proxy.replay.figures import Outcome, Spend, costs
 from senter_proxy.replay.live import Version
@@ -49,6 +50,7 @@ class Step:
     rewritten: Json | None
     versions: tuple[Version, Version] | None  # as it came and as it is sent, where they differ
     unexplained: float = 0.0  # the cost, with no proxy, of a cache miss that only a log shows
+    pointers_save: float = 0.0
 
 
 class Replayer:
@@ -110,6 +112,7 @@ class Replayer:
         if fit and spend and plan.account:
             prompt = plan.account.original
             spend, unexplained = fit.as_billed(request, spend, prompt.prefixes[prompt.opening][1])
+        repeated = repeats.saving_of(plan, spend, self.services.models.tokens) if spend else 0.0
         outcome = Outcome(
             route=plan.decision.route,
             intent=plan.decision.intent,
@@ -134,6 +137,7 @@ class Replayer:
             rewritten=plan.outgoing.rewritten(body) if is_rewritten else None,
             versions=_versions(plan, body),
             unexplained=unexplained,
+            pointers_save=repeated * (fit.ratio if fit else 1),
         )
 
     async def _catch_up_for(self, turn: Turn | None) -> None:

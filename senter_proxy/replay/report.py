@@ -37,6 +37,7 @@ def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
         )
     return _figures([step.outcome for step in steps], problems) | {
         "bills": money.as_dict(),
+        "pointers_would_save": round(sum(step.pointers_save for step in steps), 6),
         "sessions": [
             {"session": name, "requests": len(outcomes)}
             | {"cost": costs(each.spend for each in outcomes if each.spend)}

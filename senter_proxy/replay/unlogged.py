@@ -11,7 +11,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from senter_proxy.handoff.cost.parts import OUTPUT
 from senter_proxy.models.tokens import TokenCounter
+from senter_proxy.pipeline.itemising import Itemised
 from senter_proxy.policy.loading import Settings
 from senter_proxy.replay.figures import Side, Spend
 from senter_proxy.replay.readers import Billed, Request
@@ -59,7 +61,12 @@ class Fit:
             kept, foreseen = opening if billed.cached else 0, original
             original, proxied = (_reading(s, min(kept, s.cached)) for s in (original, proxied))
             missed = _cost(spend, original) - _cost(spend, foreseen)
-        sides = {"original": original, "proxied": proxied}
+        bills = spend.bills | {
+            name: _resized(spend.bills[name], _cost(spend, side))
+            for name, side in (("no_proxy", original), ("proxy", proxied))
+            if name in spend.bills
+        }
+        sides = {"original": original, "proxied": proxied, "bills": bills}
         return spend.model_copy(update=sides | {"memory": round(spend.memory * self.ratio)}), missed
 
     def _scaled(self, side: Side) -> Side:
@@ -113,6 +120,13 @@ def _counted(
             yield request.billed, counter.of_prompt(read_turn(inbound, settings))
         except Unreadable:
             return
+
+
+def _resized(bill: Itemised, prompt_cost: float) -> Itemised:
+    """So that its parts still add up."""
+    own = sum(cost for part, cost in bill.parts.items() if part != OUTPUT) or 1.0
+    parts = {p: cost if p == OUTPUT else cost * prompt_cost / own for p, cost in bill.parts.items()}
+    return bill.model_copy(update={"parts": parts})
 
 
 def _reading(side: Side, cached: int) -> Side:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from senter_proxy.language.text import excerpt, printable
 from senter_proxy.replay.figures import BILLINGS
+from senter_proxy.replay.logged_bill import in_words
 from senter_proxy.replay.tables import headline, tables_of
 from senter_proxy.turn import Json
 
@@ -34,6 +35,19 @@ def print_report(report: Json) -> None:
         if table.note:
             console.print(Text(f"{table.note}\n"))
     console.print(Text(headline(report), "bold"))
+    for line in _remarks(report):
+        console.print(Text(line), soft_wrap=True)
+
+
+def _remarks(report: Json) -> list[str]:
+    lines = in_words(report["logged"]) if "logged" in report else []
+    if (saved := report.get("pointers_would_save", 0)) > 0:
+        share = saved / report["cost"]["with_cache"]["no_proxy"]
+        lines.append(
+            f"`handoff.repeats: pointer` would save about ${saved:,.2f} more, or {share:.1%} of "
+            "the bill with no proxy."
+        )
+    return lines
 
 
 def write_page(report: Json, path: Path) -> None:
@@ -41,7 +55,11 @@ def write_page(report: Json, path: Path) -> None:
         loader=jinja2.PackageLoader("senter_proxy.replay", ""), autoescape=True, trim_blocks=True
     )
     page = templates.get_template("report.html").render(
-        report=report, headline=headline(report), tables=tables_of(report), billings=BILLINGS
+        report=report,
+        headline=headline(report),
+        remarks=_remarks(report),
+        tables=tables_of(report),
+        billings=BILLINGS,
     )
     path.touch(mode=0o600)
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -13,6 +13,7 @@ from senter_proxy.notebook.store.tables import moments, passages
 from senter_proxy.replay.logged_bill import beside_the_log, in_words
 from senter_proxy.replay.readers import read_sessions
 from senter_proxy.replay.replayer import replaying
+from senter_proxy.replay.report import of_replay
 from tests.support.command import invoke
 from tests.support.logs import LOGS, billed_session
 
@@ -45,6 +46,10 @@ async def test_the_modelled_bill_is_near_the_logged_one(settings, tmp_path):
     assert not embedded & {"assistant", "tool"}
     assert repr(reading) == before  # so another policy can be given the same requests
 
+    report = of_replay(steps, [])
+    for side in ("no_proxy", "proxy"):
+        total = report["cost"]["with_cache"][side]
+        assert sum(report["bills"][side]["parts"].values()) == pytest.approx(total, rel=0.001)
     logged = beside_the_log(steps, reading.asides)
     ratios = {each["session"].partition(".")[0]: each["ratio"] for each in logged["sessions"]}
     assert ratios.pop("lucky") > 1.3
@@ -94,3 +99,21 @@ def test_on_a_terminal_it_asks_until_it_has_a_number(home, monkeypatch):
         os.write(keyboard, b"7\n2\n")
         assert _chosen(needs_one=False) == sessions
     os.close(keyboard)
+
+
+@pytest.mark.slow
+def test_replay_foresees_what_pointers_save(tmp_path):
+    listing = "\n".join(f"def step_{n}(): return work({n})" for n in range(200))
+    messages = [{"role": "user", "content": "Refactor the steps"}]
+    for n in range(6):
+        call = {"id": f"c{n}", "type": "function", "function": {"name": "cat", "arguments": "{}"}}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": f"c{n}", "content": listing})
+    messages.append({"role": "assistant", "content": "Done."})
+    row = {"messages": messages, "tools": [{"type": "function", "function": {"name": "cat"}}]}
+    (log := tmp_path / "log.json").write_text(json.dumps(row))
+    (other := tmp_path / "other.yaml").write_text("handoff: {repeats: pointer}")
+    shown = invoke("replay", log, "--json", "--compare", other, "--home", tmp_path)
+    report = json.loads(shown.stdout)
+    before, after = (each["cost"]["with_cache"]["proxy"] for each in (report, report["comparison"]))
+    assert 0 < report["pointers_would_save"] == pytest.approx(before - after, rel=0.1)
