@@ -102,7 +102,7 @@ def test_on_a_terminal_it_asks_until_it_has_a_number(home, monkeypatch):
 
 
 @pytest.mark.slow
-def test_replay_foresees_what_pointers_save(tmp_path):
+async def test_replay_foresees_what_pointers_save(tmp_path):
     listing = "\n".join(f"def step_{n}(): return work({n})" for n in range(200))
     messages = [{"role": "user", "content": "Refactor the steps"}]
     for n in range(6):
@@ -113,7 +113,7 @@ def test_replay_foresees_what_pointers_save(tmp_path):
     row = {"messages": messages, "tools": [{"type": "function", "function": {"name": "cat"}}]}
     (log := tmp_path / "log.json").write_text(json.dumps(row))
     (other := tmp_path / "other.yaml").write_text("handoff: {repeats: pointer}")
-    shown = invoke("replay", log, "--json", "--compare", other, "--home", tmp_path)
-    report = json.loads(shown.stdout)
+    shown = await invoke("replay", log, "--json", "--compare", other, "--home", tmp_path)
+    report = json.loads(shown.out)
     before, after = (each["cost"]["with_cache"]["proxy"] for each in (report, report["comparison"]))
     assert 0 < report["pointers_would_save"] == pytest.approx(before - after, rel=0.1)

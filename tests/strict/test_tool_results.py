@@ -125,9 +125,10 @@ async def test_repeated_lines_become_a_pointer_on_arrival(behind, name):
 async def test_a_pointer_never_leads_to_a_stub(behind, clock):
     stage = await behind("openai-chat")
     stage.configure(handoff={"repeats": "pointer"})
-    agent = Agent(stage, again=file)
+    agent = Agent(stage)
+    agent.client.tools["cat"] = file("f1")
     await agent.begins()
-    assert "exactly as in" in str(await agent.reads(["f1"]))
+    assert "exactly as in" in str(await agent.does(Says(calls=[("cat", {})])))
     clock.now += HOURS
     (cold,) = await agent.reads()
     assert STUB in str(cold) and "exactly as in" not in str(cold) and "f1_20()" in str(cold)

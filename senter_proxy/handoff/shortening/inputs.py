@@ -87,7 +87,10 @@ class Inputs:
 
     def layout(self, checkpoint: Checkpoint | None, retrieved: Json | None = None) -> Layout:
         """The stored edits, and a note for a new question."""
-        stored = self.as_sent.with_edits(self.ledger, checkpoint, self.tools(bool(checkpoint)))
+        # Tools open the prompt, so a checkpoint that went without them goes on so.
+        went_without = checkpoint == self.ledger.sent_checkpoint and not self.ledger.has_tools
+        tools = self.tools(bool(checkpoint) and not went_without)
+        stored = self.as_sent.with_edits(self.ledger, checkpoint, tools)
         if self.in_tool_loop or self.question in stored.notes:
             return stored
         earlier = [*stored.shown_notes.values(), checkpoint.fields if checkpoint else {}]

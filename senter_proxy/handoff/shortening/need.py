@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from senter_proxy.failure import Unavailable
-from senter_proxy.language.text import edges, is_foreign, stems
+from senter_proxy.language.text import edges, is_foreign, is_question, sentences, stems
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.understanding.understanding import Understanding
@@ -59,19 +59,15 @@ def assess(odds: Odds, words: str, left_out: Sequence[Message], in_view: Sequenc
         return Need.EVERYTHING  # a search cannot bring a picture back
     if odds.some >= DOES:
         return Need.SEARCH
-    names_some = _names_something_in(left_out, stems(edges(words, EDGE)), in_view)
+    seen = "".join(map(_vocabulary, in_view))
+    new = [f" {word} " for word in stems(edges(words, EDGE)) if f" {word} " not in seen]
+    unseen = "".join(map(_vocabulary, left_out)) if new else ""
+    names_some = any(0 < unseen.count(word) <= RARE for word in new)
+    # A bare question may use other words than the history did: "food" for "catering".
+    names_some |= bool(new) and is_question(words) and len(sentences(words)) == 1
     if odds.some >= MAY_WELL:
         return Need.LOOK if names_some or odds.some >= 1.5 * MAY_WELL else Need.GLANCE
     return Need.GLANCE if odds.some >= (IF_IT_NAMES_SOME if names_some else MAY) else Need.NOTHING
-
-
-def _names_something_in(
-    left_out: Sequence[Message], words: frozenset[str], in_view: Sequence[Message]
-) -> bool:
-    """A word that is rare there, and is nowhere in what the upstream will see."""
-    seen, unseen = "".join(map(_vocabulary, in_view)), "".join(map(_vocabulary, left_out))
-    wanted = (f" {word} " for word in words)
-    return any(word not in seen and 0 < unseen.count(word) <= RARE for word in wanted)
 
 
 @once_per_message

@@ -66,5 +66,6 @@ async def test_a_checkpoint_keeps_constraints_figures_and_names_and_says_what_it
     history = [*long_history(4), *planning, *long_history(42, start=4)]
     await proxy.chat(*history).say("That is lovely.")
     sent = upstream.received[-1].text
-    assert all(each in sent for each in ("allergic to sesame", "4,200", "910", "Pumphouse"))
+    for each in ("allergic to sesame", "4,200", "910", "Pumphouse"):
+        assert each in sent
     assert "earlier messages are left out" in sent and "I hope that this helps" not in sent
