@@ -13,9 +13,9 @@ from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.turn import Message, once_per_message
 
 EDGE = 1500  # characters read at each end of a message
-LINE = 200  # characters
+LINE = 300  # characters
 CONSTRAINT_TOKENS = 250
-STATES_A_CONSTRAINT = 0.7  # odds
+STATES_A_CONSTRAINT = 0.3  # odds
 SHARE, LEAST_TOKENS, MOST_TOKENS = 0.02, 250, 1200  # for figures, by the size of what is left out
 MOST_NAMES = 20
 
