@@ -8,10 +8,12 @@ from senter_proxy.handoff.cost.account import Account, Forecast
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.outgoing import Outgoing
+from senter_proxy.handoff.results.retold import FETCH
 from senter_proxy.notebook.content.history import History
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json, Turn
 from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.contents import tool_name
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ class Escalation:
         return replace(self, account=replace(self.account, ledger=ledger))
 
     def within_its_rights(self) -> Self:
-        """Without our notes, for an upstream that is to be told nothing from the notebook."""
+        """Without notes if it may be told nothing, and without stubs if it cannot fetch."""
         if self.target.settings.memory or not self.ledger.has_memory:
-            return self
+            can_fetch = not self.ledger.masked or FETCH in map(tool_name, self.tools(False))
+            return self if can_fetch else self.with_ledger(masked=())
         account = replace(self.account, ledger=self.ledger.without_edits())
         return replace(self, account=account, set_aside=self.ledger)
 

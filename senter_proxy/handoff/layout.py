@@ -10,7 +10,7 @@ from propcache import cached_property
 from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Checkpoint, Ledger, Note
 from senter_proxy.handoff.cost.prompt_cache import Piece, Prompt
-from senter_proxy.handoff.results.retold import Retold, retold
+from senter_proxy.handoff.results.retold import Retold, retold, with_fetched
 from senter_proxy.models.tokens import PER_MESSAGE, TokenCounter
 from senter_proxy.turn import Json, Message, Turn, once_per_message
 from senter_proxy.wire.cache_marks import marked
@@ -220,6 +220,7 @@ class Layout:
                 part = part._replace(items=wire.for_another_upstream(part.items))
             if at in rounds and message.role == "assistant":
                 hidden = wire.for_another_upstream(rounds[at]) if at in self.foreign else rounds[at]
+                hidden = [with_fetched(each, self.turn.spoken) for each in hidden]
                 if at in self._voided:
                     hidden = [wire.unsigned(each, wire.signed_in(each)) for each in hidden]
                 yield _Part(hidden, other_edit=json.dumps(hidden))

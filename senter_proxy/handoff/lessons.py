@@ -33,6 +33,9 @@ def blamed_for(
 
 def learn_from_usage(turn: Turn, account: Account, attempt: Attempt, profiles: Profiles) -> None:
     outgoing, reply, target = attempt.outgoing, attempt.reply, attempt.outgoing.target
+    if outgoing.marks_its_end and outgoing.forecast:
+        use = outgoing.forecast.bill.sent
+        target.profile.learn_of_our_mark(was_read=use.cached >= use.written)
     # Hermes Agent's usage is of all its inner calls, and a thread's is of more than we have seen.
     if not (reply and reply.usage and outgoing.forecast) or outgoing.session:
         return

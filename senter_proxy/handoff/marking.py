@@ -14,7 +14,7 @@ from senter_proxy.upstreams.profiles import Refused
 from senter_proxy.wire.cache_marks import MOST_MARKS, count_marks
 
 # Requests in a row that could have read a cache.
-IN_A_TOOL_LOOP, IN_A_CHAT, AFTER_A_LOSS = 1, 2, 4
+AT_FIRST, AFTER_A_LOSS = 2, 4
 ROUNDING = 1e-4  # of money
 SMALLEST_GAP = 500  # tokens after the client's own last mark
 
@@ -33,9 +33,8 @@ def planned(escalation: Escalation) -> Escalation:
         price = escalation.target.price(escalation.policy.prices)
         marking = replace(account, cache=cache, price=price)
         prompt = escalation.as_last_seen(escalation.ledger.sent_checkpoint).prompt
-        if _is_worth_it(
-            marking, replace(account, price=price), prompt, escalation.turn.latest.role == "tool"
-        ):
+        unread = escalation.target.profile.unread_writes
+        if _is_worth_it(marking, replace(account, price=price), prompt, unread):
             return replace(escalation, account=marking)
     cache = replace(account.cache, added=Added(bridge=True))
     return replace(escalation, account=replace(account, cache=cache)) if own else escalation
@@ -49,7 +48,8 @@ def applied(escalation: Escalation, outgoing: Outgoing) -> Outgoing:
     if not places:
         return outgoing
     marked = layout.with_marks(places, account.cache.marks.are_long)
-    return replace(outgoing, layout=layout, body=(outgoing.body or layout.body()) | marked)
+    body = (outgoing.body or layout.body()) | marked
+    return replace(outgoing, layout=layout, body=body, marks_its_end=account.cache.added.end)
 
 
 def _takes_marks(escalation: Escalation) -> bool:
@@ -73,10 +73,8 @@ def _has_a_gap(account: Account) -> bool:
     return not cache.is_used_by(prompt) or unmarked >= SMALLEST_GAP
 
 
-def _is_worth_it(marking: Account, plain: Account, prompt: Prompt, in_a_loop: bool) -> bool:
+def _is_worth_it(marking: Account, plain: Account, prompt: Prompt, unread: int) -> bool:
     premium, credit = marking.cost(prompt) - plain.cost(prompt), plain.ledger.credit
     if premium < 0 or (0 < premium <= credit and plain.pace >= -1):
         return True
-    return plain.pace >= (
-        AFTER_A_LOSS if credit < -ROUNDING else IN_A_TOOL_LOOP if in_a_loop else IN_A_CHAT
-    )
+    return plain.pace >= (AFTER_A_LOSS if credit < -ROUNDING else AT_FIRST) + unread

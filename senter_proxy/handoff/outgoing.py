@@ -22,6 +22,7 @@ class Outgoing:
     asks_decision: bool = False
     session: str | None = None  # of Hermes Agent
     is_tool_round: bool = False
+    marks_its_end: bool = False  # for the cache, where the client does not
 
     def laid_out(self, layout: Layout, forecast: Forecast, asks_decision: bool) -> Self:
         if layout.is_original:

@@ -8,8 +8,8 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.layout import Layout
 from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.retrieval import Memory
-from senter_proxy.handoff.results.calls import results_of
-from senter_proxy.handoff.results.retold import FETCH
+from senter_proxy.handoff.results.calls import named
+from senter_proxy.handoff.results.retold import FETCH, STORED_AS
 from senter_proxy.handoff.shortening.checkpoint import storable
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.handoff.shortening.slicing import Slicer
@@ -35,6 +35,7 @@ class ToolContext:
     layout: Layout
     memory_left: int  # tokens that may still come from other conversations
     withheld: tuple[Pattern, ...]
+    room: int | None = None  # tokens, in the window
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class ToolResult:
     memory_tokens: int = 0
     fact: statements.Statement | None = None  # to store when the request has ended
     sources: tuple[str, ...] = ()
+    stored_as: str | None = None  # for text that is the request's own, and so is sent unmasked
 
 
 class _BadArgument(Exception):
@@ -84,11 +86,12 @@ async def _search(context: ToolContext, arguments: Json) -> ToolResult:
 
 
 async def _fetch(context: ToolContext, arguments: Json) -> ToolResult:
-    name, results = _text(arguments, "id").strip(), results_of(context.layout.turn.spoken)
-    text = next((each.text for own in results for each in own if each.name == name), None)
-    if not text:
+    name = _text(arguments, "id").strip()
+    if not (text := named(context.layout.turn.spoken, name)):
         raise _BadArgument("no result has that `id`; give the one that its stub names")
-    return ToolResult(text)
+    if context.room is not None and context.layout.counter.count(text) > context.room:
+        raise _BadArgument("the window has no room for it; read a smaller part with your own tools")
+    return ToolResult(text, stored_as=STORED_AS + name)
 
 
 async def _remember(context: ToolContext, arguments: Json) -> ToolResult:
@@ -134,7 +137,8 @@ def offered(
     # One that goes on from a reply's id would go on from a round that it has not seen.
     if wire.is_stored(turn.body) and not (turn.history and not turn.continues):
         return ()
-    forbids = "functions" in turn.body or turn.demand not in (None, "structured-output")
+    allowed = (None, "structured-output", *["required-tool-call"] * masked)
+    forbids = "functions" in turn.body or turn.demand not in allowed
     has_set_form = turn.demand or turn.body.get("tool_choice") in ("none", {"type": "none"})
     is_refused = Refused.TOOLS in target.profile.refused
     if not setting or forbids or is_refused or (has_set_form and not as_before):

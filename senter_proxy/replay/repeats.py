@@ -1,6 +1,6 @@
 """What `handoff.repeats: pointer` would save, estimated beside a replay that does without."""
 
-from senter_proxy.handoff.results.calls import results_of
+from senter_proxy.handoff.results.calls import arrived, results_of
 from senter_proxy.handoff.results.pointers import Shown, with_pointers
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.plan import Plan
@@ -15,7 +15,7 @@ def saving_of(plan: Plan, spend: Spend, counter: TokenCounter) -> float:
         return 0.0
     spoken, shown, old, new = plan.turn.spoken, list[Shown](), 0, 0
     cut, masked = (layout.cut, layout.masked) if layout else (0, ())
-    reply = next((at for at in reversed(range(len(spoken))) if spoken[at].role == "assistant"), 0)
+    unseen = arrived(spoken)
     for results in results_of(spoken, cut):
         if (at := results[0].at) in masked:
             continue
@@ -26,7 +26,7 @@ def saving_of(plan: Plan, spend: Spend, counter: TokenCounter) -> float:
             known.append((saved, [Shown(each, text) for each, text in texts]))
         saved, own = known[0]
         shown += own
-        old, new = (old, new + saved) if at > reply else (old + saved, new)
+        old, new = (old, new + saved) if at in unseen else (old + saved, new)
     sent, price = spend.proxied, spend.proxied_price or spend.price
     cached = old if sent.cached > sent.prompt / 2 else 0
     return price.of_prompt(old + new, cached, None if sent.written != 0 else 0)

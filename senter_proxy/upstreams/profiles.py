@@ -19,6 +19,7 @@ LESSON_S = 3600.0  # how long a refusal is believed; servers are reconfigured, a
 MISSES_THAT_PROVE_NO_CACHE = 4
 MISSES_THAT_PROVE_A_MINIMUM = 2
 SMALLEST_TELLING = 512  # tokens; a template's own are too large a share of a shorter prompt
+MOST_UNREAD = 6
 MOST_PROFILES = 10_000
 
 
@@ -55,6 +56,7 @@ class Profile:
     longest_hit_s: float = 0.0
     caches_unmarked: bool = False
     reports_writes: bool = False
+    unread_writes: int = 0  # of ours, so that an app whose conversations are short stops paying
     misses: int = 0
     small_misses: int = 0
     named_a_session: bool = False
@@ -77,6 +79,9 @@ class Profile:
 
     def learn_refusal(self, what: Refused, now: float) -> None:
         self.refused[what] = now + LESSON_S
+
+    def learn_of_our_mark(self, was_read: bool) -> None:
+        self.unread_writes = min(MOST_UNREAD, max(0, self.unread_writes + (-1 if was_read else 1)))
 
     def learn_window(self, tokens: int, now: float) -> None:
         self.window, self._window_until = tokens, now + LESSON_S

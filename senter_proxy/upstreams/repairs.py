@@ -19,6 +19,7 @@ from senter_proxy.wire.formats import OLLAMA, without_our_ids
 from senter_proxy.wire.responses import response_ids
 
 MOST_CALLERS = 1000
+MOST_CONTINUED = 200  # for each
 MOST_SIGNATURES = 5000  # for each
 # platform.claude.com/docs/en/build-with-claude/preserved-thinking/prefix-checks
 _STALE = "bound to a different conversation"
@@ -58,6 +59,10 @@ class _Known:
     # By a signature's hash: whether it is still sent, for the upstream itself to drop.
     stale: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
     unpaired: LRUCache[int, bool] = field(default_factory=lambda: LRUCache(MOST_SIGNATURES))
+    # By a reply's id: that of its last hidden round, and the results that it still awaits.
+    continued: LRUCache[str, tuple[str, list[Json]]] = field(
+        default_factory=lambda: LRUCache(MOST_CONTINUED)
+    )
 
 
 class Repairs:
@@ -81,6 +86,10 @@ class Repairs:
         if known.wants_reasoning.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
             filled = wire.with_reasoning_filled_in(body)
             body, repaired = filled or body, Repaired(filled) if filled else repaired
+        if rounds := known.continued.get(str(wire.continued_id(body))):
+            items = [*rounds[1], *wire.items_of(body)]
+            body = body | {"previous_response_id": rounds[0], wire.items_key: items}
+            repaired = Repaired(body)
         if lone := {each for each in wire.paired_ids(body) if hash(each) in known.unpaired}:
             repaired = Repaired(body := _unpaired(body, lone, target))
         marks = {each: known.stale.get(hash(each)) for each in wire.signatures_in(body)}
@@ -88,6 +97,11 @@ class Repairs:
             return Repaired(*lenient)
         stale = frozenset(each for each, is_sent in marks.items() if is_sent is not None)
         return Repaired(wire.without_signed(body, stale), removed=stale) if stale else repaired
+
+    def note_rounds(self, inbound: Inbound, ids: list[str], awaited: list[Json]) -> None:
+        """The client may go on from a stored reply by its first round's id, or its last one's."""
+        known = self._known.setdefault(caller_of(inbound.headers), _Known())
+        known.continued.update(dict.fromkeys((ids[0], ids[-1]), (ids[-1], awaited)))
 
     def called_for(
         self, complaint: str, inbound: Inbound, target: Target, body: Json

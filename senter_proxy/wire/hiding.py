@@ -54,7 +54,23 @@ class CallFilter(ABC):
 
     def __init__(self, hidden: Collection[str]) -> None:
         self.altered = False
+        self.sums_prompts = True  # an agent takes the prompt's size for that of its context
         self._hidden = hidden
+
+    def as_shown(self, reply: Json) -> Json:
+        """A plain reply that has called none of them. The same object if nothing need change."""
+        return reply
+
+    def id_in(self, chunks: Sequence[Json]) -> str | None:
+        """By which a later request may go on from that round."""
+        return None
+
+    def _counted(self, usages: Sequence[Json]) -> list[Json]:
+        if self.sums_prompts:
+            return list(usages)
+        output = ("output", "completion")
+        earlier = ({k: n for k, n in each.items() if k.startswith(output)} for each in usages[:-1])
+        return [*earlier, *usages[-1:]]
 
     @abstractmethod
     def begin_round(self) -> None: ...

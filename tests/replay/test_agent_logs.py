@@ -203,3 +203,10 @@ def test_pis_edits_of_the_context_hold_from_then_on(tmp_path):
     lines[at : at + 1] = [edit, lines[at] | {"parentId": "edit"}]
     requests = by_reply(read_lines(tmp_path, lines))
     assert ["4417" in sent(requests[reply]) for reply in ("Done.", "Wren.")] == [True, False]
+
+
+def test_logs_of_several_agents_may_be_joined_in_one_file(tmp_path):
+    logs = [next((LOGS / agent).rglob("*.jsonl")) for agent in ("pi", "codex")]
+    (joined := tmp_path / "all.jsonl").write_bytes(b"".join(each.read_bytes() for each in logs))
+    apart = sum(len(read_sessions(each).requests) for each in logs)
+    assert len(read_sessions(joined).requests) == apart

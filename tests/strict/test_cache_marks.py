@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.billing import filler
-from tests.support.providers import Says, client_for
+from tests.support.providers import Says, calls_once, client_for
 from tests.support.strict import assert_grows, instructions, twin
 
 SYSTEM = instructions(3000)
@@ -70,14 +70,14 @@ async def test_a_client_with_marks_of_its_own_is_left_alone(behind, clock, style
 @pytest.mark.parametrize("ttl", ["5m", "1h"])
 async def test_a_client_that_marks_only_its_instructions_has_its_history_marked(behind, ttl):
     stage = await behind("anthropic")
-    stage.provider.script = lambda asked: Says(calls=[("ls", {})] * (len(asked.seen) < 12))
+    stage.provider.script = lambda asked: Says(calls=[("ls", {})] * (len(asked.seen) < 16))
     client = stage.client(tools={"ls": filler("files", 400)})
     mark = {"type": "ephemeral", "ttl": ttl}
     client.fields["system"] = [{"type": "text", "text": SYSTEM, "cache_control": mark}]
     attempts = await stage.attempts(client.say("Tidy the folder"))
-    assert [marks(each.body) for each in attempts[:4]] == [1, 2, 2, 2]
+    assert [marks(each.body) for each in attempts[:4]] == [1, 1, 2, 2]
     assert not any(each.error for each in attempts)
-    assert stage.provider.charges[-1].cached > stage.provider.charges[2].cached
+    assert stage.provider.charges[-1].cached > stage.provider.charges[3].cached
 
 
 @pytest.mark.parametrize("ttl", ["5m", "1h"])
@@ -102,3 +102,18 @@ async def test_an_upstream_that_refuses_marks_gets_no_more(behind):
     client = stage.client(system=SYSTEM)
     attempts = [await stage.attempts(client.say(f"Describe hill {n}")) for n in range(5)]
     assert list(map(len, attempts)) == [1, 1, 2, 1, 1]
+
+
+async def test_an_app_whose_conversations_are_short_pays_for_one_write_at_most(behind):
+    stage = await behind("anthropic")
+    stage.provider.script = calls_once("ls")
+    for number in range(3):
+        client = stage.client(system=SYSTEM, tools={"ls": "a.txt"})
+        assert not any(
+            marks(each.body) for each in await stage.attempts(client.say(f"List {number}"))
+        )
+    stage.provider.script, marked = "A hill.", 0
+    for number in range(3):
+        said = (f"Describe hill {number}", "Make it shorter", "Now as a poem")
+        marked += sum(map(bool, map(marks, await stage.play(stage.client(system=SYSTEM), *said))))
+    assert marked == 1

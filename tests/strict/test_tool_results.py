@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.support.providers import Says
-from tests.support.strict import assert_grows, items
+from tests.support.providers import Says, client_for
+from tests.support.strict import assert_grows, instructions, items, twin
 
 UNSIGNED = ("anthropic-earlier", "openai-chat", "openai-responses")
 STUB, HOURS = "Left out to save space", 7200
@@ -32,7 +32,10 @@ class Agent:
 
     async def reads(self, *batches):
         """One turn, with a round of calls for each batch. Gives the bodies that were accepted."""
-        calls = [Says(calls=[("read", {"path": path}) for path in each]) for each in batches]
+        calls = [
+            Says(calls=[("read", {"path": path, "cwd": "/src"}) for path in each])
+            for each in batches
+        ]
         return await self.does(*calls)
 
     async def does(self, *replies):
@@ -57,10 +60,9 @@ async def test_old_results_are_masked_after_a_pause_and_can_be_fetched(behind, c
     (cold,) = await agent.reads()
     assert str(cold).count(STUB) == 10 and "f9_39" not in str(cold) and "f10_39" in str(cold)
     assert all(f"f{n}" in str(items(cold)[:15]) for n in range(5))  # the calls' arguments
-    name_of_first = re.search(r'fetch_result\(id="(.*?)"', str(cold))[1]
-    fetching = await agent.does(Says(calls=[("fetch_result", {"id": name_of_first})]))
-    assert "f0_39" in str(fetching[-1]) and "fetch_result" not in str(agent.client.history)
-    assert_grows([cold, *fetching, *await agent.reads(["g"])])
+    fetched = await agent.does(fetching("r2"))
+    assert "f0_39" in str(fetched[-1]) and "fetch_result" not in str(agent.client.history)
+    assert_grows([cold, *fetched, *await agent.reads(["g"])])
 
 
 async def test_a_pause_that_the_cache_may_have_outlived_masks_nothing(behind, clock):
@@ -132,3 +134,82 @@ async def test_a_pointer_never_leads_to_a_stub(behind, clock):
     clock.now += HOURS
     (cold,) = await agent.reads()
     assert STUB in str(cold) and "exactly as in" not in str(cold) and "f1_20()" in str(cold)
+
+
+async def stubbed(stage, clock, **options):
+    """An agent after a long pause, what was then sent for it, and the ids of its stubs."""
+    agent = Agent(stage, **options)
+    await agent.begins()
+    clock.now += HOURS
+    (cold,) = await agent.reads()
+    return agent, cold, re.findall(r'fetch_result\(id="(.*?)"', str(cold))
+
+
+def fetching(*ids):
+    return Says(calls=[("fetch_result", {"id": each}) for each in ids])
+
+
+async def test_fetches_neither_stop_an_agent_nor_inflate_its_context(behind, clock):
+    agent, _, ids = await stubbed(await behind("openai-chat"), clock)
+    before = agent.client.last.usage["prompt_tokens"]
+    bodies = await agent.does(*map(fetching, ids[:4]))
+    assert len(bodies) == 5 and not any("tool_choice" in each for each in bodies)
+    assert agent.client.last.usage["prompt_tokens"] < 1.5 * before
+
+
+async def test_a_fetched_result_is_exact_and_is_not_stored(behind, clock):
+    agent = Agent(stage := await behind("openai-chat"))
+    agent.client.tools["cat"] = code = f'password = "hunter2hunter2"\n{file("login")}'
+    await agent.does(Says(calls=[("cat", {})]))
+    await agent.begins()
+    clock.now += HOURS
+    bodies = [*await agent.does(fetching("r2")), *await agent.reads()]
+    assert items(bodies[1])[-1]["content"] == code
+    assert_grows(bodies)
+    await stage.proxy.services.notebook.caught_up(vectors=False)
+    assert not stage.proxy.files_holding("hunter2")
+
+
+async def test_a_fetch_in_a_full_window_ends_in_no_overflow(behind, clock):
+    stage = await behind("openai-chat", window=12_000)
+    stage.configure(upstream={"context_tokens": 12_000})
+    agent, _, ids = await stubbed(stage, clock)
+    assert "no room" in str(await agent.does(fetching(*ids)))
+    replies = [fetching(ids[0]), Says(refuses=(429, "Rate limit reached"))]
+    stage.provider.script = lambda asked: replies.pop(0)
+    assert (await agent.client.say("Carry on")).status == 429
+
+
+async def test_a_stub_never_goes_without_its_tool(behind, clock):
+    agent, cold, _ = await stubbed(stage := await behind("openai-chat"), clock)
+    agent.client.fields["tool_choice"] = "required"
+    stage.provider.script = Says(calls=[("read", {"path": "z"})])
+    await agent.client.advance(texts=["Carry on"])
+    assert_grows([cold, stage.provider.last.body])
+    stage.configure(upstream={"tools": False})
+    await agent.client.advance(results=["zzz"])
+    assert STUB not in str(stage.provider.last.body)
+
+
+@pytest.mark.parametrize(
+    "options", [{"prompt_cache_retention": "24h"}, {"system": instructions(12_000)}], ids="-".join
+)
+async def test_no_stub_costs_a_cache_that_may_be_warm(behind, clock, options):
+    assert STUB not in str((await stubbed(await behind("openai-chat"), clock, **options))[1])
+
+
+async def test_translated_thinking_rules_out_stubs_too(behind, clock):
+    stage = await behind("anthropic")
+    stage.configure(upstream={"format": "messages", "model": stage.provider.model})
+    agent, tools = Agent(stage), {"read": lambda given: file(given["path"])}
+    theirs = twin("openai-responses", clock)
+    agent.client = client_for(theirs, stage.url, key=stage.proxy.key, tools=tools)
+    await agent.begins()
+    clock.now += HOURS
+    assert STUB not in str(await agent.reads())
+
+
+async def test_a_result_is_no_stub_on_arrival(behind):
+    stage = await behind("openai-chat")
+    stage.configure(upstream={"context_tokens": 5000})
+    assert STUB not in str(await Agent(stage).reads([f"g{n}" for n in range(12)]))

@@ -56,6 +56,16 @@ def results_of(spoken: Sequence[Message], start: int = 0) -> Iterator[tuple[Answ
                 yield own
 
 
+def arrived(spoken: Sequence[Message]) -> list[int]:
+    """The messages with results that the model has yet to see."""
+    reply = next((at for at in reversed(range(len(spoken))) if spoken[at].role == "assistant"), 0)
+    return [at for at in range(reply, len(spoken)) if spoken[at].role == "tool"]
+
+
+def named(spoken: Sequence[Message], name: str) -> str | None:
+    return next((e.text for own in results_of(spoken) for e in own if e.name == name), None)
+
+
 def meant_by(notice: Answered, earlier: Sequence[Answered]) -> list[Answered]:
     """What a "file unchanged" may point to, the likeliest last."""
     alike = [
@@ -64,7 +74,9 @@ def meant_by(notice: Answered, earlier: Sequence[Answered]) -> list[Answered]:
         if each.at < notice.at and each.call.name == notice.call.name and not each.says_unchanged
         if each.call.arguments == notice.call.arguments or notice.subjects & each.subjects
     ]
-    return sorted(alike, key=lambda each: each.call.arguments == notice.call.arguments)
+    most = max((len(notice.subjects & each.subjects) for each in alike), default=0)
+    closest = (each for each in alike if len(notice.subjects & each.subjects) == most)
+    return sorted(closest, key=lambda each: each.call.arguments == notice.call.arguments)
 
 
 @once_per_message

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from senter_proxy.handoff.results.calls import LONG, Answered, meant_by, results_of
+from senter_proxy.handoff.results.calls import LONG, Answered, meant_by, named, results_of
 from senter_proxy.handoff.results.pointers import Shown, with_pointers
 from senter_proxy.language.text import excerpt
-from senter_proxy.turn import Message, once_per_message
+from senter_proxy.turn import Json, Message, once_per_message
+from senter_proxy.wire.results import results_in, with_results
 
 FETCH = "fetch_result"
+STORED_AS = "senter-proxy:result:"  # with its name, in a ledger, for one that was fetched
 
 
 class Retold(NamedTuple):
@@ -38,6 +40,15 @@ def retold(
         if any(known[0].texts):
             found[at] = known[0]
     return found
+
+
+def with_fetched(item: Json, spoken: Sequence[Message]) -> Json:
+    """An item of a stored round, with the texts from the request that it names."""
+    texts = [
+        named(spoken, text.removeprefix(STORED_AS)) if text and text.startswith(STORED_AS) else None
+        for _, text in results_in(item)
+    ]
+    return with_results(item, texts)
 
 
 @once_per_message

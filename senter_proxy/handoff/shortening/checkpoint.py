@@ -156,7 +156,7 @@ def frozen_fields(
     left = forgotten.messages()[:cut]
     rest = [message for index, message in enumerate(left) if index not in kept]
     facts = _facts_told(db, place, counter) if db is not None else []
-    binding = (masked(each) for each in retelling.constraints(rest, counter))
+    binding = retelling.constraints(rest, counter)
     facts = [*(each for each in binding if each.rstrip(".") not in facts), *facts]
     written = written_summary(db, place) if db is not None else ""
     summary = (

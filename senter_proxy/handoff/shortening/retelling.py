@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from senter_proxy.handoff import document
 from senter_proxy.language import gist
+from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import edges, excerpt, is_question, sentences, stems
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.models.understanding.hints import hints_for
@@ -92,7 +93,7 @@ def _lines(message: Message) -> list[_Line]:
             is_own and gist.settles(each),
             hints_for(each).health if is_own else 0.0,
         )
-        for each in sentences(edges(message.words, EDGE))
+        for each in sentences(_readable(message))
         if len(stems(each)) >= (1 if is_own else 2) and (is_own or not is_question(each))
     )
     return [e for e in lines if e.figures or e.settles or e.health >= STATES_A_CONSTRAINT]
@@ -100,4 +101,9 @@ def _lines(message: Message) -> list[_Line]:
 
 @once_per_message
 def _names_in(message: Message) -> list[str]:
-    return [] if message.role == "tool" else _NAME.findall(edges(message.words, EDGE))
+    return [] if message.role == "tool" else _NAME.findall(_readable(message))
+
+
+def _readable(message: Message) -> str:
+    """Masked while it is whole, since one line of a key does not look like a secret."""
+    return edges(masked(message.words), EDGE)

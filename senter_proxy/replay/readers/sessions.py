@@ -4,12 +4,13 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from senter_proxy.language.text import well_formed
 from senter_proxy.replay.readers import data_sets, recordings
 from senter_proxy.replay.readers.agents import rows
 from senter_proxy.replay.readers.agents.calls import Call, Log, requests_for
-from senter_proxy.replay.readers.agents.known import AGENTS
+from senter_proxy.replay.readers.agents.known import AGENTS, Agent
 from senter_proxy.replay.readers.conversation import Conversation
 from senter_proxy.replay.readers.exports import exported
 from senter_proxy.replay.readers.files import File, files_at
@@ -40,17 +41,17 @@ def read_sessions(path: Path) -> Reading:
 
 
 def _in_file(file: File, reading: Reading, seen: set[Hashable]) -> Iterator[Request]:
-    lines = []
-    agent = None
+    logs: list[tuple[Agent, list[Any]]] = []  # several, where files have been joined
     for place, item in values_in(file.raw, file.problems):
-        if agent is None and isinstance(item, dict) and _WHOLE.isdisjoint(item):
-            agent = next((each for each in AGENTS if each.wrote(item)), None)
-        if agent:
-            lines.append((place, item))
+        may_open = isinstance(item, dict) and _WHOLE.isdisjoint(item)
+        if may_open and not (logs and logs[-1][0].wrote(item)):
+            logs += [(each, []) for each in AGENTS if each.wrote(item)][:1]
+        if logs:
+            logs[-1][1].append((place, item))
             continue
         with file.problems.at(place).caught("not a session in any known form"):
             yield from list(_in_item(item, file.label, place, file.problems.at(place)))
-    if agent:
+    for agent, lines in logs:
         log = Log()
         agent.read(lines, log, file.problems)
         # A session that was forked or resumed starts with a copy of calls that were billed once.

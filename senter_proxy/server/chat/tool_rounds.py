@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from senter_proxy.handoff import lessons, tools
 from senter_proxy.handoff.memory.sharing import withheld_from
+from senter_proxy.handoff.shortening.inputs import prompt_limit
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.server.chat.acceptance import Acceptance
 from senter_proxy.server.chat.sender import Replaced, Sender
@@ -15,7 +16,8 @@ from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.wire.coding import Unreadable, parse_object
 from senter_proxy.wire.framing import Frame
 
-MOST_ROUNDS = 3
+MOST_ROUNDS, MOST_FOR_AN_AGENT = 3, 10
+BUSY = (429, 503, 529)
 
 
 class ToolRounds:
@@ -25,6 +27,9 @@ class ToolRounds:
         self._ours = self._sent.tool_names
         assert self._sent.forecast
         self._filter = self._sent.target.format.call_filter(self._ours)
+        assert sender.plan.turn and self._sent.layout
+        self._turn, self._ids = sender.plan.turn, list[str]()
+        self._filter.sums_prompts = not self._sent.layout.masked
         most = sender.plan.settings.policy.notebook.memory_tokens
         self._memory_left = (
             most * self._sent.target.settings.memory - self._sent.forecast.bill.memory
@@ -39,7 +44,7 @@ class ToolRounds:
                 self._filter.calls_in(rounds[-1:])
             except Unreadable:
                 raise Replaced(reply) from None
-        return self._filter.one_reply(rounds) if self._rounds else first
+        return self._filter.one_reply(rounds) if self._rounds else self._filter.as_shown(first)
 
     async def streamed(self, reply: UpstreamReply) -> AsyncIterator[Frame]:
         shown = self._filter
@@ -64,25 +69,36 @@ class ToolRounds:
         calls = self._filter.calls_in(chunks)
         ours = [call for call in calls if call.name in self._ours]
         if not ours or self._sender.last.outgoing is self._sender.plan.original:
+            self._note_stored(chunks, [])
             return None
         self._rounds += 1
         memory_before = self._memory_left
         added = await self._run(ours, chunks)
+        self._note_stored(chunks, added[-len(ours) :] if len(ours) < len(calls) else [])
         if len(ours) < len(calls):
             return None  # the client has calls to answer, and will send the next request itself
-        if self._rounds > MOST_ROUNDS:
+        if self._rounds > (MOST_FOR_AN_AGENT if self._turn.tool_names else MOST_ROUNDS):
             return await self._original("too-many-tool-rounds")
-        fields = self._filter.no_more_calls if self._rounds == MOST_ROUNDS else {}
+        is_last = self._rounds == MOST_ROUNDS and not self._turn.tool_names  # theirs stay allowed
+        fields = self._filter.no_more_calls if is_last else {}
         self._sent = self._sent.followed_by(added, memory_before - self._memory_left, fields)
         reply = await self._sender.send(self._sent)
         complaint = await self._acceptance.complaint(reply)
         if reply.status == 200 and complaint is None:
             return reply
+        if reply.status in BUSY:  # the client will try again, and the cache is still warm then
+            raise Replaced(reply)
         original = await self._original("tool-round-refused")
         is_about_tools = complaint and not windows.is_overflow(complaint)
         if is_about_tools and lessons.blamed_for(complaint or "", self._sent) is Refused.TOOLS:
             self._sent.target.profile.learn_refusal(Refused.TOOLS, self._sender.inbound.received_at)
         return original
+
+    def _note_stored(self, chunks: list[Json], awaited: list[Json]) -> None:
+        is_stored = self._rounds and self._sent.target.format.is_stored(self._turn.body)
+        if is_stored and (reply_id := self._filter.id_in(chunks)):
+            self._ids.append(reply_id)
+            self._sender.repairs.note_rounds(self._sender.inbound, self._ids, awaited)
 
     async def _original(self, because: str) -> UpstreamReply:
         reply = await self._sender.send_original(because)
@@ -96,13 +112,18 @@ class ToolRounds:
         assert history and layout
         withheld = withheld_from(self._sent.target.name, self._sender.plan.settings.policy)
         context = tools.ToolContext(self._notebook, history, layout, self._memory_left, withheld)
-        clean, results = await tools.cleaner(context), []
+        assert self._sent.forecast
+        clean, sent, stored = await tools.cleaner(context), [], []
+        limit = prompt_limit(self._turn, self._sent.target)
+        used = self._sent.forecast.bill.sent.tokens
         for call in calls:
-            result = await tools.run(call, replace(context, memory_left=self._memory_left))
+            context = replace(context, memory_left=self._memory_left, room=limit and limit - used)
+            result = await tools.run(call, context)
+            used += layout.counter.count(result.text)
             self._memory_left -= result.memory_tokens
             self._sender.delivery.saved_facts += [result.fact] if result.fact else []
             self._sender.delivery.sources += result.sources
-            results.append((call, clean(result.text)))
-        hidden = self._filter.round_of(chunks, results, clean)
-        self._sender.delivery.hidden += hidden.stored
-        return hidden.sent
+            sent.append((call, result.text if result.stored_as else clean(result.text)))
+            stored.append((call, result.stored_as or sent[-1][1]))
+        self._sender.delivery.hidden += self._filter.round_of(chunks, stored, clean).stored
+        return self._filter.round_of(chunks, sent, clean).sent

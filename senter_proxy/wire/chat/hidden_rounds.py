@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from senter_proxy.language.secrets import masked
 from senter_proxy.turn import Json
 from senter_proxy.wire.chat.chat_editing import unknown_in
 from senter_proxy.wire.hiding import Cleaner, Results, Round, cleaned, cleaned_arguments
@@ -29,9 +30,11 @@ def after_rounds(items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
     (item,) = items
     content = item.get("content")
     earlier = "".join(str(each.get("content") or "") for each in rounds if each.get("tool_calls"))
-    if not (earlier and isinstance(content, str) and content.startswith(earlier)):
+    if not (earlier and isinstance(content, str)):
         return [item]
-    rest = content.removeprefix(earlier)
+    said = content if content.startswith(earlier) else masked(content)  # as the rounds are
+    if not (said.startswith(earlier) and content.endswith(rest := said.removeprefix(earlier))):
+        return [item]
     return [item | {"content": rest} if rest or item.get("tool_calls") else item]
 
 

@@ -28,8 +28,7 @@ def one_completion(rounds: Sequence[Json], hidden: Collection[str]) -> Json:
     if not theirs:
         del message["tool_calls"]
     choice = choice | {"message": message, "finish_reason": _finish(choice, bool(theirs))}
-    used = summed([each["usage"] for each in rounds if isinstance(each.get("usage"), dict)])
-    return rounds[-1] | {"id": rounds[0].get("id"), "choices": [choice], "usage": used or None}
+    return rounds[-1] | {"id": rounds[0].get("id"), "choices": [choice]}
 
 
 def _finish(choice: Json, has_calls: bool) -> str | None:
@@ -72,7 +71,7 @@ class ToolFilter(CallFilter):
 
     def ending(self) -> list[sse.Frame]:
         has_calls = any(call.name not in self._hidden for call in self._calls)
-        used, frames = summed(self._used + self._usage()), []
+        used, frames = summed(self._counted(self._used + self._usage())), []
         for chunk in self._closing:
             choices = [c | {"finish_reason": _finish(c, has_calls)} for c in chunk["choices"]]
             usage = {"usage": used} if chunk.get("usage") else {}
@@ -80,7 +79,8 @@ class ToolFilter(CallFilter):
         return [*frames, *[sse.Frame(sse.DONE, "[DONE]")] * self.ended]
 
     def one_reply(self, rounds: Sequence[Json]) -> Json:
-        return one_completion(rounds, self._hidden)
+        used = self._counted([e["usage"] for e in rounds if isinstance(e.get("usage"), dict)])
+        return one_completion(rounds, self._hidden) | {"usage": summed(used) or None}
 
     def calls_in(self, chunks: Sequence[Json]) -> Sequence[ToolCall]:
         return assemble(chunks, ended=True).tool_calls

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import ClassVar
 
+from senter_proxy.language.secrets import masked
 from senter_proxy.turn import Json, ToolCall
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_reply import summed
@@ -62,7 +63,7 @@ class MessagesFilter(CallFilter):
             "id": rounds[0].get("id"),
             "content": content,
             "stop_reason": "end_turn" if is_over else last["stop_reason"],
-            "usage": summed([each.get("usage") or {} for each in rounds]),
+            "usage": summed(self._counted([each.get("usage") or {} for each in rounds])),
         }
 
     def calls_in(self, chunks: Sequence[Json]) -> Sequence[ToolCall]:
@@ -100,7 +101,8 @@ def after_rounds(item: Json, rounds: Sequence[Json]) -> Json:
 
 def _identity(block: Json) -> object:
     """Clients add fields of their own to what they send back."""
-    return next(filter(None, map(block.get, ("signature", "data", "id", "text"))), block["type"])
+    named = next(filter(None, map(block.get, ("signature", "data", "id"))), None)
+    return named or masked(block.get("text") or block["type"])
 
 
 def _message(chunks: Sequence[Json]) -> Json:

@@ -1,12 +1,10 @@
-"""Making one Responses reply of several rounds, without the calls of some tools.
-
-It ends under the last round's id, since that one stands for all that the upstream has seen.
-"""
+"""Making one Responses reply of several rounds, without the calls of some tools."""
 
 import itertools
 from collections.abc import Collection, Sequence
 from typing import ClassVar
 
+from senter_proxy.language.secrets import masked
 from senter_proxy.turn import Json, ToolCall
 from senter_proxy.wire import sse
 from senter_proxy.wire.chat.chat_reply import summed
@@ -47,7 +45,9 @@ class ResponsesFilter(CallFilter):
                 self._shown += 1
         if not self.altered:
             next(self._numbers)
-            return [frame]
+            shown = self.as_shown(event["response"]) if "response" in event else None
+            is_same = shown is event.get("response")
+            return [frame if is_same else sse.frame(event | {"response": shown})]
         if "output_index" not in event:
             return [] if "response" in event else [self._numbered(event)]
         place = self._places.get(event["output_index"])
@@ -56,16 +56,24 @@ class ResponsesFilter(CallFilter):
     def ending(self) -> list[sse.Frame]:
         if not self.ended:
             raise Unreadable
-        whole = self.one_reply([*self._earlier, _response(self.chunks)])
+        rounds = [*self._earlier, _response(self.chunks)]
+        whole = self.one_reply(rounds) | {"id": rounds[0].get("id")}  # as the stream began
         return [self._numbered(self.chunks[-1] | {"response": whole})]
+
+    def as_shown(self, reply: Json) -> Json:
+        listed = reply.get("tools") or []
+        tools = [each for each in listed if each.get("name") not in self._hidden]
+        return reply if tools == listed else reply | {"tools": tools}
+
+    def id_in(self, chunks: Sequence[Json]) -> str | None:
+        return _response(chunks).get("id")
 
     def one_reply(self, rounds: Sequence[Json]) -> Json:
         output = [item for each in rounds for item in each["output"] if not self._is_hidden(item)]
-        tools = [t for t in rounds[-1].get("tools") or () if t.get("name") not in self._hidden]
-        used = summed([each["usage"] for each in rounds if each.get("usage")])
+        used = summed(self._counted([each["usage"] for each in rounds if each.get("usage")]))
         last = {key: value for key, value in rounds[-1].items() if key != "output_text"}
-        asked = {"tools": tools, "tool_choice": rounds[0].get("tool_choice", "auto")}
-        return last | asked | {"output": output, "usage": used or None}
+        asked = {"tool_choice": rounds[0].get("tool_choice", "auto")}
+        return self.as_shown(last) | asked | {"output": output, "usage": used or None}
 
     def calls_in(self, chunks: Sequence[Json]) -> Sequence[ToolCall]:
         try:
@@ -101,7 +109,7 @@ def after_rounds(items: Sequence[Json], rounds: Sequence[Json]) -> list[Json]:
 
 def _identity(item: Json) -> set[str]:
     """Some clients send items back without their ids."""
-    text = text_of(item.get("content")) if item.get("role") == "assistant" else None
+    text = masked(text_of(item.get("content"))) if item.get("role") == "assistant" else None
     return set(filter(None, (item.get("id"), item.get("encrypted_content"), text)))
 
 

@@ -59,6 +59,9 @@ async def test_a_checkpoint_keeps_constraints_figures_and_names_and_says_what_it
     planning = dialogue(
         "oh and my niece is allergic to sesame",
         "Great question! I hope that this helps. Let me know if you need anything else.",
+        "My daughter is coeliac. Is this right?\n-----BEGIN OPENSSH PRIVATE KEY-----\n"
+        "QyNTUxOQAAACBfake77Zq81LmNoPqRsTuVwXyZ0123abcdEFGH\n-----END OPENSSH PRIVATE KEY-----",
+        "It is.",
         "We have 4,200 euros for all of it",
         "The marquee from Hollins would cost 910. You could also ask at the Pumphouse.",
     )
@@ -66,6 +69,7 @@ async def test_a_checkpoint_keeps_constraints_figures_and_names_and_says_what_it
     history = [*long_history(4), *planning, *long_history(42, start=4)]
     await proxy.chat(*history).say("That is lovely.")
     sent = upstream.received[-1].text
-    for each in ("allergic to sesame", "4,200", "910", "Pumphouse"):
+    for each in ("allergic to sesame", "coeliac", "4,200", "910", "Pumphouse"):
         assert each in sent
     assert "earlier messages are left out" in sent and "I hope that this helps" not in sent
+    assert "fake77" not in sent
