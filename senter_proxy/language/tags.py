@@ -1,5 +1,6 @@
 """What each part of a message is, as the tagger tells it. training/statements defines the tags."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -42,6 +43,15 @@ PROFILE_TOPICS = TOPICS[1:7]
 # Odds. Between the two, it takes a very plain answer in the notebook to settle it.
 MAY_LOOK_UP, LOOKS_UP = 0.3, 0.7
 
+# Erasing cannot be undone, so the tagger's word is not enough where the form is no request's.
+_TELLS_OF_FORGETTING = re.compile(
+    r"\b(i|we|they|he|she|(?<!can )(?<!could )(?<!would )(?<!will )you)(['’]\w+)?"
+    r"( (?!to\b|you\b|please\b|said\b|told\b)[\w'’]+){0,3} forg[eo]t"
+    r"|^\W*(did|have|how|why|what if)\b|\b(about|going) to (say|tell)\b",
+    re.I,
+)
+_ASKS_IN_ENGLISH = re.compile(r"\b(you|u|please|pls)\b", re.I)
+
 
 @dataclass(frozen=True)
 class Part:
@@ -66,7 +76,6 @@ class Part:
 class Tagged:
     text: str
     parts: tuple[Part, ...]
-    is_english: bool = True
 
     def having(self, *roles: Role, least: float = 0.0) -> list[Part]:
         return [p for p in self.parts if p.role in roles and p.is_among(*roles) >= least]
@@ -77,9 +86,9 @@ class Tagged:
         return [part for part in wishes if self._may_be_a_request(part.sentence)]
 
     def _may_be_a_request(self, sentence: int) -> bool:
-        """Only in English has it learned to tell "can you forget…?" from "did you forget…?"."""
         said = self.spanning([part for part in self.parts if part.sentence == sentence])
-        return self.is_english or not said.endswith(("?", "？", "吗"))
+        is_question = said.endswith(("?", "？", "吗")) and not _ASKS_IN_ENGLISH.search(said)
+        return not (is_question or _TELLS_OF_FORGETTING.search(said))
 
     def looking_up(self) -> float:
         """The odds that some part of it asks for one thing that the person has said."""

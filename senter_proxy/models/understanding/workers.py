@@ -2,7 +2,6 @@
 
 import math
 import os
-from dataclasses import replace
 
 import numpy as np
 
@@ -63,9 +62,6 @@ class English(_Tagging):
 
 
 class Multilingual(_Tagging):
-    def tag(self, text: str, reply: str) -> Tagged:
-        return replace(super().tag(text, reply), is_english=False)
-
     def embed(self, text: str) -> Vector:
         """In the space of the English encoder, so that one index serves every language."""
         vocabulary = self._vocabulary

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from senter_proxy.language import lexicon
 from senter_proxy.language.tags import OTHER_TOPIC
-from senter_proxy.language.text import stems
+from senter_proxy.language.text import content_words, stems
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.notebook.content.changes import cosines
 from senter_proxy.notebook.content.facts import reject
@@ -41,9 +41,8 @@ async def wanted_by(
 ) -> Wanted | None:
     vector = await models.embed(wording, like=message)
     near = await store.read(own_words, place, wording, vector, [], CANDIDATES)
-    if not (
-        near := [each for each in near if each.said.time <= at and may_mean(wording, each.text)]
-    ):
+    near = [each for each in near if each.said.time <= at and may_mean(wording, each.text)]
+    if not (near := [each for each in near if not _is_turned_round(wording, each.text)]):
         return None
     odds = await models.rerank(wording, [each.text for each in near])
     is_foreign = models.is_foreign(message)
@@ -69,6 +68,12 @@ async def wanted_by(
         ]
     named = [(each.said.text.rstrip("."), each.said.moment_id) for each in possible]
     return Wanted(statements=named, is_certain=len(sure) == len(possible) == 1) if named else None
+
+
+def _is_turned_round(wording: str, statement: str) -> bool:
+    """To the models, "Bob owes Anna" is the same as "Anna owes Bob"."""
+    asked, said = content_words(wording), content_words(statement)
+    return len(asked) > 2 and asked != said and sorted(asked) == sorted(said)
 
 
 def carry_out(

@@ -18,7 +18,7 @@ from senter_proxy.notebook.content.items import Fact, Said
 from senter_proxy.notebook.content.sessions import place_of
 from senter_proxy.notebook.content.statements import message_before
 from senter_proxy.notebook.content.visible_facts import current_facts
-from senter_proxy.notebook.learning.reading import TERSE, Found, Reading, is_change, lasts
+from senter_proxy.notebook.learning.reading import TERSE, Found, Reading, is_change
 from senter_proxy.notebook.store.prepared import Record
 
 HINTS_AT_A_CHANGE = 0.1  # the tagger's odds
@@ -51,7 +51,7 @@ def with_bearings(reading: Reading, message: Record, before: Before) -> Reading:
         if may_outdate(each, message) and (fact := _outdated(each, message, before)):
             own, its = unpacked([each.vector, fact.vector or each.vector])
             vector = packed(unit(own + LEANING * its))
-            kept = each.kept or (each.parts if any(map(lasts, each.parts)) else [])
+            kept = each.kept or each.parts
             found[at] = replace(each, vector=vector, may_be_change=True, outdates=True, kept=kept)
     return replace(reading, found=found)
 

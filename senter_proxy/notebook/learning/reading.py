@@ -10,7 +10,7 @@ from senter_proxy.language import lexicon
 from senter_proxy.language.gist import is_pleasantry
 from senter_proxy.language.secrets import MASK
 from senter_proxy.language.statements import LONGEST_FACT
-from senter_proxy.language.tags import OWN, TOPICS, Part, Role, Tagged
+from senter_proxy.language.tags import OTHER_TOPIC, OWN, SECRET, TOPICS, Part, Role, Tagged
 from senter_proxy.language.text import excerpt, is_question, sentences
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.understanding.lasting import lasting_logit
@@ -21,7 +21,6 @@ from senter_proxy.notebook.content.wording import GONE
 MAY_BE_OWN = 0.4
 MAY_BE_BORROWED = 0.3  # pasted or supposed
 MAY_LAST, LASTS, LASTS_ABROAD = 0.2, 0.5, 0.6  # other languages have no second opinion
-LASTS_AS_AN_ANSWER = 0.7
 # Of the tagger's logit and the second opinion's together. A missed allergy costs more than junk.
 AGREED, AGREED_ON_HEALTH, SECOND_WEIGHT = 2.5, 0.5, 1.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
@@ -29,6 +28,10 @@ IS_WISH, IS_BARE_WISH, OBJECTS = 0.7, 0.9, 0.6
 SHORT_ANSWER = 5  # words
 TERSE, NARRATIVE = 80, 200  # characters of a message
 
+# And is no offer: "Would you like more?"
+_ASKS_OF_THEM = re.compile(r"\byour?\b(?! (like|want|need)\b)|\bany (?!(other|more)\b)", re.I)
+
+_ADMITS = re.compile(r"\bi\b.*\b(wrong|right)\b", re.I)
 # Opened after a space and closed before one, which inches are not.
 _QUOTATION = re.compile(r'(?<![^\s:(])["“„«][^"“”«»]{12,}["“”»](?!\w)')
 
@@ -48,7 +51,9 @@ class Found:
 
     @property
     def topic(self) -> str:
-        return min((part.topic for part in self.parts), key=TOPICS.index)
+        """A mere remark has none that the tagger was taught."""
+        told = (p.topic for p in self.parts if p.role is not Role.REQUEST or p.topic == SECRET)
+        return min(told, key=TOPICS.index, default=OTHER_TOPIC)
 
     @property
     def is_quotable(self) -> bool:
@@ -92,8 +97,9 @@ class Reading:
 
     @property
     def objects(self) -> bool:
-        """To what the assistant has just said of them."""
-        return any(part.odds[Role.WRONG] >= OBJECTS for part in self.tagged.parts[:3])
+        """To what the assistant has just said of them. "I had it wrong" agrees with it."""
+        wrong = (part for part in self.tagged.parts[:3] if part.odds[Role.WRONG] >= OBJECTS)
+        return any(not _ADMITS.search(part.text) for part in wrong)
 
 
 def lasts(part: Part, least: float = LASTS) -> bool:
@@ -130,14 +136,13 @@ async def read_message(models: Understanding, text: str, reply: str, background:
         asked = excerpt(question, 150) if question and is_answer else None
         vector = await models.embed(f"{asked} {said}" if asked else said, background, like=text)
         changes = any(part.is_among(Role.CHANGE, Role.WRONG) >= least for part in parts)
+        is_about_them = asked and _ASKS_OF_THEM.search(asked)
         if models.is_foreign(text):
             kept = [part for part in parts if lasts(part, LASTS_ABROAD)]
-        elif tagged.having(Role.REMEMBER, least=IS_WISH):
+        elif is_about_them or tagged.having(Role.REMEMBER, least=IS_WISH):
             kept = list(filter(lasts, parts))
-        elif asked:  # the second opinion cannot read the question
-            kept = [part for part in parts if lasts(part, LASTS_AS_AN_ANSWER)]
         else:
-            whole = vector if len(parts) == 1 else None
+            whole = vector if len(parts) == 1 and not asked else None
             kept = [part for part in parts if await _both_agree(models, part, whole, background)]
         found.append(Found(parts[0].start, said, parts, packed(vector), asked, changes, kept))
     return Reading(tagged, found)
