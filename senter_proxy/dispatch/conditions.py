@@ -18,7 +18,7 @@ from senter_proxy.routing.gates.task import Task
 from senter_proxy.turn import Inbound, Json, Turn
 from senter_proxy.wire.coding import Unreadable
 from senter_proxy.wire.credentials import credential_in, owner_key
-from senter_proxy.wire.formats import read_body
+from senter_proxy.wire.formats import read_body, user_in
 
 SURE = 0.9  # of the tier gate's estimate
 
@@ -44,7 +44,8 @@ class Request:
 
     @cached_property
     def user(self) -> str:
-        named = self.inbound.headers.get("x-senter-user") or (self.body or {}).get("user") or ""
+        named = user_in(self.inbound.headers, self.settings.rules.clients)
+        named = named or (self.body or {}).get("user") or ""
         return self.turn.user if self.turn else well_formed(str(named))
 
     @property

@@ -67,6 +67,7 @@ class HeaderRule(Section):
 
 class Clients(Section):
     conversation_headers: tuple[Name, ...] = ()
+    user_headers: tuple[Name, ...] = ()
     wrappers: tuple[Wrapper, ...] = ()
     instructions: tuple[Text, ...] = ()
     injected: tuple[Text, ...] = ()

@@ -101,9 +101,14 @@ def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None 
     return turn
 
 
+def user_in(headers: Mapping[str, str], clients: Clients) -> str | None:
+    names = ("x-senter-user", *map(str.lower, clients.user_headers))
+    return next(filter(None, map(headers.get, names)), None)
+
+
 def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients: Clients) -> Turn:
     headers = inbound.headers
-    named = headers.get("x-senter-user") or contents.user
+    named = user_in(headers, clients) or contents.user
     user = "" if named is None else well_formed(str(named))
     id_headers = ("x-senter-session", *map(str.lower, clients.conversation_headers))
     conversation_id = next(filter(None, map(headers.get, id_headers)), None)

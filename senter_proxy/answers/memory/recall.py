@@ -41,9 +41,11 @@ async def answer(question: Question) -> Answer | None:
         return None
     try:
         place = await notebook.locate_surely(history)
-        await notebook.understood(history)
+        is_all_read = await notebook.understood(history)
         if lists_facts:
             return await _list_facts(question, place)
+        if not is_all_read:
+            return None  # a correction may be among the rest
         quote = await quoting.quotation(question, place, _alone(question, Role.LOOK_UP))
         if quote is None and place.owner_id and (asked := subject_decided(words)):
             decided = await notebook.store.read(_decision, place, stems(asked))

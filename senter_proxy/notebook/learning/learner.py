@@ -29,6 +29,7 @@ from senter_proxy.notebook.store.tables import unread
 from senter_proxy.notebook.waiting import wait_at_most
 
 POLL_S = 1.0
+READING_S = 0.02  # a message, as a rule
 TRIES = 3  # at one message, which might be what crashes the model
 
 
@@ -77,8 +78,11 @@ class Learner:
         try:
             async with asyncio.timeout(patience):
                 while (moved := self._moved) and self._models.has_tagger:
-                    if not await self._store.read(waiting.any_of, owner_key, self._reads_foreign):
+                    left = await self._store.read(waiting.count_of, owner_key, self._reads_foreign)
+                    if not left:
                         break
+                    if left * READING_S > patience:
+                        return False
                     self.hurry()
                     await moved.wait()
         except TimeoutError:

@@ -79,9 +79,10 @@ def unread_of(db: Connection, owner_id: int, foreign: bool) -> list[Record]:
 
 
 @brief
-def any_of(db: Connection, owner_key: str, foreign_too: bool) -> bool:
+def count_of(db: Connection, owner_key: str, foreign_too: bool) -> int:
+    """No more than a batch in each language."""
     owner_id = find_owner(db, owner_key) or 0
-    return any(unread_of(db, owner_id, each) for each in {False, foreign_too})
+    return sum(len(unread_of(db, owner_id, each)) for each in {False, foreign_too})
 
 
 @usually_brief

@@ -345,3 +345,16 @@ async def test_forgetting_spares_what_was_said_of_other_people(proxy):
     ):
         await tell(proxy, words)
     assert await current_facts(proxy) == ["my mother lives in Ghent"]
+
+
+async def test_open_webuis_users_do_not_share_a_notebook(proxy, upstream):
+    async def say(person, words):
+        body, headers = {"model": "m", "messages": [user(words)]}, {"X-OpenWebUI-User-Id": person}
+        async with proxy.post(body, headers=headers) as reply:
+            text = await reply.text()
+        await proxy.services.notebook.caught_up(vectors=False)
+        return text
+
+    await say("u-1", "Remember that my locker is 2146")
+    assert "2146" not in await say("u-2", "what's my locker?") + upstream.last.text
+    assert "2146" in await say("u-1", "what's my locker?")
