@@ -138,13 +138,16 @@ def print_size(server, when):
 
 async def models(bench):
     http = bench.http
-    # Switched off, the large models take what they do once they have been unloaded.
-    with bench.home(senter={"reader": None, "multilingual": None}) as home:
+    with bench.home(senter={"unload_after_s": 3, "reader": None, "multilingual": None}) as home:
         async with bench.serving(home) as server:
             await timed(http, server, encoded([user("I live in Ghent.")]))
             await until_idle(http, server)
-            print_size(server, "at rest, with a small notebook")
+            print_size(server, "just after use, with a small notebook")
             await fill_notebook(http, server, bench.data, bench.scale)
+            await timed(http, server, encoded([user("I keep bees.")]))
+            await until_idle(http, server)
+            print_size(server, "just after use")
+            await asyncio.sleep(4)
             print_size(server, "at rest")
     with bench.home() as home:
         async with bench.serving(home) as server:
