@@ -134,7 +134,7 @@ async def test_a_handoff_keeps_tool_pairs_and_reasoning_that_it_does_not_void(
     tail = [USE if each is signed else each for each in tail]
     assert (items[-len(tail) : -1], len(items) < 12) == (tail[:-1], True)
     assert fields.items() <= upstream.last.body.items()
-    assert "tools" not in upstream.last.body
+    assert [tool["name"] for tool in upstream.last.body["tools"]] == ["search_notebook"]
 
 
 @WIRES
