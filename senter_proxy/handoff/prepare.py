@@ -22,6 +22,7 @@ from senter_proxy.handoff.shortening.cut_rules import LEAST_CHAT_CUT
 from senter_proxy.handoff.shortening.inputs import Inputs, prompt_limit
 from senter_proxy.handoff.shortening.need import Need
 from senter_proxy.handoff.unseen import says_the_same, unseen
+from senter_proxy.models.roster import Models
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.search.ranking import Query
@@ -34,9 +35,9 @@ T = TypeVar("T")
 
 
 class Preparer:
-    def __init__(self, notebook: Notebook) -> None:
+    def __init__(self, notebook: Notebook, models: Models) -> None:
         self.sessions = HermesSessions()
-        self._notebook = notebook
+        self._notebook, self._models = notebook, models
 
     async def prepare(
         self,
@@ -117,7 +118,9 @@ class Preparer:
             return planner.Course(inputs.whole)
         query = Query(inputs.turn.words, inputs.history.time)
         if not inputs.in_tool_loop:
-            odds, vector = await need.odds_for(query.text, self._notebook.models)
+            if inputs.ledger.sent_checkpoint:  # in doubt it would go whole, and miss the cache
+                await self._models.encoder_loaded()
+            odds, vector = await need.odds_for(query.text, self._models.understanding)
             inputs, query = replace(inputs, odds=odds), replace(query, vector=vector)
         course = await self._aside(planner.course, inputs)
         if not course.room:

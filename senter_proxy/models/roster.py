@@ -9,7 +9,7 @@ from senter_proxy.models.local_llm.endpoint import EndpointLLM
 from senter_proxy.models.local_llm.gguf import GgufLLM
 from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.models.tokens import TokenCounter
-from senter_proxy.models.understanding.on_demand import OnDemand
+from senter_proxy.models.understanding.on_demand import WAKING_S, OnDemand, uncounted
 from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.models.verdicts import Verdicts
@@ -58,6 +58,11 @@ class Models:
         if self.encoder is None:
             raise Unavailable("the encoder is not loaded")
         return await self.encoder.embed(text, background)
+
+    async def encoder_loaded(self) -> None:
+        """Wait a moment for it, just after a start."""
+        if self.encoder and not (self.encoder.ready or self.encoder.problem):
+            await uncounted(self.encoder, WAKING_S)
 
     @property
     def understanding(self) -> Understanding:

@@ -21,11 +21,11 @@ from senter_proxy.pipeline.services import Services
 from senter_proxy.pipeline.writer.access import caller_for_writer
 from senter_proxy.routing import guards, objections
 from senter_proxy.turn import Inbound, Json, Reply, Turn
-from senter_proxy.upstreams.caching import LONG_LIFETIME_S
 from senter_proxy.upstreams.target import Target
 
 CLIENT_LEFT = 499
 PLUGIN_ANSWERS = 20
+WATCHED_S = 86_400  # after the last edit; even a request after a long pause warms a cache
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def conclude(services: Services, result: Result) -> None:
 
 def voids_edits(services: Services, inbound: Inbound, done: Result) -> bool:
     """It went as it came for want of a plan: in `off`, shadow or a failure."""
-    plan, is_recent = done.plan, inbound.received_at - services.ledgers.edited_at < LONG_LIFETIME_S
+    plan, is_recent = done.plan, inbound.received_at - services.ledgers.edited_at < WATCHED_S
     if not is_recent or done.status != 200 or plan.account or not done.attempts:
         return False
     # After a side request, the conversation goes on as it was.

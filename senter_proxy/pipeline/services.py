@@ -33,7 +33,7 @@ class Services:
         self.notebook = Notebook(home, self.models, indexed, clock, home_only)
         self.ledgers = Ledgers(self.notebook)
         self.outlines = Outlines()
-        self.preparer = Preparer(self.notebook)
+        self.preparer = Preparer(self.notebook, self.models)
         self.profiles = Profiles()
         self.refused_keys = RefusedKeys()
         self.threads = Threads()

@@ -242,7 +242,7 @@ async def test_a_checkpoint_is_byte_stable_across_turns_and_a_restart(
     for run in range(2):
         async with own_proxy.running(wait=waits or run == 0) as proxy:
             for turn in range(turns[run]):
-                messages += [user(f"It rained on day {run}{turn}.")]
+                messages += [user(f"What a lovely day, I ran {run + 1}{turn} laps!")]
                 await proxy.send(messages)
                 ours.add(upstream.last.body)
                 theirs.add({"messages": messages})

@@ -79,9 +79,9 @@ class OnDemand:
         child = self.wake()
         if not child.ready and not child.problem:
             if self.waits_for_download:
-                await _uncounted(child, None)
+                await uncounted(child, None)
             elif self.is_downloaded:
-                await _uncounted(child, WAKING_S)
+                await uncounted(child, WAKING_S)
         return await child.call(method, *arguments, background=background)
 
     async def close(self) -> None:
@@ -102,7 +102,7 @@ class OnDemand:
         await child.close()
 
 
-async def _uncounted(child: Child, patience: float | None) -> None:
+async def uncounted(child: Child, patience: float | None) -> None:
     deadline, clock = _deadline.get(), asyncio.get_running_loop().time
     left = (deadline.when() or 0) - clock() if deadline else 0
     if deadline:
