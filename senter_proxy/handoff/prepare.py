@@ -120,7 +120,7 @@ class Preparer:
         if not inputs.in_tool_loop:
             if inputs.ledger.sent_checkpoint:  # in doubt it would go whole, and miss the cache
                 await self._models.encoder_loaded()
-            odds, vector = await need.odds_for(query.text, self._models.understanding)
+            odds, vector = await need.odds_for(query.text, self._models)
             inputs, query = replace(inputs, odds=odds), replace(query, vector=vector)
         course = await self._aside(planner.course, inputs)
         if not course.room:

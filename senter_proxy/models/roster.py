@@ -25,6 +25,7 @@ class Models:
         self._understanding: Understanding | None = None
         self.llm: LocalLLM | None = None
         self._loaded_for: dict[str, object] = {}
+        self._has_policy = asyncio.Event()
         self._closing: set[asyncio.Task[None]] = set()
 
     def follow(self, policy: Policy) -> None:
@@ -41,6 +42,7 @@ class Models:
             self._retire(self._understanding)
             self._understanding = Understanding(senter, self.embed)
         self.follow_llm(senter)
+        self._has_policy.set()
 
     def follow_llm(self, senter: Senter) -> None:
         if self._changed("llm", (senter.llm, senter.gguf, senter.endpoint, senter.llm_timeout_s)):
@@ -61,8 +63,14 @@ class Models:
 
     async def encoder_loaded(self) -> None:
         """Wait a moment for it, just after a start."""
-        if self.encoder and not (self.encoder.ready or self.encoder.problem):
-            await uncounted(self.encoder, WAKING_S)
+
+        async def loading() -> None:
+            await self._has_policy.wait()
+            if self.encoder:
+                await self.encoder.settled()
+
+        if not (self.encoder and self.encoder.ready):
+            await uncounted(loading(), WAKING_S)
 
     @property
     def understanding(self) -> Understanding:

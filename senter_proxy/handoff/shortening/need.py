@@ -11,8 +11,8 @@ from typing import NamedTuple
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.text import edges, is_foreign, is_question, sentences, stems
 from senter_proxy.models.heads import load_heads
+from senter_proxy.models.roster import Models
 from senter_proxy.models.understanding.hints import hints_for
-from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.turn import Message, once_per_message
 
@@ -40,11 +40,11 @@ class Odds(NamedTuple):
 IN_DOUBT = Odds(1.0, 1.0)
 
 
-async def odds_for(words: str, models: Understanding) -> tuple[Odds, Vector | None]:
+async def odds_for(words: str, models: Models) -> tuple[Odds, Vector | None]:
     """With the turn's vector, for searching. The classifier reads only English."""
     ends = dict.fromkeys((words[:READ], words[-READ:]))
     try:
-        vector = await models.embed(edges(words, READ))
+        vector = await models.understanding.embed(edges(words, READ))
         if not words or hints_for(words).is_foreign or is_foreign(words):
             return IN_DOUBT, vector
         judged = [load_heads().need.probabilities(end, await models.embed(end)) for end in ends]

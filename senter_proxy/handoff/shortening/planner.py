@@ -20,6 +20,7 @@ RETRIEVED = {
     Need.SEARCH: 8000,
     Need.EVERYTHING: 10**9,
 }
+FILLED = 0.8  # of the window; the upstream may count more tokens, and cut without a word
 NEEDS_RECUR = 30  # messages
 SURE_TO_FIND = (
     3  # a search that may return a third of the history still misses one answer in twenty
@@ -46,7 +47,9 @@ def course(db: Connection | None, inputs: Inputs) -> Course:
         # What earlier questions brought back must make room for what this one needs.
         is_crowded = _room_beside(inputs, short) < RETRIEVED[need]
         short = (cut_rules.forced(db, inputs, short) if is_crowded else None) or short
-    room = RETRIEVED[need] and min(RETRIEVED[need], _room_beside(inputs, short))
+    # A mere chance must not fill a small window, where it would soon force the next cut.
+    share = 1 if need >= Need.SEARCH else 4
+    room = RETRIEVED[need] and min(RETRIEVED[need], _room_beside(inputs, short) // share)
     retrieved = room and min(room, inputs.tokens_between(0, short.cut))
     if is_forced or _prefers(inputs, short, need, retrieved):
         return Course(short, need, room)
@@ -137,7 +140,9 @@ def _room_beside(inputs: Inputs, short: Layout) -> int:
     if inputs.question not in short.shown_notes:
         used += inputs.counter.count(document.render(_asked(inputs)))
     room = inputs.policy.handoff.max_tokens - used
-    return max(0, min(room, inputs.window - short.prompt.tokens) if inputs.window else room)
+    if inputs.window:
+        room = min(room, int(FILLED * inputs.window) - short.prompt.tokens)
+    return max(0, room)
 
 
 def _prefers(inputs: Inputs, short: Layout, need: Need, retrieved: int) -> bool:

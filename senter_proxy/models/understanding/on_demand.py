@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
@@ -79,9 +79,9 @@ class OnDemand:
         child = self.wake()
         if not child.ready and not child.problem:
             if self.waits_for_download:
-                await uncounted(child, None)
+                await uncounted(child.settled(), None)
             elif self.is_downloaded:
-                await uncounted(child, WAKING_S)
+                await uncounted(child.settled(), WAKING_S)
         return await child.call(method, *arguments, background=background)
 
     async def close(self) -> None:
@@ -102,7 +102,7 @@ class OnDemand:
         await child.close()
 
 
-async def uncounted(child: Child, patience: float | None) -> None:
+async def uncounted(loading: Awaitable[None], patience: float | None) -> None:
     deadline, clock = _deadline.get(), asyncio.get_running_loop().time
     left = (deadline.when() or 0) - clock() if deadline else 0
     if deadline:
@@ -110,7 +110,7 @@ async def uncounted(child: Child, patience: float | None) -> None:
     try:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(patience):
-                await child.settled()
+                await loading
     finally:
         if deadline:
             deadline.reschedule(clock() + left)

@@ -18,7 +18,7 @@ LEFT_OUT, IN_VIEW = said(*EARLIER), said("Tell me of glaciers", "Glaciers carve 
 
 
 async def need_of(proxy, words):
-    odds, _ = await odds_for(words, proxy.services.models.understanding)
+    odds, _ = await odds_for(words, proxy.services.models)
     return assess(odds, words, LEFT_OUT, IN_VIEW)
 
 

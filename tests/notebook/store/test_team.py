@@ -142,7 +142,7 @@ async def test_two_replicas_share_a_conversation_and_one_outlives_the_other(team
 
         async def say(at, number):
             chat.client = clients[at]
-            await chat.say(f"Go on with part {number}. {filler(number + 500)}")
+            await chat.say(f"What a lovely day, I ran {number + 2} laps!")
             sent = upstream.last.body["messages"]
             assert upstream.last.handoffs and len(sent) < len(chat.messages) / 2
             checkpoints.append(json.dumps(sent[0]))
