@@ -47,6 +47,13 @@ class TokenCounter:
         return self._count_with(self._encoding, text)
 
     def of_message(self, message: Message) -> int:
+        known = message.derived.get(self)
+        if known is None or known[0] is not self._encoding:
+            known = message.derived[self] = self._encoding, self._of_message(message)
+        tokens: int = known[1]
+        return tokens
+
+    def _of_message(self, message: Message) -> int:
         if not (message.tool_calls or message.attachments):
             return PER_MESSAGE + self.count(message.text)
         calls = sum(self.count(call.name + call.arguments) for call in message.tool_calls)
