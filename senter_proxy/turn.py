@@ -85,6 +85,7 @@ class Inbound:
     own_url: str = ""  # the proxy's address, as this client reached it
     format: str = "chat"  # or responses, messages or ollama
     deployment: str = ""  # Azure names the model in the path
+    parsed: Json | None = field(default=None, repr=False)  # where `raw` was made from this
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 

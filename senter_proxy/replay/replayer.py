@@ -90,7 +90,8 @@ class Replayer:
         body = fit.completed(request) if fit else request.body
         items_key = FORMATS[request.format].items_key
         raw = self._bodies.bytes_of(body, items_key) if request.stretch else serialise(body)
-        inbound = Inbound(raw, headers, request.time, format=request.format)
+        parsed = body if request.stretch else None  # a log's, which its reader has built
+        inbound = Inbound(raw, headers, request.time, format=request.format, parsed=parsed)
         started, turn = time.perf_counter(), None
         with contextlib.suppress(Unreadable):  # the plan meets it again, and gives the reason
             turn = await pipeline.read(inbound, settings)

@@ -86,7 +86,7 @@ def without_our_ids(inbound: Inbound, settings: Settings) -> Json | None:
 
 def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None = None) -> Turn:
     raw, wire = _decompressed(inbound, settings), format_of(inbound)
-    sent, clients = parse_request(raw), settings.rules.clients
+    sent, clients = inbound.parsed or parse_request(raw), settings.rules.clients
     read_all = (rereading or Rereading()).reader(credential_in(inbound.headers), clients, len(raw))
     try:
         body = wire.without_our_ids(sent) or sent
