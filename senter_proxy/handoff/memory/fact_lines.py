@@ -70,6 +70,10 @@ class FactLines:
         """
         told = 0
         for fact in filter(self._is_allowed, facts):
+            line, _ = self._line_with(fact)
+            is_free = line in self.chosen or (line in self.told and not told_too)
+            if not is_free and self.spent + told * told_too + self.count(line) > budget:
+                continue  # as most of a long profile do, whatever they would bring along
             later = filter(self._is_allowed, self._changes_to(fact)[-MOST_CHANGES:])
             groups = dict(map(self._line_with, (fact, *later)))
             new = {line: group for line, group in groups.items() if line not in self.chosen}
