@@ -65,7 +65,7 @@ class Preparer:
         if not turn.tool_names:
             return escalation
         masked = await aside_to_decide(turn, masking.with_stubs, escalation)
-        # What is fetched back is stored, which nothing off the record may be.
+        # A fetch's round is stored with the model's words, which none off the record may be.
         if masked and not (await self._notebook.locate(escalation.history)).is_off_record:
             escalation = masked
         return await aside_to_decide(turn, masking.with_pointers, escalation)
