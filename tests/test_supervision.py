@@ -57,7 +57,8 @@ async def test_the_proxys_own_loops_come_back_and_health_names_them(own_proxy, m
 
     async def all_named():
         health = await proxy.health()
-        return names <= health["task_failures"].keys() and health
+        # The counts are the whole process's, and so may be an earlier test's.
+        return {f"task {name}" for name in names} <= health["problems"].keys() and health
 
     names = {"policy polling", "notebook writer", "indexer", "compaction", "encoder"}
     monkeypatch.setattr(app, "TRIM_EVERY_S", 1)
@@ -71,7 +72,7 @@ async def test_the_proxys_own_loops_come_back_and_health_names_them(own_proxy, m
         os.kill(encoder.pid, signal.SIGKILL)
         await proxy.chat().say("Name a bird")
         health = await eventually(all_named)
-        assert {f"task {name}" for name in names} <= health["problems"].keys()
+        assert names <= health["task_failures"].keys()
         await eventually(lambda: encoder.starts == 2)
         await proxy.chat().say("Name a fish")
         await proxy.caught_up()
