@@ -97,8 +97,10 @@ def _masking(escalation: Escalation, kept_calls: int) -> Escalation | None:
 def _spared(results: list[Answered], kept_calls: int) -> set[int]:
     latest = results[-kept_calls:]
     # A folder that most calls name is not what any of them is about.
-    named = Counter(subject for each in results for subject in each.subjects)
-    in_use = {s for each in latest for s in each.subjects if named[s] <= len(results) / 2}
-    related = [each for each in results if each.subjects & in_use and kept_calls == KEPT_CALLS[0]]
+    subjects = [each.subjects for each in results]
+    named = Counter(subject for own in subjects for subject in own)
+    in_use = {s for own in subjects[-kept_calls:] for s in own if named[s] <= len(results) / 2}
+    pairs = zip(results, subjects, strict=True) if kept_calls == KEPT_CALLS[0] else ()
+    related = [each for each, own in pairs if own & in_use]
     meant = (e for notice in results if notice.says_unchanged for e in meant_by(notice, results))
     return {each.at for each in (*latest, *related, *meant)}

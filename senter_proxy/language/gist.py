@@ -52,9 +52,8 @@ def _importance(role: str, text: str) -> float:
     if not is_substantial(text):
         return 0.1
     score = 0.3 if role == "user" else 0.2
-    score += 0.3 * bool(settles(text) or _STRESSES.search(text)) + 0.15 * bool(
-        _SPECIFIC.search(text)
-    )
+    is_weighty = settles(text) or bool(_STRESSES.search(text))
+    score += 0.3 * is_weighty + 0.15 * bool(_SPECIFIC.search(text))
     is_personal = role == "user" and bool(lexicon.DESCRIBES_ONESELF.search(text))
     score += 0.15 * is_personal + 0.1 * (len(text) > 400)
     return round(score, 2)

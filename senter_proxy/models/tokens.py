@@ -9,7 +9,7 @@ import structlog
 import tiktoken
 from cachetools import LRUCache, cachedmethod
 
-from senter_proxy.turn import Json, Message, Turn
+from senter_proxy.turn import Json, Message, Turn, once_per_message
 
 log = structlog.get_logger()
 
@@ -47,11 +47,7 @@ class TokenCounter:
         return self._count_with(self._encoding, text)
 
     def of_message(self, message: Message) -> int:
-        known = message.derived.get(self)
-        if known is None or known[0] is not self._encoding:
-            known = message.derived[self] = self._encoding, self._of_message(message)
-        tokens: int = known[1]
-        return tokens
+        return _kept_count(message, self, self.ready)
 
     def _of_message(self, message: Message) -> int:
         if not (message.tool_calls or message.attachments):
@@ -96,3 +92,8 @@ class TokenCounter:
             cause = f"could not be downloaded ({type(error).__name__})" if known else "is unknown"
             self.problem = f"tokens.encoding {name} {cause}"
             log.warning("token counts are estimates", cause=self.problem)
+
+
+@once_per_message
+def _kept_count(message: Message, counter: TokenCounter, _is_exact: bool) -> int:
+    return counter._of_message(message)

@@ -68,14 +68,18 @@ def named(spoken: Sequence[Message], name: str) -> str | None:
 
 def meant_by(notice: Answered, earlier: Sequence[Answered]) -> list[Answered]:
     """What a "file unchanged" may point to, the likeliest last."""
+    subjects = notice.subjects
     alike = [
-        each
+        (len(subjects & each.subjects), each)
         for each in earlier
         if each.at < notice.at and each.call.name == notice.call.name and not each.says_unchanged
-        if each.call.arguments == notice.call.arguments or notice.subjects & each.subjects
     ]
-    most = max((len(notice.subjects & each.subjects) for each in alike), default=0)
-    closest = (each for each in alike if len(notice.subjects & each.subjects) == most)
+    most = max((shared for shared, _ in alike), default=0)
+    closest = (
+        each
+        for shared, each in alike
+        if shared == most and (shared or each.call.arguments == notice.call.arguments)
+    )
     return sorted(closest, key=lambda each: each.call.arguments == notice.call.arguments)
 
 

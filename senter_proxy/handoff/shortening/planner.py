@@ -22,9 +22,8 @@ RETRIEVED = {
 }
 FILLED = 0.8  # of the window; the upstream may count more tokens, and cut without a word
 NEEDS_RECUR = 30  # messages
-SURE_TO_FIND = (
-    3  # a search that may return a third of the history still misses one answer in twenty
-)
+# A search that may return a third of the history still misses one answer in twenty.
+SURE_TO_FIND = 3
 
 
 @dataclass(frozen=True)
