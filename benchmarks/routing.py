@@ -131,6 +131,15 @@ async def on_cases(router, path, misses):
         print(f"  [{what}] {case.get('kind')}: {said}")
 
 
+async def on_forms(router, path):
+    asked = defaultdict(list)
+    for case in rows(path):
+        plan = await router.plan({"messages": [{"role": "user", "content": case["words"]}]})
+        asked[case["expect"]].append("hermes_decision" in json.dumps(plan.outgoing.body))
+    for expect, each in sorted(asked.items()):
+        print(f"{path.name}: suit {expect}, and ask for a decision {share(sum(each), len(each))}")
+
+
 async def main():
     parser = arguments(__doc__)
     parser.add_argument("--split", default="dev", choices=["dev", "train", "none"])
@@ -148,9 +157,12 @@ async def main():
         for name in ("hard-cases", "client-requests"):
             if is_there(path := given.data / f"{name}.jsonl"):
                 await on_cases(router, path, given.misses)
-        await on_cases(router, HERE / "cases/tuning.jsonl", given.misses)
+        for name in ("tuning", "everyday-tuning"):
+            await on_cases(router, HERE / f"cases/{name}.jsonl", given.misses)
         if given.split == "dev":
-            await on_cases(router, HERE / "cases/held-out.jsonl", misses=False)
+            for name in ("held-out", "everyday-held-out", "tasks-held-out"):
+                await on_cases(router, HERE / f"cases/{name}.jsonl", misses=False)
+            await on_forms(router, HERE / "cases/forms-held-out.jsonl")
 
 
 if __name__ == "__main__":

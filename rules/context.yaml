@@ -1,4 +1,4 @@
-# What in the rest of a conversation forbids a local answer. The encoder judges sentences by their
+# What in the rest of a conversation forbids a local answer. A model judges sentences by their
 # meaning; these patterns settle the certain cases first, and let you overrule it.
 
 context:
@@ -19,15 +19,9 @@ context:
     - '(is there )?anything else you (want|need|would like) me to do'
     - '(how|what)( else)? (can|may) i (help|assist|do for)( you)?( with)?( today)?'
 
-  # Sentences of the previous reply that wait for an answer, with or without a question mark.
-  proposals:
-    - '\b(shall|should) (i|we)\b|\b(would you like|do you want|want) me to\b|\bplease confirm\b'
-    - '^(just )?to (confirm|be clear)\b|^confirming\b|\bi.?a?m (about|going) to\b|\bsay the word\b'
-    - '\bbefore (i|we) \w+|\byour (turn|move)\b|\bsay \W?yes\b|^(please )?(paste|upload|send me|tell me|show me)\b'
-    # Something is prepared but not done, or going on would count as consent.
-    - '\b(pending|awaiting|subject to|needs?|waiting (for|on)|on|with) your (\w+ )?(approval|confirmation|go-?ahead|sign-?off|ok|say-so|word|signal|nod)\b'
-    - '\b(unsent|word from you|by (continuing|proceeding|replying)|unless you (object|say|tell)|not (yet )?(been )?(sent|applied|submitted|pushed|charged) yet)\b'
-    - '\bready to (send|go|merge|deploy|submit|push|apply|publish)\b|\b(once|when|as soon as) you (confirm|approve|agree|say)\b'
+
+  # Sentences of the previous reply that wait for an answer, whatever the model makes of them.
+  proposals: []
 
   # Sentences of a system prompt, or of an earlier message, that leave local answers right.
   # (Whole, normalised.)
@@ -47,8 +41,6 @@ context:
     - '\b(json|yaml|xml|csv|html|table|bullets?|haiku|poem|essay|paragraphs?|format(ted)?)\b|```'
     - '\b(one|two|three|single|few|\d+) (words?|sentences?|lines?)\b|\b(in detail|yes or no)\b'
     - '\b(write|draft|implement|rewrite|translate|proofread)\b|\b(with|show( me)?|sample|example) (the )?code\b'
-    # Nor is a turn that only happens to hold a rule's words.
-    - '\bbest (friend|man|buy|wishes|regards|answer)\b|\b(by|on) the way\b|\b(jokes?|story)\b'
 
   # With senter.direct, the local LLM is offered questions of this shape... (Whole, normalised.)
   simple_questions:

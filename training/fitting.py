@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from senter_proxy.models.heads import ANCHOR_SCALE, WORD_BUCKETS, nearness, word_features
-from senter_proxy.routing.context import SENTENCE
+from senter_proxy.routing.suspects import SENTENCE
 
 INVERSE_REGULARISATION = 20
 ANCHORS = 2000
@@ -33,16 +33,20 @@ def calibration_error(probabilities, truth):
     return sum(abs((confidence - right)[bins == each].sum()) for each in range(10)) / len(truth)
 
 
-def train(name, examples, embed=None, kernel=False):
+def sample_of(vectors):
+    sample = np.random.default_rng(0).permutation(vectors)[:ANCHORS]
+    return np.round(sample * ANCHOR_SCALE).clip(-127, 127).astype(np.int8)
+
+
+def train(name, examples, embed=None, kernel=False, length=SENTENCE):
     """Fit one head. Its temperature is chosen on predictions for rows that it had not seen."""
-    texts, names = zip(*dict.fromkeys((text[:SENTENCE], y) for text, y in examples), strict=True)
+    texts, names = zip(*dict.fromkeys((text[:length], y) for text, y in examples), strict=True)
     labels, truth = np.unique(names, return_inverse=True)
     vectors = np.array([embed(text) if embed else [] for text in texts])
     anchors, whitening = np.zeros((0, 0), np.int8), np.eye(vectors.shape[1])
     if kernel:
         # Nystroem's method: whitened nearness to a sample stands in for the whole kernel.
-        sample = np.random.default_rng(0).permutation(vectors)[:ANCHORS]
-        anchors = np.round(sample * ANCHOR_SCALE).clip(-127, 127).astype(np.int8)
+        anchors = sample_of(vectors)
         sample = anchors / ANCHOR_SCALE
         values, axes = np.linalg.eigh(nearness(sample, anchors))
         whitening = KERNEL_WEIGHT * axes / np.sqrt(np.maximum(values, 0.01))

@@ -1,4 +1,4 @@
-"""Trains the memory's adapters. It needs torch, and about an hour of one core for all.
+"""Trains the adapters. It needs torch, and about an hour of one core for all.
 
 uv run --group training --with torch python training/train_adapters.py DATA [NETWORK]...
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from adapting import Adapted
+from judging import judge
 from options import data_folder, fraction, thinned
 from pairs import look_ups, pairs
 from tagged import ENCODER, Variation, examples, public_requests
@@ -169,7 +170,7 @@ def bridge(given):
 
 
 def main():
-    networks = (tagger, reranker, reader, multilingual, bridge)
+    networks = (tagger, reranker, judge, reader, multilingual, bridge)
     trainers = {each.__name__: each for each in networks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")

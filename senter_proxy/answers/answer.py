@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
 
+from senter_proxy.language.stated_clock import on_the_clients_clock
 from senter_proxy.language.tags import Tagged
 from senter_proxy.notebook.content.history import History
 from senter_proxy.notebook.content.sources import Source
@@ -28,9 +29,9 @@ class Question:
     def now(self) -> datetime:
         """On the owner's clock."""
         zone = self.settings.policy.locale.time_zone
-        return datetime.fromtimestamp(self.turn.inbound.received_at, UTC).astimezone(
-            ZoneInfo(zone) if zone else get_localzone()
-        )
+        received = datetime.fromtimestamp(self.turn.inbound.received_at, UTC)
+        ours = received.astimezone(ZoneInfo(zone) if zone else get_localzone())
+        return on_the_clients_clock(self.turn.instructions, ours)
 
 
 @dataclass(frozen=True)

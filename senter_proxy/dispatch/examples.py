@@ -8,7 +8,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from senter_proxy.language.text import sentences
-from senter_proxy.models.heads import ANCHOR_SCALE, load_heads
+from senter_proxy.models.heads import load_usual_messages
 from senter_proxy.models.roster import Models
 from senter_proxy.models.vectors import Vector, unit
 from senter_proxy.policy.wiring.rules import DispatchRule
@@ -54,7 +54,7 @@ async def _subject_of(text: str, models: Models) -> Vector:
 @cache
 def _what_people_write() -> tuple[Vector, Vector]:
     """The mean of many chat messages, and axes that stress the ways in which they differ."""
-    messages = load_heads().earlier.anchors / np.float32(ANCHOR_SCALE)
+    messages = load_usual_messages()
     variances, axes = np.linalg.eigh(np.cov(messages.T))
     stress = (variances.clip(0) + variances.mean() * SMOOTHING) ** STRESS
     return messages.mean(axis=0), (axes * stress).astype(np.float32)

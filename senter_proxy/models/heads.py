@@ -32,7 +32,7 @@ def word_features(text: str) -> list[int]:
 
 
 def nearness(vectors: Vector, anchors: NDArray[np.int8]) -> Vector:
-    """A radial kernel. What makes an instruction binding is not one direction in the space."""
+    """A radial kernel. What makes a turn lean on history is not one direction in the space."""
     if not len(anchors):
         return vectors
     # Not `@`, whose BLAS threads would spin on the relay's cores long after a product this small.
@@ -67,11 +67,9 @@ class Head:
 class Heads:
     intent: Head
     intent_sketch: Head  # the same from a sketch: whether the encoder need be asked
-    reply: Head  # a sentence of the previous reply: waiting, open or finished
-    system: Head  # a sentence of the system prompt: binding or harmless
-    earlier: Head  # a sentence that the person wrote earlier: binding or harmless
     need: Head  # a turn: free of old history, or it leans on some, or needs all
-    # `reply`, `system` and `earlier` by words alone, to choose what is worth encoding.
+    task: Head  # a lone message, by words alone: a program's template, or a person's own
+    # The judge's questions by words alone, to choose the sentences that are worth its time.
     reply_words: Head
     system_words: Head
     earlier_words: Head
@@ -88,6 +86,13 @@ def load_probe() -> Vector:
     with np.load(WEIGHTS) as stored:
         probe: Vector = stored["probe"]
         return probe
+
+
+def load_usual_messages() -> Vector:
+    """The encoder's vectors for a sample of what people write."""
+    with np.load(WEIGHTS) as stored:
+        vectors: Vector = stored["usual"] / np.float32(ANCHOR_SCALE)
+        return vectors
 
 
 @cache

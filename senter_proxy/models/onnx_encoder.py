@@ -3,14 +3,17 @@
 import os
 import subprocess
 import sys
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tokenizers
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
-from senter_proxy.models.understanding.network import session_of
+from senter_proxy.models.judge import TOKENS, Judgement, judgement_of
+from senter_proxy.models.understanding.network import Network, session_of
 from senter_proxy.models.vectors import Vector, unit
 
 MAX_TOKENS = 192
@@ -33,20 +36,24 @@ def _files(source: str) -> list[Path]:
     return [model_file(source, name) for name in FILES]
 
 
+def tokenizer_in(vocabulary: Path, most_tokens: int) -> Any:
+    tokenizers.set_max_threads(1)
+    tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(most_tokens)
+    return tokenizer.compile()
+
+
 class OnnxEncoder:
     def __init__(self, source: str) -> None:
         weights, vocabulary = _files(source)
-        tokenizers.set_max_threads(1)
         try:
             self._session = session_of(weights)
-            tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+            self._tokenizer = tokenizer_in(vocabulary, MAX_TOKENS)
         except Exception:
             raise Unavailable(
                 f"the model in {vocabulary.parent} is damaged; delete that folder to fetch it again"
             ) from None
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
 
     def embed(self, text: str) -> Vector:
         """One text at a time: in a batch, quantisation makes a vector depend on its neighbours."""
@@ -63,3 +70,14 @@ class CheckedEncoder(OnnxEncoder):
         vector, expected = self.embed(PROBE), load_probe()
         if vector.shape != expected.shape or not vector @ expected > 0.95:
             raise Unavailable(f"{source} is not all-MiniLM-L6-v2; check senter.encoder")
+
+    def judge(self, folder: Path, text: str) -> Judgement:
+        """The judge has the encoder's vocabulary."""
+        *ids, closing = self._tokenizer.encode(text[: TOKENS * 8]).ids
+        ids = [*ids[: TOKENS - 1], closing]
+        return judgement_of(_judge_in(folder).scores(ids, len(ids)).mean(0))
+
+
+@lru_cache(maxsize=1)
+def _judge_in(folder: Path) -> Network:
+    return Network(folder, "judge")

@@ -19,6 +19,7 @@ from senter_proxy.policy.modes import Mode
 from senter_proxy.policy.schema import EscalationRule
 from senter_proxy.policy.wiring.upstream import SENTER
 from senter_proxy.routing import guards, objections, wishes
+from senter_proxy.routing.answer_form import wants_decision
 from senter_proxy.routing.escalation import first_match
 from senter_proxy.routing.gates.gating import Gating
 from senter_proxy.wire.large.aside import aside_to_decide
@@ -111,12 +112,11 @@ async def _rewritten(
     wish: Wish,
 ) -> Outgoing:
     services, turn, rules = targeting.services, chosen.turn, gating.settings.rules
-    asks = bool(rule and rule.reply == "decision")
     outgoing = await services.preparer.prepare(
         chosen,
         # Canary rewrites only on a rule's say-so, and the choice to shorten is not a rule's.
         may_rewrite=bool(rule) or chosen.policy.running_mode is not Mode.CANARY,
-        wants_decision=asks and objections.leaves_form_open(turn, rules),
+        wants_decision=await wants_decision(turn, rule, rules, services.models),
         is_ordinary_chat=partial(objections.is_ordinary_chat, turn, rules, services.models),
         wish=wish,
     )

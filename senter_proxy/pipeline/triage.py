@@ -33,7 +33,9 @@ async def decide(
     if objection is None:
         by_plugins = otherwise.ledger.plugin_answers
         last_reply = local.upstreams_last_reply(turn, settings.rules, by_plugins)
-        objection = await objections.objection(turn, decision, last_reply, settings, models)
+        objection = await objections.objection(
+            turn, decision, last_reply, question.now, settings, models
+        )
     if objection is None and not targeting.course.used_up(otherwise.target.name):
         objection = _upstream_is_due(decision, answer, otherwise, services)
     if objection is None:

@@ -1,9 +1,11 @@
-"""The Senter model: what a short message asks for. Patterns, sketch, encoder, local LLM."""
+"""The Senter model: what a short message asks for. Patterns, then ever slower models."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from senter_proxy.decision import OTHER, Source
+from senter_proxy.failure import Unavailable
 from senter_proxy.language.text import normalise
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.roster import Models
@@ -12,20 +14,24 @@ from senter_proxy.models.vectors import Vector
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.rulebook import Rulebook
 from senter_proxy.routing import labels
-from senter_proxy.routing.patterns import accounts_for, certain_intent
+from senter_proxy.routing.patterns import certain_intent, left_over
 
 SHORT_TURN = 300  # characters; no pattern or model reads a longer one
 CLOSINGS = ("thanks", "goodbye")  # often said together, and either reply suits both
 SOCIAL = ("greeting", *CLOSINGS)
+FIXED = (*SOCIAL, "time", "date")  # their replies are fixed, so the judge must find nothing else
 NEAR_AN_EXAMPLE = 0.8  # cosine
 SKETCHED_NEAR = 0.4  # far lower, since a sketch is rough and lacks the words that it does not know
 # By its sketch. In cross-validation, this loses 1 in 1,800 of those recognised.
 WORTH_ENCODING = 0.03
+WORTH_JUDGING = 0.03
+MAY_BE_WHOLE = 0.5
 WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
 _CONNECTING_WORDS = """a an the is are s what whats where wheres can could would you tell me give i
 need to know do for of our my again"""
 _CONNECTING = frozenset(_CONNECTING_WORDS.split())
+_ONLY_WORDS = re.compile(r"[a-z ]+")  # the judge cannot tell one emoji from another
 
 
 @dataclass(frozen=True)
@@ -49,21 +55,34 @@ async def read_intent(
     if not text:
         return Reading(OTHER, "no-words" if is_short else "long-turn", Source.GUARD)
 
+    try:
+        return await _by_models(words, text, settings, models)
+    except Unavailable:
+        return Reading(OTHER, "model-unavailable", Source.GUARD)
+
+
+async def _by_models(words: str, text: str, settings: Settings, models: Models) -> Reading:
+    rules, least = settings.rules, settings.policy.senter.confidence
     own_words = set(text.split()) - _CONNECTING
     # Only examples with a word in common are encoded, so a long list costs little after a reload.
     related = [example for example in rules.examples if not own_words.isdisjoint(example.split())]
-    if not any(_may_reword(text, example, rules) for example in related) and (
-        settled := _settled_by_sketch(text, settings)
-    ):
-        return settled
-    if not (models.encoder and models.encoder.ready):
-        return Reading(OTHER, "model-unavailable", Source.GUARD)
+    sketched = load_heads().intent_sketch.probabilities(text, sketch(text))
+    may_reword = any(_may_reword(text, example, rules) for example in related)
+    if 1 - sketched[OTHER] < WORTH_ENCODING and not may_reword:
+        return Reading(OTHER, "needs-upstream", Source.MODEL, sketched[OTHER])
     vector = await models.embed(text)
-    if near := await _near_example(text, vector, related, rules, models):
+    near = await _near_example(text, vector, related, rules, models)
+    if near and (near.whole or near.intent not in FIXED):
         return near
-    intent, confidence = _likeliest(load_heads().intent.probabilities(text, vector))
+    odds = load_heads().intent.probabilities(text, vector)
+    intent, confidence = _likeliest(odds)
     whole = _is_whole(text, intent, rules)
-    if confidence >= settings.policy.senter.confidence:
+    if near or sum(odds[name] + sketched[name] for name in FIXED) >= WORTH_JUDGING:
+        allowed = rules.intents[intent].vocabulary if intent in rules.intents else ()
+        fixed, sureness = await _as_a_whole(" ".join(left_over(text, allowed)), models)
+        if sureness >= MAY_BE_WHOLE:
+            intent, confidence, whole = fixed, sureness, True
+    if confidence >= least:
         return Reading(intent, "encoder", Source.MODEL, confidence, whole)
     if confidence < WORTH_ASKING:
         return Reading(OTHER, "needs-upstream", Source.MODEL, 1 - confidence)
@@ -74,19 +93,11 @@ async def read_intent(
     return Reading(OTHER, "unsure", Source.MODEL, 1 - confidence)
 
 
-def _settled_by_sketch(text: str, settings: Settings) -> Reading | None:
-    """A turn that will escalate whatever the encoder says."""
-    odds = load_heads().intent_sketch.probabilities(text, sketch(text))
-    if 1 - odds[OTHER] < WORTH_ENCODING:
-        return Reading(OTHER, "needs-upstream", Source.MODEL, odds[OTHER])
-    # "Thanks, and book it for two" cannot be answered, however much it is thanks.
-    only_social = 1 - sum(odds[intent] for intent in (OTHER, *SOCIAL)) < WORTH_ENCODING
-    if not only_social or any(_is_whole(text, intent, settings.rules) for intent in SOCIAL):
-        return None
-    intent, confidence = _likeliest(odds)
-    if confidence >= settings.policy.senter.confidence:
-        return Reading(intent, "sketch", Source.MODEL, confidence, whole=False)
-    return Reading(OTHER, "needs-upstream", Source.MODEL, 1 - confidence)
+async def _as_a_whole(text: str, models: Models) -> tuple[str, float]:
+    """The likeliest of the fixed replies, and the odds that it leaves nothing unanswered."""
+    if not _ONLY_WORDS.fullmatch(text):
+        return OTHER, 0.0
+    return _likeliest((await models.judge(text)).turn)
 
 
 def _likeliest(odds: dict[str, float]) -> tuple[str, float]:
@@ -120,4 +131,4 @@ def _is_whole(text: str, intent: str, rules: Rulebook, known: frozenset[str] = f
     described = rules.intents.get(intent)
     if described is None or not described.replies:
         return True  # whatever answers such an intent reads the message for itself
-    return accounts_for(text, described.vocabulary, known | rules.padding)
+    return (known | rules.padding).issuperset(left_over(text, described.vocabulary))

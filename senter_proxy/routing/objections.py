@@ -1,31 +1,41 @@
 """What in a conversation forbids the local answer that its last message alone would get."""
 
 import re
+from datetime import datetime
 
-from senter_proxy.decision import Decision, Source
+from senter_proxy.decision import Decision, Route, Source
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.dates import MONTHS, WEEKDAYS
+from senter_proxy.language.stated_clock import without_what_agrees
 from senter_proxy.language.text import is_question, normalise, sentences
 from senter_proxy.models.roster import Models
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Intent, Rulebook
 from senter_proxy.routing.classifier import CLOSINGS
-from senter_proxy.routing.context import MESSAGE_EDGE, Stance, instructions_bind, stance_of
+from senter_proxy.routing.instructions import instructions_bind
+from senter_proxy.routing.stance import Stance, stance_of
+from senter_proxy.routing.suspects import MESSAGE_EDGE
 from senter_proxy.turn import Turn
 from senter_proxy.wire.formats import format_of
 
 RECENT_MESSAGES = 8
-LONGEST_ADVICE = 800  # characters; in a longer turn, "the best way" is likely in pasted text
-ROOM_FOR_A_DECISION = 48  # tokens
 
 _THE_PRESENT = re.compile(r"\b(now|today|current)", re.I)
 _CALENDAR = f"{WEEKDAYS} {MONTHS}".replace(" may", "").replace(" ", "|")
 _AN_EVENT = re.compile(rf"\b(when|tomorrow|tonight|{_CALENDAR})\b|\d(:\d\d| ?[ap]m\b)", re.I)
+_INTERROGATIVE = re.compile(
+    r"\b(wh?ats?|how|when|which|whos?|wheres?|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
+)
 
 
 async def objection(
-    turn: Turn, decision: Decision, last_reply: int | None, settings: Settings, models: Models
+    turn: Turn,
+    decision: Decision,
+    last_reply: int | None,
+    now: datetime,
+    settings: Settings,
+    models: Models,
 ) -> str | None:
     """`last_reply` is the place of the upstream's; any assistant turn after it is ours."""
     rules, intent = settings.rules, decision.intent
@@ -49,10 +59,10 @@ async def objection(
         return "not-accounted-for"
     if intent in ("time", "date") and follows_upstream and _may_mean_an_event(turn):
         return "depends-on-context"
-    if reason := _intent_objection(turn, intent, rules.intents.get(intent, Intent())):
+    if reason := _intent_objection(turn, intent, now, rules):
         return reason
     try:
-        return await _context_objection(turn, last_reply, rules, models)
+        return await _context_objection(turn, decision, last_reply, rules, models)
     except Unavailable:
         return "model-unavailable"
 
@@ -63,28 +73,43 @@ def _may_mean_an_event(turn: Turn) -> bool:
 
 
 async def _context_objection(
-    turn: Turn, last_reply: int | None, rules: Rulebook, models: Models
+    turn: Turn, decision: Decision, last_reply: int | None, rules: Rulebook, models: Models
 ) -> str | None:
     # A proposal is still pending after a sum or two that we answered.
     stance = Stance.FINISHED
     if last_reply is not None:
         stance = await stance_of(turn.history[last_reply].words, rules.context, models)
-    if stance is Stance.WAITING:
+    if stance > _most_allowed(turn.words, decision):
         return "pending-question"
     follows_ours = turn.history and last_reply != len(turn.history) - 1
-    is_open = follows_ours or stance is Stance.OPEN
+    is_open = follows_ours or stance is not Stance.FINISHED
     if not is_open and any_found(rules.context.declines, normalise(turn.words)):
         return "declines-something"
     return "instructed" if await instructions_bind(turn, rules, models) else None
 
 
-def _intent_objection(turn: Turn, name: str, intent: Intent) -> str | None:
+def _most_allowed(words: str, decision: Decision) -> Stance:
+    """The most that a reply can expect, and this message still be no answer to it."""
+    if decision.intent == "ack":
+        return Stance.OPEN
+    if decision.intent in ("greeting", "thanks"):
+        return Stance.MENTIONS_MORE  # to a question, thanks may mean yes
+    asks = is_question(words) or _INTERROGATIVE.search(normalise(words))
+    is_complete = asks and (decision.route is not Route.TRIVIAL or decision.intent != "goodbye")
+    return Stance.WAITING if is_complete else Stance.OFFERS
+
+
+def _intent_objection(turn: Turn, name: str, now: datetime, rules: Rulebook) -> str | None:
+    intent = rules.intents.get(name, Intent())
     if any(any_found(intent.client_tools, tool) for tool in turn.tool_names):
         return "client-has-tool"
     recent = [message for message in turn.history[-RECENT_MESSAGES:] if message.role == "user"]
     if name not in CLOSINGS and any(message.attachments for message in recent):
         return "attachment"
-    context = [turn.instructions[: MESSAGE_EDGE * 4], *(m.words[:MESSAGE_EDGE] for m in recent)]
+    if not intent.unsafe_after:
+        return None
+    prompt = without_what_agrees(turn.instructions[: MESSAGE_EDGE * 4], now)
+    context = [prompt, *(message.words[:MESSAGE_EDGE] for message in recent)]
     if any(any_found(intent.unsafe_after, text) for text in context):
         return "depends-on-context"
     return None
@@ -96,17 +121,3 @@ async def is_ordinary_chat(turn: Turn, rules: Rulebook, models: Models) -> bool:
         return not turn.demand and not await instructions_bind(turn, rules, models, surely=True)
     except Unavailable:
         return not turn.instructions
-
-
-def leaves_form_open(turn: Turn, rules: Rulebook) -> bool:
-    """Whether a decision with steps would be an acceptable form for the answer."""
-    asked = [turn.instructions[:20_000], turn.words]
-    plain = not (turn.tool_names or turn.demand or turn.latest.attachments)
-    plain &= format_of(turn.inbound).has_room_for_our_reply(turn.body)
-    brief = (
-        len(turn.words) <= LONGEST_ADVICE
-        and (turn.max_tokens or ROOM_FOR_A_DECISION) >= ROOM_FOR_A_DECISION
-    )
-    return (
-        plain and brief and not any(any_found(rules.context.dictates_form, text) for text in asked)
-    )

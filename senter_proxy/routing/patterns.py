@@ -1,7 +1,5 @@
 """Reading a short message by the patterns under rules/, with no model."""
 
-from collections.abc import Collection
-
 from senter_proxy.decision import OTHER
 from senter_proxy.policy.patterns import Phrase, any_whole
 from senter_proxy.policy.rulebook import Rulebook
@@ -37,13 +35,14 @@ def _without_padding(text: str, rules: Rulebook) -> list[str]:
     return sorted(cores, key=len, reverse=True)
 
 
-def accounts_for(text: str, phrases: tuple[Phrase, ...], known: Collection[str] = ()) -> bool:
-    """Whether every word of a normalised text is `known`, or lies inside one of the phrases."""
+def left_over(text: str, phrases: tuple[Phrase, ...]) -> list[str]:
+    """The words of a normalised text that lie inside none of the phrases."""
     position = covered_to = 0
+    left = []
     for word in text.split():
         for phrase in phrases:
             covered_to = max(covered_to, position + phrase.length_at(text, position))
-        if covered_to <= position and word not in known:
-            return False
+        if covered_to <= position:
+            left.append(word)
         position += len(word) + 1
-    return True
+    return left

@@ -106,7 +106,7 @@ def convert(source: str, recipe: Recipe, folder: Path) -> None:
         raise Unavailable(f"{source} is not a copy of {recipe.base}")
     shutil.copy(model_file(source, recipe.vocabulary), folder / recipe.vocabulary)
     with safe_open(model_file(source, "model.safetensors"), "numpy") as stored:
-        for name in recipe.networks:
+        for name in (*recipe.networks, *recipe.lent):
             trained = np.load(ADAPTERS / f"{name}.npz")
             adapter = {key: trained[key].astype(np.float32) for key in trained}
             graph = _Graph(stored, config, adapter)

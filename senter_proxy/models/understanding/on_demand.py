@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Iterator
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import structlog
@@ -49,8 +50,12 @@ class OnDemand:
             await self.child.settled()
 
     @property
+    def folder(self) -> Path:
+        return converted_folder(self._name, self._source)
+
+    @property
     def is_downloaded(self) -> bool:
-        return converted_folder(self._name, self._source).exists()
+        return self.folder.exists()
 
     @property
     def problem(self) -> str | None:

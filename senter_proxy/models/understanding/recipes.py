@@ -18,12 +18,17 @@ class Recipe:
     shape: tuple[int, int]  # layers and tokens, by which a wrong model is known
     vocabulary: str
     networks: tuple[str, ...]  # each has an adapter of its name
+    lent: tuple[str, ...] = ()  # more of them, which another process runs
 
 
 # By their settings under `senter`.
 RECIPES = {
     "tagger": Recipe(
-        "cross-encoder/ms-marco-MiniLM-L6-v2", (6, 30_522), WORDS, ("tagger", "reranker")
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        (6, 30_522),
+        WORDS,
+        ("tagger", "reranker"),
+        ("judge",),
     ),
     "multilingual": Recipe(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -39,7 +44,7 @@ RECIPES = {
 def converted_folder(name: str, source: str) -> Path:
     """Its name changes with the source and with our adapters."""
     recipe, mark = RECIPES[name], zlib.crc32(f"{LAYOUT} {source}".encode())
-    for network in recipe.networks:
+    for network in (*recipe.networks, *recipe.lent):
         mark = zlib.crc32((ADAPTERS / f"{network}.npz").read_bytes(), mark)
     caches = os.environ.get("HF_HOME") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     return Path(caches).expanduser() / "senter-proxy" / f"{name}-{mark:08x}"

@@ -1,0 +1,43 @@
+"""The judge: one small network that answers several questions about a sentence.
+
+It is converted with the tagger, whose base it shares. It runs in the encoder's process, which is
+never unloaded.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from senter_proxy.models.vectors import Vector
+
+TOKENS = 56  # that it reads of a sentence
+Odds = dict[str, float]
+
+
+class Judgement(NamedTuple):
+    turn: Odds  # as a whole message: whether a fixed reply leaves nothing of it unanswered
+    reply: Odds  # as the assistant's: what it expects of the person
+    system: Odds  # in a system prompt: whether it gives later input another meaning
+    earlier: Odds  # the same, as something that the person wrote
+    form: Odds  # as a question: whether a decision with steps would suit it
+
+
+LABELS = {
+    "turn": ("other", "greeting", "thanks", "goodbye", "time", "date"),
+    "reply": ("finished", "open", "offer", "waiting", "prompt"),
+    "system": ("harmless", "binding"),
+    "earlier": ("harmless", "binding"),
+    "form": ("prose", "procedure"),
+}
+
+
+def judgement_of(scores: Vector) -> Judgement:
+    """From the network's outputs, which follow the order of LABELS."""
+    odds = iter(np.exp(scores.astype(np.float64)).tolist())
+    unscaled = {name: {label: next(odds) for label in labels} for name, labels in LABELS.items()}
+    return Judgement(**{name: _as_shares(each) for name, each in unscaled.items()})
+
+
+def _as_shares(odds: Odds) -> Odds:
+    total = sum(odds.values())
+    return {label: each / total for label, each in odds.items()}

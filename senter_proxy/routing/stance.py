@@ -1,0 +1,65 @@
+"""What the assistant's previous reply expects of the person."""
+
+from enum import IntEnum
+
+from senter_proxy.language.text import is_question, normalise
+from senter_proxy.models.heads import load_heads
+from senter_proxy.models.roster import Models
+from senter_proxy.policy.patterns import any_found, any_whole
+from senter_proxy.policy.rulebook import Context
+from senter_proxy.routing.suspects import (
+    MESSAGE_EDGE,
+    MOST_JUDGED,
+    most_suspect,
+    sentences_at_edges,
+)
+
+# Probabilities. Wrongly forbidding costs one upstream call, so they are low.
+PROMPTS = 0.3
+WAITS = 0.3
+EARLY_IN_A_REPLY = 0.8  # a reply that wants something nearly always says so at its end
+AT_THE_END = 2  # sentences
+DOUBTFUL = 4
+
+
+class Stance(IntEnum):
+    """Each leaves room for fewer local answers than the one before."""
+
+    FINISHED = 0
+    OPEN = 1  # "Anything else?"
+    MENTIONS_MORE = 2  # "I can go into detail if you like."
+    OFFERS = 3  # "Would you like more detail?"
+    WAITING = 4  # "Which city?", "Shall I send it?"
+    PROMPTS = 5  # "What should I translate?", to which anything may be the answer
+
+
+async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
+    said = sentences_at_edges(reply, MESSAGE_EDGE * 2)
+    questions = [sentence for sentence in said if is_question(sentence)]
+    if reply.count("```") % 2 or len(questions) > MOST_JUDGED:
+        return Stance.PROMPTS
+    last = said[-AT_THE_END:]
+    doubtful = most_suspect(said, load_heads().reply_words, "expects", DOUBTFUL)
+    named = [sentence for sentence in said if any_found(rules.proposals, sentence)]
+    stances = [
+        await _of_sentence(sentence, sentence in last, rules, models)
+        for sentence in dict.fromkeys([*last, *questions, *doubtful, *named[:DOUBTFUL]])
+    ]
+    return max(stances, default=Stance.FINISHED)
+
+
+async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Models) -> Stance:
+    if any_whole(rules.open_invitations, normalise(sentence)):
+        return Stance.OPEN
+    odds, asks = (await models.judge(sentence)).reply, is_question(sentence)
+    if odds["prompt"] >= (PROMPTS if is_last else EARLY_IN_A_REPLY):
+        return Stance.PROMPTS
+    expects = odds["waiting"] + odds["prompt"] >= (WAITS if is_last or asks else EARLY_IN_A_REPLY)
+    if expects or any_found(rules.proposals, sentence):
+        return Stance.WAITING
+    likeliest = max(("finished", "open", "offer"), key=odds.__getitem__)
+    if likeliest == "offer":
+        return Stance.OFFERS if asks else Stance.MENTIONS_MORE
+    if likeliest == "open":
+        return Stance.OPEN
+    return Stance.WAITING if asks and is_last else Stance.FINISHED
