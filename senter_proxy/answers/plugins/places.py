@@ -140,11 +140,11 @@ def with_a_clock(text: str, conversation: str = "") -> Place | None:
 def in_full(place: Place) -> str:
     if place.kind != "town":
         return f"most of {place.name}" if place.has_other_zones else place.name
-    region = place.state or _country_names()[place.country]
+    region = place.state or country_names()[place.country]
     return place.name if region == place.name else f"{place.name}, {region}"
 
 
 @cache
-def _country_names() -> dict[str, str]:
+def country_names() -> dict[str, str]:
     every = (place for places in by_name().values() for place in places)
     return {place.country: place.name for place in every if place.kind == "country"}

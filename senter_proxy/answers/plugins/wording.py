@@ -20,11 +20,14 @@ _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9}
 # Not after a fraction's line: "1/2 million" is no 1/2000000.
 _SCALED = re.compile(rf"(?<![\d./])(\d+)(?:\.(\d\d?))? ({'|'.join(_SCALES)})\b")
-_WANTS_TO_KNOW = re.compile(
-    r"(?:mind telling me|(?:tell|give|show|get) me|let me know|remind me(?: of)?"
-    r"|do you (?:know|have)|have you(?: got)?|any idea|look up|check|provide|share"
-    r"|i(?: need| want| wanna| would like|'?d like)(?: to know| to get| know)?),? (?:please )?"
-)
+_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+hundred thousand million billion first second third fourth fifth sixth seventh eighth ninth tenth
+eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth
+twentieth thirtieth half quarter"""
+_NUMBERS = frozenset(_NUMBER_WORDS.split())
+_PARTS = dict(zip("third quarter fifth sixth eighth tenth".split(), (3, 4, 5, 6, 8, 10), strict=True))
+_FRACTION = re.compile(rf"\b(an?|one|two|three|four|five|seven|\d)[ -]({'|'.join(_PARTS)})s?\b")
 _POINTS_BACK = re.compile(
     r"^(?:it|that|this|these|those|them|him|her|me|us|my|our|your|more|what)\b(?! (?:is|are|time))"
     r"|\b(?:of|about|on|from|for|like) (?:it|that|this|these|those|them|him|me|us)\b"
@@ -53,25 +56,30 @@ def bare(words: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def question(words: str) -> str:
-    """What is asked, in lower case and with "what is" spelled out. Empty if it is too long."""
-    if len(words) > LONGEST_QUESTION:
-        return ""
-    text = bare(words).lower()
-    opening = _WANTS_TO_KNOW.match(text)
-    return re.sub(r"\b(what|how)'?s\b", r"\1 is", text[opening.end() :] if opening else text)
-
-
 def in_digits(text: str) -> str:
     def scaled(match: re.Match[str]) -> str:
         decimals = match[2] or ""
         return str(int(match[1] + decimals) * 10 ** (_SCALES[match[3]] - len(decimals)))
 
+    if not has_a_number(text):
+        return text
     text = _SCALED.sub(scaled, _GROUPED.sub(lambda number: number[0].replace(",", ""), text))
     text = re.sub(rf"\ba (?={'|'.join(_SCALES)})", "one ", text)
     pieces = re.split(r"(\bseconds?\b)", text)  # the unit, which would become "2nd"
     pieces[::2] = [alpha2digit(piece, "en", threshold=0) for piece in pieces[::2]]
     return "".join(pieces)
+
+
+def has_a_number(text: str) -> bool:
+    """Far quicker than `in_digits`."""
+    return bool(DIGIT.search(text)) or not _NUMBERS.isdisjoint(re.findall("[a-z]+", text.lower()))
+
+
+def with_fractions(text: str) -> str:
+    """In digits, with "two thirds" as 2/3 and "two and a half" as 2.5."""
+    text = in_digits(_FRACTION.sub(lambda part: f"{part[1]} ⁄{_PARTS[part[2]]}", text))
+    text = re.sub(r"\b(?:an?|(\d+)) ⁄", lambda count: f"{count[1] or 1}/", text)
+    return re.sub(r"(?<![\d./])(\d+) and (?:a )?half\b", r"\1.5", text)
 
 
 def as_text(text: str, length: int = 300) -> str:

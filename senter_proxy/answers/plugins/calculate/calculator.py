@@ -2,15 +2,25 @@
 
 import re
 
-from senter_proxy.answers.plugins.calculate.arithmetic import NotComputable, evaluate
-from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, DIGIT, in_digits, question
+from senter_proxy.answers.plugins.calculate import bills, percentages
+from senter_proxy.answers.plugins.calculate.money import SIGN, with_signs
+from senter_proxy.answers.plugins.languages.language import Language
+from senter_proxy.answers.plugins.languages.translation import asked_in
+from senter_proxy.answers.plugins.calculate.arithmetic import SHOWN_DIGITS, NotComputable, evaluate
+from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, has_a_number, with_fractions
 from senter_proxy.answers.plugins.wording import NUMBER as _N
 from senter_proxy.plugin import Ask, Plugin, PluginSettings
 
+PERCENT_DIGITS = 4
+_MAY_BE_A_SUM = re.compile(
+    r"[%+*/×÷^√−]|[\d)] ?[x-] ?[\d(]|\b(?:plus|minus|times|divi|multipl|subtract|add|sum|total|product"
+    r"|per ?cent|root|sqrt|square|cube|power|factorial|half|third|quarter|fifth|sixth|eighth|tenth"
+    r"|double|twice|triple|average|mean|take away|to the \w+(?:st|nd|rd|th)|split|share|bill|check|tab|each|per )"
+)
 _ASKING = re.compile(
     r"(?P<verb>what is |what are |what does |what do you get (?:if|when) you |what "
-    r"|how much is |calculate |compute |work out )?(?:the (?:answer to|result of|value of) )?"
-    r"(?P<sum>.+?)(?: is| equals?| make| ?=)?"
+    r"|how much (?:is|are) |calculate |compute |work out |solve )?(?:the (?:answer to|result of|value of) )?"
+    r"(?P<sum>.+?)(?: is(?: what| how much)?| equals?(?: to| what)?| makes?| come to|(?P<equals> ?=))?"
 )
 # Forms that stand alone. Inside a longer sum, it would be unclear how far their words reach.
 _WHOLE_FORMS = {
@@ -22,20 +32,22 @@ _WHOLE_FORMS = {
     r"(\d+) factorial": r"factorial(\1)",
     r"(?:the )?factorial of (\d+)": r"factorial(\1)",
     rf"(\d+/\d+) of ({_N})": r"(\1) * \2",
-    rf"half of ({_N})": r"\1 / 2",
+    r"(\d+/\d+) of (\d+/\d+)": r"(\1) * (\2)",
+    r"(\d+/\d+) (?:as an?|as|in|to) decimals?": r"\1",
+    rf"(?:1 |a )?half of ({_N})": r"\1 / 2",
+    rf"(?:double|twice) ({_N})": r"2 * \1",
+    rf"triple ({_N})": r"3 * \1",
+    rf"(?:the )?square of ({_N})": r"\1 ** 2",
     rf"how many times (?:does|can|will) ({_N}) go into ({_N})": r"\2 / \1",
 }
 _TOTAL = re.compile(
     rf"(?:(?:the )?(?:sum|total) of|add(?: up)?) {_N}(?:(?:, |,? and | plus | \+ | to ){_N})+"
 )
 _DIVISIBLE = re.compile(r"is ([1-9]\d{0,30}) divisible by ([1-9]\d{0,30})")
-_PERCENTAGE = re.compile(
-    rf"(?:an? )?({_N}) ?(?:%|percent|per cent) (?:(off)(?: of)?|of|tip on) [$€£]?({_N})"
-    r"(?: dollars| euros)?"
-)
+_AVERAGE = re.compile(rf"(?:the )?(?:average|mean) of {_N}(?:(?:, |,? and ){_N})+")
 _WORDS = {
     r"\bplus\b": "+",
-    r"\bminus\b|−": "-",
+    r"\bminus\b|\btake away\b|−": "-",
     r"\bnegative ": "-",
     r"\btimes\b|\bmultiplied by\b|×|(?<=[\d)]) ?x ?(?=[\d(])": "*",
     r"\bdivided by\b|÷": "/",
@@ -61,7 +73,7 @@ _TRAILING_SIGN = re.compile(r"[\d)] ?(?:!|\.\.|…)")
 _UNCLEAR_REACH = re.compile(
     rf"(?:\^|\*\*|power of) ?{_N}/|\d/{_N} ?(?:\^|\*\*|to the|squared|cubed)|^(?:minus|- )"
 )
-_OUR_ANSWER = re.compile(r"(?:[\d.,()+×÷^√∛!% -]|off?)+ [=≈] -?[\d.,]+")
+_OUR_ANSWER = re.compile(r"(?:[\d.,()+×÷^√∛!% -]|off?)+ [=≈] -?[\d.,]+%?")
 
 
 class Calculator(Plugin[PluginSettings]):
@@ -76,11 +88,26 @@ class Calculator(Plugin[PluginSettings]):
 
 
 def answer(words: str) -> str | None:
-    asked = _ASKING.fullmatch(question(words))
-    if not asked or _TRAILING_SIGN.search(words) or _may_be_no_sum(asked["sum"], asked["verb"]):
+    text, language = asked_in(words)
+    if not has_a_number(text) or not _MAY_BE_A_SUM.search(text) or _TRAILING_SIGN.search(words):
         return None
-    text = in_digits(asked["sum"])
-    if not DIGIT.search(text) or _UNCLEAR_REACH.search(text):
+    text = re.sub(r"(?<=\d) ?(?:%|percent\b|per cent\b)", "%", with_signs(with_fractions(text)))
+    text = re.sub(r"(?:(?<=% of )|(?<=[$€£]))(\d\d?)k\b", r"\g<1>000", text)
+    if bill := bills.answer(text, language):
+        return bill
+    if len(set(re.findall(SIGN, text))) > 1 or re.search(rf"{SIGN}(?![\d.]+(?: |$|[,+*/-]))", text):
+        return None
+    is_money, asked = re.search(SIGN, text), _ASKING.fullmatch(re.sub(SIGN, "", text))
+    if not asked or _may_be_no_sum(asked["sum"], asked["verb"] or asked["equals"]):
+        return None
+    # "$10-20" is a range of prices, and "$1 + 2" a shell's argument.
+    if is_money and re.search(r"\d-\d|^\$\d\b", text):
+        return None
+    return _worked_out(asked["sum"], language)
+
+
+def _worked_out(text: str, language: Language) -> str | None:
+    if _UNCLEAR_REACH.search(text):
         return None
     if divisible := _DIVISIBLE.fullmatch(text):
         times, left = divmod(int(divisible[1]), int(divisible[2]))
@@ -88,23 +115,19 @@ def answer(words: str) -> str | None:
         return f"No: {division}, remainder {left:,}." if left else f"Yes: {division}."
     if re.search("÷|divided by", text):
         text = re.sub(rf"{_N}/{_N}", r"(\g<0>)", text)
-    if percentage := _PERCENTAGE.fullmatch(text):
-        share, relation, base = percentage.groups("of")
-        if relation == "off" and float(share) > 100:
-            return None
-        factor = share if relation == "of" else f"(100 - {share})"
-        expression, restated = f"{factor} / 100 * {base}", f"{share}% {relation} {base}"
+    if percentage := percentages.as_sum(text, language):
+        expression, restated, unit = percentage
     else:
         expression = _as_expression(text)
-        restated = _typeset(expression)
+        restated, unit = _typeset(expression), ""
     if not _ONLY_ARITHMETIC.fullmatch(expression) or _AMBIGUOUS.search(expression):
         return None
     try:
-        result, exact = evaluate(expression).shown()
+        result, exact = evaluate(expression).shown(PERCENT_DIGITS if unit else SHOWN_DIGITS)
     except NotComputable:
         return None
     # The sum is restated, so that the person sees how it was read.
-    return f"{restated} {'=' if exact else '≈'} {result}"
+    return language.figures(f"{restated} {'=' if exact else '≈'} {result}{unit}")
 
 
 def could_have_written(text: str) -> bool:
@@ -116,12 +139,28 @@ def _may_be_no_sum(text: str, verb: str | None) -> bool:
         return True
     if not verb and (ends := _RANGE.fullmatch(text)):
         return float(ends[1]) < float(ends[2])
-    return verb not in ("calculate ", "compute ") and bool(_NAME_OR_SCORE.fullmatch(text))
+    if verb in ("calculate ", "compute ") or not _NAME_OR_SCORE.fullmatch(text):
+        return False
+    pair = re.fullmatch(r"(\d+)([/x-])(\d+)", text)
+    return not (verb and pair) or _is_a_known_pair(int(pair[1]), pair[2], int(pair[3]))
+
+
+def _is_a_known_pair(first: int, sign: str, second: int) -> bool:
+    """Even after "what is", these name something."""
+    if sign == "x":  # 2x4, 24x7, 640x480
+        return min(first, second) < 6 or min(first, second) >= 200 or (first, second) == (24, 7)
+    is_a_date_or_score = first <= max(31, second) or 1900 <= first <= 2100
+    is_a_blood_pressure = sign == "/" and 80 <= first <= 250 and 40 <= second <= 140
+    is_a_number_to_call = sign == "-" and second >= 1000
+    return is_a_date_or_score or first + second == 100 or is_a_blood_pressure or is_a_number_to_call
 
 
 def _as_expression(text: str) -> str:
     if _TOTAL.fullmatch(text) and (" to " not in text or re.fullmatch(r"add \S+ to \S+", text)):
         return " + ".join(re.findall(_N, text))
+    if _AVERAGE.fullmatch(text):
+        terms = re.findall(_N, text)
+        return f"({' + '.join(terms)}) / {len(terms)}"
     for form, expression in _WHOLE_FORMS.items():
         if match := re.fullmatch(form, text):
             return match.expand(expression)

@@ -83,9 +83,20 @@ _BY_COUNTRY = [
     ("tablespoon|tbsp", "tbsp", "tablespoon", "imperial_cup / 16"),
     ("teaspoon|tsp", "tsp", "teaspoon", "imperial_cup / 48"),
 ]
+_LAST_WORDS = ("years", "year", "tons", "ton", "s")  # of names that have several
 _LENGTHS = ("km", "m", "dm", "cm", "mm", "mi", "yd", "ft", "in")
 # Units that add up to one amount, as in 5 ft 10 in, when written in this order.
 _SERIES = ("mi yd ft in", "km m cm mm", "st lb oz", "kg g", "weeks days h min s")
+
+
+_A_UNIT = re.compile(f"(?:{'|'.join(names for names, *_ in (*_EXACT, *_BY_COUNTRY))})s?")
+
+
+def names_a_unit(text: str) -> bool:
+    """A quick test: a conversion has one at its end, or just after "how many"."""
+    words = re.findall(r"[a-z]+", text)
+    asked = [word for at, word in enumerate(words) if {"many", "much", "of"} & {*words[:at][-3:]}]
+    return any(_A_UNIT.fullmatch(word) or word in _LAST_WORDS for word in (*words[-2:], *asked))
 
 
 def form_one_amount(units: list[Unit]) -> bool:

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from senter_proxy.answers.plugins import places
 from senter_proxy.answers.plugins.weather import periods
-from senter_proxy.answers.plugins.wording import LONGEST_QUESTION, bare, in_digits
+from senter_proxy.answers.plugins.question import without_asides
+from senter_proxy.answers.plugins.wording import LONGEST_QUESTION, in_digits
 from senter_proxy.language.dates import MONTHS, WEEKDAYS
 
 GAP = " \0 "
@@ -64,7 +65,7 @@ def read(words: str, now: datetime) -> WeatherQuestion | None:
     if len(words) > LONGEST_QUESTION or re.search(r"[?!;]\s*\S|\n", words.strip(" ?!\n")):
         return None
     try:
-        text, period = periods.split_off(_with_digits(bare(words)), now, GAP)
+        text, period = periods.split_off(_with_digits(without_asides(words)), now, GAP)
     except (periods.Unclear, OverflowError):  # a day at the calendar's very end
         return None
     if _ELSEWHERE.search(text) or _NO_FORECAST.search(text):
