@@ -11,7 +11,7 @@ from senter_proxy.plugin import Ask, PluginSettings
 NOW = datetime(2027, 3, 27, 23, 30, tzinfo=ZoneInfo("Europe/Berlin"))
 
 
-async def answer(words, units=None, earlier="", has_tools=False):
-    ask = Ask(words, NOW, earlier, earlier and "I see.", has_tools, units, None)
+async def answer(words, units=None, earlier="", has_tools=False, now=NOW):
+    ask = Ask(words, now, earlier, earlier and "I see.", has_tools, units, None)
     plugin = next((each for each in (Time, Date, Convert) if each.recognises(words)), None)
     return plugin and await plugin(PluginSettings()).read(ask)

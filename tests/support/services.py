@@ -44,6 +44,7 @@ class Services:
         self.calls, self.broken, self.finish = [], None, asyncio.Event()
         self.results, self.made, self.fails, self.sockets = RESULTS, None, False, []
         self.offset_s, self.queued, self.dropped = 0, False, False
+        self.retired, self.narrate = False, lambda text: text
         self.finish.set()
 
     def called(self, path, method=None):
@@ -142,6 +143,32 @@ class Services:
                 self.sockets.remove(socket)
         return socket
 
+    async def _speech(self, request):
+        if self.retired:
+            return web.json_response({"error": {"code": "model_not_found"}}, status=404)
+        return web.Response(body=MP3)
+
+    async def _realtime(self, request):
+        """A sample of sound for each character. With `narrate` unset, it reports an error."""
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"type": "session.created"})
+        async for message in socket:
+            self.calls.append({"method": "WS", "path": request.path, "body": message.json()})
+            text = message.json()["response"]["input"][0]["content"][0]["text"]
+            if not self.narrate:
+                error = {"code": "invalid_value", "message": f"Cannot say {text}"}
+                await socket.send_json({"type": "error", "error": error})
+                continue
+            sound = base64.b64encode(b"\1\0" * len(text)).decode()
+            for event in (
+                {"type": "response.output_audio.delta", "delta": sound},
+                {"type": "response.output_audio_transcript.done", "transcript": self.narrate(text)},
+                {"type": "response.done", "response": {"status": "completed"}},
+            ):
+                await socket.send_json(event)
+        return socket
+
     @contextlib.asynccontextmanager
     async def running(self):
         def always(body):
@@ -160,7 +187,8 @@ class Services:
             "/v1/videos": self._video,
             "/v1/videos/video_1": self._video,
             "/v1/videos/video_1/content": always(MP4),
-            "/v1/audio/speech": always(MP3),
+            "/v1/audio/speech": self._speech,
+            "/v1/realtime": self._realtime,
             "/files/made.png": always(PNG),
             "/prompt": self._prompt,
             "/history/job-1": self._history,

@@ -7,8 +7,10 @@ from senter_proxy.answers.plugins.typos import corrected
 from senter_proxy.answers.plugins.wording import LONGEST_QUESTION, bare
 
 _ASIDES = (
-    r"q|btw|by the way|also|and|but|oh+|u[mh]+|hm+|erm?|yo|anyways?|actually|now|meanwhile|alexa|olly"
-    r"|siri|jarvis|ok(?:ay)?|so|hey|hi|(?:totally |completely )?(?:unrelated|off[ -]topic|random),? but"
+    r"q|btw|by the way|also|and|but|oh+|u[mh]+|hm+|erm?|yo|anyways?|actually|now|meanwhile|alexa"
+    r"|olly"
+    r"|siri|jarvis|ok(?:ay)?|so|hey|hi|(?:totally |completely )?"
+    r"(?:unrelated|off[ -]topic|random),? but"
     r"|(?:an? )?(?:quick|random|dumb|silly|stupid|side|unrelated|different|another|one more|last)"
     r" (?:q|question|thing)|on another note|(?:just )?out of curiosity|real quick|before i forget"
 )
@@ -25,15 +27,16 @@ _LEAD_IN = re.compile(
     re.I,
 )
 _AFTERTHOUGHT = re.compile(
-    r"(?:[,?]? (?:btw|by the way|lol|real quick|quickly|roughly|approximately|again|thx|ty"
-    r"|by any chance|tho(?:ugh)?|:\))|[ ?]*[🙂😊🤔😅🙏])+$",
+    r"(?:[,?]? (?:btw|by the way|lol|real quick|quickly|roughly|approximately|thx|ty"
+    r"|by any chance|tho(?:ugh)?|mate|buddy|dude|bro|:\))|[ ?]*[🙂😊🤔😅🙏])+$",
     re.I,
 )
 _WANTS_TO_KNOW = re.compile(
     r"(?:(?:any chance you (?:can|could) )?(?:tell|give|show|get|read) (?:me|us)|mind telling me"
     r"|let me know|remind me(?: of)?|inform me of|help me(?= calculate| convert| split| work)"
     r"|(?:(?:do|did|any chance) )?you (?:happen to )?(?:know|have|got)|happen to (?:know|have)"
-    r"|have you(?: got)?|got(?= the)|any idea|look up|check|provide|share|display|find(?: out)?"
+    r"|have you(?: got)?|got(?= the)|any idea|look up|check|provide|share|display|say(?= the)"
+    r"|find(?: out)?"
     r"|(?:can|could|may) i (?:please )?(?:get|have|know|ask)|i(?: was|'?m| am) wondering|i wonder"
     r"|i forg[eo]t|(?:i(?: need| want| wanna| would like|'?d like| am needing)|need)"
     r"(?: to know| to get| know| you to tell me| information on)?),? (?:please )?"
@@ -54,5 +57,10 @@ def question(words: str) -> str:
     if len(words) > LONGEST_QUESTION:
         return ""
     text = without_asides(corrected(words.lower(), words))
+    text = text.removesuffix(" again").rstrip(",")
     opening = _WANTS_TO_KNOW.match(text)
-    return re.sub(r"\b(what|how|when)'?s\b", r"\1 is", text[opening.end() :] if opening else text)
+    return re.sub(
+        r"\b(what|how|when|time(?='s it))'?s\b",
+        r"\1 is",
+        text[opening.end() :] if opening else text,
+    )

@@ -23,7 +23,7 @@ _AS_PEOPLE_SPELL = {
     "forty": "fourty",
     "fahrenheit": "farenheight",
 }
-# Words, abbreviations and places that are one slip from a keyword. A test checks these against a dictionary.
+# Words, abbreviations and places that are one slip from a keyword. A test holds it complete.
 _REAL = """aril centimeter concert covert currant dare das dat dats daye divide divides dollar form
 fro fromm hors horus hour inched kilogram kilometer mach man manu marc match may mich minis mins
 minuets minute minuted mont moth moths multiplies niches pease pleas plis pls ponds pound puls pus

@@ -20,13 +20,15 @@ _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9}
 # Not after a fraction's line: "1/2 million" is no 1/2000000.
 _SCALED = re.compile(rf"(?<![\d./])(\d+)(?:\.(\d\d?))? ({'|'.join(_SCALES)})\b")
-_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-hundred thousand million billion first second third fourth fifth sixth seventh eighth ninth tenth
-eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth
+_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty
+ninety hundred thousand million billion first second third fourth fifth sixth seventh eighth ninth
+tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth
 twentieth thirtieth half quarter"""
 _NUMBERS = frozenset(_NUMBER_WORDS.split())
-_PARTS = dict(zip("third quarter fifth sixth eighth tenth".split(), (3, 4, 5, 6, 8, 10), strict=True))
+_PARTS = dict(
+    zip(["third", "quarter", "fifth", "sixth", "eighth", "tenth"], (3, 4, 5, 6, 8, 10), strict=True)
+)
 _FRACTION = re.compile(rf"\b(an?|one|two|three|four|five|seven|\d)[ -]({'|'.join(_PARTS)})s?\b")
 _POINTS_BACK = re.compile(
     r"^(?:it|that|this|these|those|them|him|her|me|us|my|our|your|more|what)\b(?! (?:is|are|time))"

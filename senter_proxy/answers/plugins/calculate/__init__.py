@@ -1,1 +1,1 @@
-"""Arithmetic, parsed and computed exactly. It calls no service."""
+"""Arithmetic, percentages and bills, parsed and computed exactly. It calls no service."""

@@ -8,40 +8,50 @@ from senter_proxy.answers.plugins.languages.language import Language
 
 MOST_PEOPLE = 100
 _AMOUNT = r"\d{1,9}(?:\.\d\d?)?"
-_BILL = r"(?:(?:dinner|lunch|restaurant|bar|total) )?(?:bill|check|cheque|tab|total|dinner|lunch|meal|rent)"
+_BILL = (
+    r"(?:(?:dinner|lunch|restaurant|bar|total) )?"
+    r"(?:bill|check|cheque|tab|total|dinner|lunch|meal|rent)"
+)
 _PEOPLE = r"(?:people|persons|ppl|friends|guests|roommates|flatmates|of us)"
 # The parts of such a message, by the letters that stand for them in the shapes below.
 _PARTS = {
-    "T": rf"(?:(?:with|plus|\+|add(?:ing)?|after) )?(?:an? )?(?:(?P<percent>\d\d?(?:\.\d\d?)?)%"
+    "T": rf"(?:(?:with|plus|\+|add(?:ing)?) )?(?:an? )?(?:(?P<percent>\d\d?(?:\.\d\d?)?)%"
     rf"|(?P<tip>{SIGN}{_AMOUNT})) (?:tip|gratuity|service(?: charge)?)(?: on top| added)?"
     r"|(?:tip(?:ping)?|(?:with )?a tip of|at) (?P<rate>\d\d?(?:\.\d\d?)?)%",
-    "P": rf"(?:(?:between|among(?:st)?|across|by|for|into|in|we are|we'?re|there are) )?(?:the )?"
-    rf"(?P<people>\d+)[ -](?:{_PEOPLE}|ways?|equal (?:parts|shares))"
+    "P": rf"(?:(?:between|among(?:st)?|across|by|for|into|in|we are|we'?re|there are|there'?s) )?"
+    rf"(?:the )?"
+    rf"(?P<people>\d+)[ -](?:{_PEOPLE}|ways?)"
     r"|(?:between|among(?:st)?) (?P<among>\d+)",
     "N": r"(?:by|in|into) (?P<parts>\d+)",
-    "A": rf"(?:(?:the|an?|our|my) )?(?:{_BILL}(?:'s| of| is| was| came to| comes to| for|:)? )?"
-    rf"(?P<bill>{SIGN}?{_AMOUNT})(?: {_BILL})?",
+    "A": rf"(?:(?:the|an?|our|my|it'?s|it is|it was) )?"
+    rf"(?:{_BILL}(?:'s| of| is| was| came to| comes to| for|:)? )?"
+    rf"(?P<bill>{SIGN}?{_AMOUNT})(?![ -](?:ways?|{_PEOPLE}))(?: {_BILL})?",
     "S": r"(?:(?:how do (?:i|we)|if (?:i|we)|let'?s) )?(?:split(?:ting)?|divided?|shared?)(?: up)?",
     "I": rf"it|that|the {_BILL}",
     "E": r"(?:(?:how much|what)(?: is it| is that| is| does| do| should| will)? )?"
     r"(?:(?:we )?each(?: person| of us)?|everyone|per (?:person|head))(?: (?:pays?|owes?))?",
-    "Q": r"(?:what|how much) is (?:the )?(?:total|tip)|how much (?:should|do) i tip|the total",
+    "Q": r"(?:(?:what|how much) is )?(?:the )?(?:total|tip)|how much (?:should|do) i tip",
     "O": r"on|for",
-    "": r"(?:what|how much)(?: is)?|calculate|work out|evenly|equally|and|so|is$",
+    "": r"(?:what|how much)(?: is)?|calculate|work out|evenly|equally|and|so|if|is$",
 }
 _PART = {letter: re.compile(rf"(?:{part})(?:[,.:;?]? |$)") for letter, part in _PARTS.items()}
 _SPLIT = re.compile(r"E?(?:ST?AT?[PN]|T?AT?SI?[PN]|SIPT?A|SPA|AT?P|PAT?(?:SI?)?|TOASI?P)T?E?")
+_IS_SHARED = re.compile(
+    rf"\b(?:bill|check|tab)\b|(?:how much|what) .*\b(?:each|per)\b|{SIGN}[\d.]+ between"
+)
+_PRICE_EACH = re.compile(r"(?<!between )(?<!by )(?<![\d.])[\d.]+ (?:each|per )")
 _TIP = re.compile(r"Q?(?:TOA|O?AT)Q?")
 
 
 def answer(text: str, language: Language) -> str | None:
     shape, said = _parts(text)
     is_split = _SPLIT.fullmatch(shape)
-    # "50 people, $20" may be a price each, and "80 at 18%" a loan.
-    if is_split and not re.search(r"[SE]", shape) and not re.search(r"\b(?:bill|check|tab)\b", text):
+    # "4 people, $20" may be a price each, and "$20 each" is one.
+    if is_split and (_PRICE_EACH.search(text) or not ("S" in shape or _IS_SHARED.search(text))):
         return None
     if not (is_split or _TIP.fullmatch(shape)) or shape.count("T") > 1:
         return None
+    # "80 at 18%" may be a loan, and 007 is a code.
     if ("rate" in said and "tip" not in text) or re.search(r"\b0\d", re.sub(r"\.\d+", "", text)):
         return None
     # "Divide 10 by 3" is a sum, and wants more than two decimals.
@@ -70,7 +80,8 @@ def answer(text: str, language: Language) -> str | None:
 
 def _parts(text: str) -> tuple[str, dict[str, str]]:
     """The letters of its parts in order, and their numbers. Nothing, if a word fits no part."""
-    shape, said, position = "", {}, 0
+    said: dict[str, str] = {}
+    shape, position = "", 0
     while position < len(text):
         found = [(m, letter) for letter, part in _PART.items() if (m := part.match(text, position))]
         if not found:

@@ -3,24 +3,29 @@
 import re
 
 from senter_proxy.answers.plugins.calculate import bills, percentages
-from senter_proxy.answers.plugins.calculate.money import SIGN, with_signs
+from senter_proxy.answers.plugins.calculate.arithmetic import SHOWN_DIGITS, NotComputable, evaluate
+from senter_proxy.answers.plugins.calculate.money import SIGN, Currency, with_signs
 from senter_proxy.answers.plugins.languages.language import Language
 from senter_proxy.answers.plugins.languages.translation import asked_in
-from senter_proxy.answers.plugins.calculate.arithmetic import SHOWN_DIGITS, NotComputable, evaluate
 from senter_proxy.answers.plugins.wording import AMBIGUOUS_NUMBER, has_a_number, with_fractions
 from senter_proxy.answers.plugins.wording import NUMBER as _N
 from senter_proxy.plugin import Ask, Plugin, PluginSettings
 
 PERCENT_DIGITS = 4
+LARGEST_PRICE = 10**12
 _MAY_BE_A_SUM = re.compile(
-    r"[%+*/×÷^√−]|[\d)] ?[x-] ?[\d(]|\b(?:plus|minus|times|divi|multipl|subtract|add|sum|total|product"
+    r"[%+*/×÷^√−]|[\d)] ?[x-] ?[\d(]|\b(?:plus|minus|times|divi|multipl|subtract|add|sum|total"
+    r"|product"
     r"|per ?cent|root|sqrt|square|cube|power|factorial|half|third|quarter|fifth|sixth|eighth|tenth"
-    r"|double|twice|triple|average|mean|take away|to the \w+(?:st|nd|rd|th)|split|share|bill|check|tab|each|per )"
+    r"|double|twice|triple|average|mean|take away|to the \w+(?:st|nd|rd|th)|split|share|bill"
+    r"|check|tab|each|per )"
 )
 _ASKING = re.compile(
     r"(?P<verb>what is |what are |what does |what do you get (?:if|when) you |what "
-    r"|how much (?:is|are) |calculate |compute |work out |solve )?(?:the (?:answer to|result of|value of) )?"
-    r"(?P<sum>.+?)(?: is(?: what| how much)?| equals?(?: to| what)?| makes?| come to|(?P<equals> ?=))?"
+    r"|how much (?:is|are) |calculate |compute |work out |solve )?"
+    r"(?:the (?:answer to|result of|value of) )?"
+    r"(?P<sum>.+?)(?: is(?: what| how much)?| equals?(?: to| what)?| makes?| come to"
+    r"|(?P<equals> ?=))?"
 )
 # Forms that stand alone. Inside a longer sum, it would be unclear how far their words reach.
 _WHOLE_FORMS = {
@@ -35,8 +40,8 @@ _WHOLE_FORMS = {
     r"(\d+/\d+) of (\d+/\d+)": r"(\1) * (\2)",
     r"(\d+/\d+) (?:as an?|as|in|to) decimals?": r"\1",
     rf"(?:1 |a )?half of ({_N})": r"\1 / 2",
-    rf"(?:double|twice) ({_N})": r"2 * \1",
-    rf"triple ({_N})": r"3 * \1",
+    rf"(?:double|twice) (?!\d$|11$)({_N})": r"2 * \1",  # "double 11" and "triple 7" are names
+    rf"triple (?!\d$)({_N})": r"3 * \1",
     rf"(?:the )?square of ({_N})": r"\1 ** 2",
     rf"how many times (?:does|can|will) ({_N}) go into ({_N})": r"\2 / \1",
 }
@@ -92,21 +97,24 @@ def answer(words: str) -> str | None:
     if not has_a_number(text) or not _MAY_BE_A_SUM.search(text) or _TRAILING_SIGN.search(words):
         return None
     text = re.sub(r"(?<=\d) ?(?:%|percent\b|per cent\b)", "%", with_signs(with_fractions(text)))
-    text = re.sub(r"(?:(?<=% of )|(?<=[$€£]))(\d\d?)k\b", r"\g<1>000", text)
+    text = re.sub(r"(?:(?<=% of )|(?<=[$€£])|(?<![\d.])(?=\d\dk))(\d\d?)k\b", r"\g<1>000", text)
     if bill := bills.answer(text, language):
         return bill
     if len(set(re.findall(SIGN, text))) > 1 or re.search(rf"{SIGN}(?![\d.]+(?: |$|[,+*/-]))", text):
         return None
+    text = re.sub(
+        rf"\ban? ({SIGN}{_N})(?: [a-z]+)?(?= (?:with|at|after) )", r"\1", text
+    )  # an $80 coat
     is_money, asked = re.search(SIGN, text), _ASKING.fullmatch(re.sub(SIGN, "", text))
     if not asked or _may_be_no_sum(asked["sum"], asked["verb"] or asked["equals"]):
         return None
     # "$10-20" is a range of prices, and "$1 + 2" a shell's argument.
-    if is_money and re.search(r"\d-\d|^\$\d\b", text):
+    if is_money and re.search(r"\d-\d|^\$\d [-+*/]", text):
         return None
-    return _worked_out(asked["sum"], language)
+    return _worked_out(asked["sum"], language, is_money[0] if is_money else "")
 
 
-def _worked_out(text: str, language: Language) -> str | None:
+def _worked_out(text: str, language: Language, sign: str) -> str | None:
     if _UNCLEAR_REACH.search(text):
         return None
     if divisible := _DIVISIBLE.fullmatch(text):
@@ -123,11 +131,16 @@ def _worked_out(text: str, language: Language) -> str | None:
     if not _ONLY_ARITHMETIC.fullmatch(expression) or _AMBIGUOUS.search(expression):
         return None
     try:
-        result, exact = evaluate(expression).shown(PERCENT_DIGITS if unit else SHOWN_DIGITS)
+        number = evaluate(expression)
+        result, exact = number.shown(PERCENT_DIGITS if unit else SHOWN_DIGITS)
     except NotComputable:
         return None
     # The sum is restated, so that the person sees how it was read.
-    return language.figures(f"{restated} {'=' if exact else '≈'} {result}{unit}")
+    worked_out = language.figures(f"{restated} {'=' if exact else '≈'} {result}{unit}")
+    is_a_price = sign and percentage and not unit and number.value < LARGEST_PRICE
+    if is_a_price and (number.value * 100).denominator != 1:
+        return f"{worked_out} {Currency(sign, language).equals(number.as_decimal())}"
+    return worked_out
 
 
 def could_have_written(text: str) -> bool:

@@ -25,7 +25,9 @@ def with_signs(text: str) -> str:
     if re.search(r"\b(?:bill|tip|pay|vat|discount)\b", text):  # else they may be a weight
         text = re.sub(r"(?<=\d )pounds\b", "gbp", text)
     for sign, names in _NAMES.items():
-        after = rf"{re.escape(sign)}?(?<![\d.])({NUMBER}) ?(?:(?:{names})\b|{re.escape(sign)}(?!\d))"
+        after = (
+            rf"{re.escape(sign)}?(?<![\d.])({NUMBER}) ?(?:(?:{names})\b|{re.escape(sign)}(?!\d))"
+        )
         text = re.sub(after, rf"{sign}\1", text)
     return text
 

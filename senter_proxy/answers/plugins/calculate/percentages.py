@@ -9,7 +9,6 @@ from senter_proxy.answers.plugins.wording import NUMBER
 _P, _A, _B = (rf"(?P<{name}>{NUMBER})" for name in ("percent", "a", "b"))
 _PERCENT = r"(?:percent(?:age)?|%)"
 _TAX = r"(?:vat|gst|(?:sales )?tax|markup)"
-_PRICE = rf"(?:an? {_A} (?:[a-z]+ )?|(?P<price>{NUMBER}) )"  # "an $80 jacket"
 # A sum, how it is restated, and the sign after its result.
 _OF = ("{percent} / 100 * {a}", "", "")
 _OFF = ("(100 - {percent}) / 100 * {a}", "{percent}% off {a}", "")
@@ -17,10 +16,11 @@ _LESS = ("(100 - {percent}) / 100 * {a}", "{a} - {percent}%", "")
 _MORE = ("(100 + {percent}) / 100 * {a}", "{a} + {percent}%", "")
 _SHARE = ("{a} / {b} * 100", "{a} ÷ {b}", "%")
 _FORMS = {
-    rf"(?:an? )?{_P}% of {_A}": _OF,
+    rf"(?:an? )?{_P}% (?:of|{_TAX} on) {_A}": _OF,
+    rf"{_A} is {_P}% of what(?: number)?": ("{a} * 100 / {percent}", "{a} ÷ {percent}%", ""),
     rf"(?:take |an? )?{_P}% (?:off(?: of| on| from)?|discount (?:on|off|from)) {_A}": _OFF,
-    rf"{_PRICE}(?:with|at|after) (?:an? )?{_P}% (?:off|discount)": _OFF,
-    rf"{_A},? {_P}% off": _OFF,
+    rf"{_A} (?:with|at|after) (?:an? )?{_P}% (?:off|discount)": _OFF,
+    rf"{_A}, {_P}% off": _OFF,
     rf"(?:decrease|reduce) {_A} by {_P}%": _LESS,
     rf"{_A} (?:minus|less|(?:decreased|reduced) by) {_P}%": _LESS,
     rf"(?:increase|raise) {_A} by {_P}%": _MORE,
@@ -50,9 +50,10 @@ def as_sum(text: str, language: Language) -> Sum | None:
     for form, (expression, restated, unit) in _FORMS.items():
         if asked := re.fullmatch(form, text):
             numbers = asked.groupdict()
-            numbers["a"] = numbers["a"] or numbers["price"]
             if expression.startswith("(100 -") and float(numbers["percent"]) > 100:
                 return None
             wording = restated or language.phrases.percent_of
-            return Sum(expression.format(**numbers), wording.format(base=numbers["a"], **numbers), unit)
+            return Sum(
+                expression.format(**numbers), wording.format(base=numbers["a"], **numbers), unit
+            )
     return None

@@ -1,1 +1,1 @@
-"""The time and date. It reads the shipped table of places, and calls no service."""
+"""Times, zones and the calendar. It reads the shipped table of places, and calls no service."""

@@ -40,7 +40,9 @@ class _Clock(Plugin[PluginSettings]):
         text, language = asked_in(ask.words)
         is_fresh = not (ask.previous_reply or ask.has_tools)
         try:
-            answer = self._answer(text, Scene(ask.words, language, ask.now, last_exchange(ask), is_fresh))
+            answer = self._answer(
+                text, Scene(ask.words, language, ask.now, last_exchange(ask), is_fresh)
+            )
         except _NO_ONE_ANSWER:
             return None
         return answer and language.agreed(answer)
@@ -58,7 +60,10 @@ class Time(_Clock):
     readers: ClassVar = [
         (re.compile(r".*(?:time|hour|how late|clock)"), present.time_of_day),
         (re.compile(r".*(?:[\d ][ap]\.?m\b|:\d\d|noon|midday|midnight)"), hours.conversion),
-        (re.compile(r"(?:what is )?(?:the )?(?:time|diff)|how (?:many hours|far)"), hours.difference),
+        (
+            re.compile(r"(?:what is )?(?:the )?(?:time|diff)|how (?:many hours|far)"),
+            hours.difference,
+        ),
         (re.compile(r"how (?:many (?:hours|minutes)|long|much time)"), hours.duration),
     ]
 
@@ -67,7 +72,10 @@ class Date(_Clock):
     intent = "date"
     readers: ClassVar = [
         (re.compile(r".*\b(?:date|day|weekday|month|year)\b"), present.calendar_date),
-        (re.compile(r"how (?:long|far|much)|count|.*(?:day|sleep|week|month|year)s"), counting.countdown),
+        (
+            re.compile(r"how (?:long|far|much)|count|.*(?:day|sleep|week|month|year)s"),
+            counting.countdown,
+        ),
         (re.compile(r".*(?:s|long|there|it) (?:between|from) "), counting.between),
         (re.compile(r"when |.*(?:da[yt]|week|fortnight|month|year|tomorrow)"), which_day.date_of),
         (re.compile(r"(?:is|was) "), which_day.whether),

@@ -8,8 +8,10 @@ from senter_proxy.answers.plugins.clock.scene import Scene, Unclear
 from senter_proxy.answers.plugins.languages.language import ENGLISH
 
 HALF_A_YEAR = 183
-_UNITS = r"(?P<unit>days|sleeps|weeks|months|years)"
-_HOW_MANY = rf"(?:(?:how many (?:more )?|(?:what is )?(?:the )?number of |count (?:the )?)?{_UNITS})"
+_UNITS = r"(?P<unit>days|sleeps|weeks|months|years)(?: and days)?"
+_HOW_MANY = (
+    rf"(?:(?:how many (?:more )?|(?:what is )?(?:the )?number of |count (?:the )?)?{_UNITS})"
+)
 _HOW_LONG = rf"(?:{_HOW_MANY}|how long|how much (?:longer|time))"
 _LEFT = r"(?: (?:are|is)(?: there| it)?| do (?:i|we) have| left| remain(?:ing)?| to go| more)*"
 UNTIL = r"(?:until|till?|'til|before|to)"
@@ -21,7 +23,8 @@ _AHEAD = (
     r"count ?down (?:to|until) (?P<day>.+)",
 )
 _BACK = (
-    rf"{_HOW_LONG}(?: (?:has it been|have passed|have gone by|is it|has passed))? since (?P<day>.+)",
+    rf"{_HOW_LONG}(?: (?:has it been|have passed|have gone by|is it|has passed))? since "
+    rf"(?P<day>.+)",
     rf"how (?:many {_UNITS}|long) ago was (?P<day>.+)",
 )
 _REST_OF = re.compile(r" (left|remain(?:ing)?) (?:in (?:the |this )?|of (?:the |this )|this )")
@@ -38,7 +41,7 @@ def countdown(text: str, scene: Scene) -> str | None:
         asked = re.fullmatch(form, text)
         if not asked or not (day := day_named(asked["day"], scene.today, back)):
             continue
-        # "3 days before Christmas" has lost its number if it reads so; "since June" has no day.
+        # "Since June" has no day, and "days before Christmas" is a time of year.
         if (back and day.kind is Kind.BOUNDARY) or re.match(r"\w+ before", text):
             return None
         first, last = (day.date, scene.today) if back else (scene.today, day.date)
@@ -50,7 +53,9 @@ def countdown(text: str, scene: Scene) -> str | None:
         if day.kind is Kind.HOLIDAY and language is ENGLISH:
             written = f"{day.label}, {written}"
         phrase = language.phrases.since if back else language.phrases.until
-        return phrase.format(span=_span(first, last, asked.groupdict().get("unit"), scene), day=written)
+        return phrase.format(
+            span=_span(first, last, asked.groupdict().get("unit"), scene), day=written
+        )
     return None
 
 

@@ -26,6 +26,7 @@ _SPAN = r"(?P<count>\d{1,5}|an?) (?P<unit>day|week|fortnight|month|year)s?"
 _SHIFTS = (
     rf"(?:in |after )?{_SPAN}(?:'? time)? (?P<way>from|after|before|prior to) (?P<base>.+)",
     rf"(?P<base>.+?) (?P<way>plus|minus|\+|-) {_SPAN}",
+    rf"(?P<way>add) {_SPAN} to (?P<base>.+)",
     rf"(?P<way>in) {_SPAN}(?:'? time)?",
     rf"{_SPAN} (?P<way>ago)(?: today)?",
 )
@@ -105,7 +106,7 @@ def _counted(text: str, today: date, back: bool) -> Day | None:
     if not asked:
         return None
     count, unit = int(asked["count"]) if asked["count"].isdigit() else 1, asked["unit"]
-    sign = 1 if asked["way"] in ("in", "from", "after", "plus", "+") else -1
+    sign = 1 if asked["way"] in ("in", "from", "after", "plus", "+", "add") else -1
     days = sign * count * {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}[unit]
     # In March, "90 days from 5 January" counts from the January that has passed.
     start = today if back else today - timedelta(max(days, 0))
@@ -134,6 +135,8 @@ def _in_a_year(text: str, today: date, back: bool, start: date) -> Day | None:
         if year < (holidays.FIRST_YEAR if kind is Kind.HOLIDAY else FIRST_GREGORIAN_YEAR):
             raise Unclear
         return Day(in_year(year), kind, label)
+    if kind is Kind.BOUNDARY and in_year(today.year).month == today.month:
+        raise Unclear
     step = -1 if back or asked["which"] else 1
     for year in range(start.year, start.year + 9 * step, step):  # 29 February may take eight
         try:
@@ -155,7 +158,7 @@ def _spelled_out(text: str) -> str:
             raise Unclear
         return f"--{month}-{day} {figures[3] or ''}".strip()
     # A year that was spoken: "twenty twenty eight"
-    return re.sub(rf"(?:(?<=[\d,] )|(?<=[tdh] ))(19|20) (\d\d)$", r"\1\2", text)
+    return re.sub(r"(?<=[\dtdh,] )(19|20) (\d\d)$", r"\1\2", text)
 
 
 def _yearly(name: str) -> tuple[Kind, str, holidays.InYear] | None:

@@ -10,7 +10,8 @@ from senter_proxy.answers.plugins.clock.zones import OWN, Zone, abbreviation, zo
 from senter_proxy.answers.plugins.languages.language import ENGLISH
 
 _HOUR = re.compile(
-    r"(?<![\w:.+-])(?:(?P<hour>\d\d?)(?:[:. ](?P<minute>[0-5]\d))? ?(?:o'?clock )?(?P<half>[ap])\.?m\b\.?"
+    r"(?<![\w:.+-])(?:(?P<hour>\d\d?)(?:[:. ](?P<minute>[0-5]\d))? ?(?:o'?clock )?"
+    r"(?P<half>[ap])\.?m\b\.?"
     r"|(?P<hours>\d\d?):(?P<minutes>\d\d)\b|(?:12 )?(?P<named>noon|midday|midnight)\b)"
 )
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
@@ -18,13 +19,14 @@ _DAY = re.compile(
     rf"(?:\bon )?\b(today|tomorrow|(?:this )?{WEEKDAY}|\d{{4}}-\d\d-\d\d"
     rf"|(?:{MONTH} {_NTH}|(?:the )?{_NTH} (?:of )?{MONTH})(?:,? \d{{4}})?)\b,?(?: at)?"
 )
-_IT_IS = r"(?:if|when) it(?: is|'?s) @"
+_IT_IS = r"(?:(?:if|when) |^)it(?: is|'?s) @"
 _WHAT_TIME = r"what(?: time)? (?:is it|is that|is the time|(?:will|would) (?:it|that) be)"
 _CONVERSIONS = (
     rf"{_IT_IS} (?:in )?(?P<given>.+?),? (?:then )?{_WHAT_TIME} (?:in )?(?P<wanted>.+)",
     rf"{_WHAT_TIME} in (?P<wanted>.+?),? (?:{_IT_IS}|at @) (?:in )?(?P<given>.+)",
-    r"(?P<verb>(?:convert|(?:what|when)(?: time)?(?: is| would| will)?) )?@ (?:in )?(?P<given>.+?),? "
-    r"(?:(?:be |is |converted )?(?P<link>in|to|into|for|->|→|=|(?=here|my ))"
+    r"(?P<verb>(?:convert|(?:what|when)(?: time)?(?: is| would| will)?) )?@ (?:in )?"
+    r"(?P<given>.+?),? "
+    r"(?:(?:be |is |converted )?(?:in|to|into|for|->|→|=|(?=here|my ))"
     r"|is (?:what(?: time)?|when) in|what(?: time)? is that in) ?(?P<wanted>.+?)(?: be| is)?",
     r"(?:what(?: time)?|when) is @ (?P<given>(?!in ).+)",
 )
@@ -34,10 +36,12 @@ _DIFFERENCES = (
     r"how (?:many hours|far) (?:ahead|behind) is (?P<first>.+) (?:of|from|than) (?P<second>.+)",
     r"how (?:many hours|far) (?:ahead of|behind) (?P<second>.+) is (?P<first>.+)",
     r"how many hours is (?P<first>.+) (?:ahead of|behind) (?P<second>.+)",
-    r"how many hours (?:ahead|behind) is (?P<first>.+)",
+    r"(?:how many hours (?:ahead|behind) is|(?:what is )?(?:the )?time difference (?:with|to)) "
+    r"(?P<first>.+)",
 )
 _DURATION = re.compile(
-    r"(?:how many (?P<unit>hours|minutes)|how long|how much time)(?: (?:is it|is there|are there|left))* "
+    r"(?:how many (?P<unit>hours|minutes)|how long|how much time)"
+    r"(?: (?:is it|is there|are there|left))* "
     rf"(?:{UNTIL} @|(?:between|from|is) @ (?:and|{UNTIL}) @)"
 )
 
@@ -100,7 +104,9 @@ def duration(text: str, scene: Scene) -> str | None:
         span = datetime.combine(date.min, last) - datetime.combine(date.min, given[0])
         if not span:
             raise Unclear
-        return f"{_length(span % timedelta(1), asked['unit'])} from {given[0]:%H:%M} to {last:%H:%M}."
+        return (
+            f"{_length(span % timedelta(1), asked['unit'])} from {given[0]:%H:%M} to {last:%H:%M}."
+        )
     now = scene.now.replace(second=0, microsecond=0)
     end = _moment(scene.today + timedelta(last < now.time()), last, OWN, scene)
     span = end.astimezone(UTC) - now.astimezone(UTC)

@@ -6,6 +6,7 @@ from datetime import UTC, timedelta
 from senter_proxy.answers.plugins.clock.days import NEAR
 from senter_proxy.answers.plugins.clock.scene import Scene, Unclear
 from senter_proxy.answers.plugins.clock.zones import OWN, ZONE, Zone, abbreviation, zone_named
+from senter_proxy.answers.plugins.languages.language import ENGLISH
 
 _USUAL_WORDING = [
     (re.compile(form), usual)
@@ -16,7 +17,10 @@ _USUAL_WORDING = [
         rf"\b(the|current|is) ({ZONE}) time$": r"\1 time in \2",
         rf"\b(time|it),? ((?:{ZONE})(?: standard)?(?: time)?)$": r"\1 in \2",
         r" (?:where i am|in my (?:time ?zone|area|location)|on the calend[ae]r)$": "",
-        r" for (?:someone|people) in ": " in ",
+        r" (?:for (?:someone|people)|over there|like) in ": " in ",
+        r"^((?:what is )?(?:the )?current time|what is the time|what time is it) "
+        r"(?:of|at|for) ": r"\1 in ",
+        r"^(what (?:day|date|month) is) this$": r"\1 it",
     }.items()
 ]
 _NOW = (
@@ -63,7 +67,9 @@ def _asks_for(noun: str) -> re.Pattern[str]:
 
 _TIME = _asks_for("(?:time(?: of day)?|hour(?: and minute)?)")
 _DATE = _asks_for(_CALENDAR)
-_BOTH = _asks_for(rf"(?:time,? (?:and|&) (?:the )?{_CALENDAR}|{_CALENDAR},? (?:and|&) (?:the )?time)")
+_BOTH = _asks_for(
+    rf"(?:time,? (?:and|&) (?:the )?{_CALENDAR}|{_CALENDAR},? (?:and|&) (?:the )?time)"
+)
 
 
 def time_of_day(text: str, scene: Scene) -> str | None:
@@ -78,7 +84,9 @@ def time_of_day(text: str, scene: Scene) -> str | None:
     names_day = with_date or then.date() != scene.today
     day = say.on_day.format(scene.language.written(then)) if names_day else ""
     phrase = say.time_now if not shift else say.time_ahead if shift > timedelta() else say.time_ago
-    return phrase.format(time=f"{then:%H:%M} {abbreviation(then)}", where=zone.where(scene), day=day)
+    return phrase.format(
+        time=f"{then:%H:%M} {abbreviation(then)}", where=zone.where(scene), day=day
+    )
 
 
 def calendar_date(text: str, scene: Scene) -> str | None:
@@ -107,20 +115,26 @@ def _read(
         return None
     if re.search(r"\bbe\b", asks) and shift <= timedelta() and not (place and "would" in asks):
         return None
+    if asks.endswith(" is") and not re.search("what|which", asks):
+        return None  # "The date is tomorrow" tells it.
+    if said.endswith(" this") and not scene.is_fresh:
+        raise Unclear
     if place:
         zone = zone_named(place, scene)
         return (shift, zone) if zone else None
     if dated or re.search(rf"\b(?:{_NOW}|current|present|we)\b", said):
-        # "Now is the time" and "time is now" ask nothing.
-        return None if asks == "time is" else (shift, OWN)
-    if asks in ("time", "date") and re.fullmatch(rf"{asks}(?: ?\?+|,? pl\w+\W*)", scene.words, re.I):
+        return shift, OWN
+    if asks in ("time", "date") and re.fullmatch(
+        rf"{asks}(?: ?\?+|,? pl\w+\W*)", scene.words, re.I
+    ):
         if not scene.is_fresh:
             raise Unclear
         return shift, OWN
     # "What is time?" and "do you have time?"
     if not re.search(r"\b(the|it|local)\b", asks):
         return None
-    if scene.earlier.strip() and "the" in asks.split() and _GOES_ON.search(scene.words):
+    may_go_on = scene.language is not ENGLISH or _GOES_ON.search(scene.words)
+    if may_go_on and scene.earlier.strip() and "the" in asks.split():
         raise Unclear
     return shift, OWN
 

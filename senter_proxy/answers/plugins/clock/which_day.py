@@ -20,20 +20,21 @@ _NOUN = r"(?:date|day(?: of (?:the )?week)?|weekday|day and date)"
 _WHICH = rf"(?:on )?(?:what|which) {_NOUN}"
 _IS = r"(?:is|was|will|would|does|did)(?: it)?(?: be| going to be)?"
 _FALLS = r"(?: (?:is|was|be|falls?|lands?|going to be))?(?: on)?"
+_IN_YEAR = r"(?P<year> (?:this|next|last) year| in \d{4})?"
 _ANY = frozenset(Kind) - {Kind.BOUNDARY}
 # Each form, and the kinds of day of which it surely asks the date: not "what is Christmas".
 _FORMS = {
-    rf"{_WHICH}(?: {_IS})? (?P<day>.+?){_FALLS}(?P<year> (?:this|next|last) year| in \d{{4}})?": _ANY,
+    rf"{_WHICH}(?: {_IS})? (?P<day>.+?){_FALLS}{_IN_YEAR}": _ANY,
     rf"(?:what (?:is|was|will|would)(?: be)? )?(?:the )?{_NOUN}(?: be)?(?: for| of)? (?P<day>.+?)"
     r"(?: be| is)?": _ANY,
     rf"(?P<day>.+?),? (?:(?:is|was|will be|falls) {_WHICH}|{_WHICH} {_IS}(?: that)?)": _ANY,
     r"(?:what is )?(?P<day>.+?)'s date": {Kind.WEEKDAY},
-    rf"when(?: {_IS})? (?P<day>.+?){_FALLS}(?P<year> (?:this|next|last) year)?": {
+    rf"when(?: {_IS})? (?P<day>.+?){_FALLS}{_IN_YEAR}": {
         Kind.HOLIDAY,
         Kind.COUNTED,
     },
     rf"what(?: {_IS})? (?P<day>.+?)(?: be| is)?": {Kind.COUNTED, Kind.NEAR},
-    r"(?P<day>.+?),? what (?:will|would) it be": {Kind.COUNTED},
+    r"(?P<day>.+?),? (?:what (?:will|would) it be|is what|is when)": {Kind.COUNTED},
 }
 _IS_IT = re.compile(
     rf"(?:is|was) (?:it (?P<now>.+?)(?: today)?|(?P<day>.+?) (?:on )?(?:an? )?(?P<claim>{WEEKDAY})"
@@ -51,7 +52,7 @@ def date_of(text: str, scene: Scene) -> str | None:
             if day and day.kind in kinds and _is_worth_asking(day, text):
                 return _stated(day, scene)
     # With no question around it, "in 3 days" says when, and "90 days from today" may too.
-    if re.search(r" (?:from|after|before|plus|minus|\+) ", text):
+    if re.search(r" (?:from|after|before|plus|minus|to|\+) ", text) and "year" not in text:
         day = day_named(text, scene.today)
         if day and day.kind is Kind.COUNTED:
             if not (scene.is_fresh or scene.words.rstrip().endswith("?")):
@@ -88,7 +89,9 @@ def calendar_fact(text: str, scene: Scene) -> str | None:
         leaps = calendar.isleap(year)
         return f"Yes, {year} is a leap year." if leaps else f"No, {year} is not a leap year."
     month = rf"(?:(?P<month>{MONTH})(?: (?:in |of )?{_YEAR})?|this month)"
-    if asked := re.fullmatch(rf"how many days (?:(?:are )?(?:there )?in|does) {month}(?: have)?", text):
+    if asked := re.fullmatch(
+        rf"how many days (?:(?:are )?(?:there )?in|does) {month}(?: have)?", text
+    ):
         year = _year(asked["year"], scene)
         number = month_number(asked["month"]) if asked["month"] else today.month
         length = calendar.monthrange(year, number)[1]
@@ -104,10 +107,12 @@ def calendar_fact(text: str, scene: Scene) -> str | None:
 
 
 def _is_worth_asking(day: Day, text: str) -> bool:
-    """ "What day is Friday?" is about its name, and "what was today?" about what happened."""
+    """ "What day is Friday?" asks about a name, and "what was 10 years ago?" an event."""
+    if day.kind is Kind.COUNTED and not re.search(r"\bdate\b|(?:what|which) day|\bit be\b", text):
+        return not re.search(r"\bin\b|\byear", text)
     if day.kind is Kind.WEEKDAY:
         return "date" in text
-    if text.startswith(("day ", "the day ")):
+    if text.startswith(("day ", "the day ")) or (text.startswith("date ") and not day.label):
         return False
     return day.kind is not Kind.NEAR or bool(re.fullmatch(r"what (?:is to\w+|to\w+ is)", text))
 

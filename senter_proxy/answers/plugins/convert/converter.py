@@ -9,13 +9,13 @@ from typing import Any
 
 from senter_proxy.answers.plugins.calculate.arithmetic import NotComputable, Number
 from senter_proxy.answers.plugins.convert.units import Unit, form_one_amount, names_a_unit, readings
+from senter_proxy.answers.plugins.question import question
 from senter_proxy.answers.plugins.wording import (
     AMBIGUOUS_NUMBER,
     DIGIT,
     NUMBER,
     with_fractions,
 )
-from senter_proxy.answers.plugins.question import question
 from senter_proxy.plugin import Ask, Plugin, PluginSettings
 
 SHOWN_DIGITS = 6
@@ -32,7 +32,8 @@ _FORMS = [
     for form in (
         r"(?:convert |change |what (?:is |are |would |does )?"
         r"|how (?:much|far|long|tall|high|heavy|hot|cold|warm|fast|big) (?:is|are) )?"
-        rf"{_GIVEN}(?: is| be| converted| equals?)? (?:in(?! to | in )|to|into|as|->|→|=) {_WANTED}(?: is)?",
+        rf"{_GIVEN}(?: is| be| converted| equals?)? "
+        rf"(?:in(?! to | in )|to|into|as|->|→|=) {_WANTED}(?: is)?",
         rf"{_HOW_MANY} (?:(?:are |is )?(?:there )?in|(?:is |are )?(?:equivalent |equal )?to|is|are"
         rf"|makes?(?: up)?(?: in)?|equals?|per) {_GIVEN}",
         rf"(?:if i have )?{_GIVEN},? (?:is |are )?(?:equal to |equals )?{_HOW_MANY}(?: is that)?",
@@ -45,9 +46,11 @@ _FACTOR = re.compile(
 _MAY_CONVERT = re.compile(r"how m|conver|(?:number|amount) of|(?: in| into| to| as|[>→=]) ")
 # The smaller unit often goes without saying: 5 foot 10, 11 stone 4.
 _UNSAID = {
-    r"\b(\d) ?(?:foot|feet|ft|') ?(\d|1[01])(?= (?:in (?!to |in )|to |into |is )|$)": r"\1 ft \2 inches",
+    r"\b(\d) ?(?:foot|feet|ft|') ?(\d|1[01])"
+    r"(?= (?:in (?!to |in )|to |into |is )|$)": r"\1 ft \2 inches",
     r"\b(\d+) ?(?:stone|st) (\d|1[0-3])(?= (?:in|to|into|is) |$)": r"\1 st \2 lb",
-    r"\b(?:1 )?(\d+)k(?= (?:in|to) miles$)": r"\1 km",
+    r"\b(?:1 )?(\d\d?)k(?= (?:in|to) miles$)": r"\1 km",
+    r"^(how many miles (?:is|in)) (?:1 )?(\d\d?)k$": r"\1 \2 km",
 }
 _PART = re.compile(rf"({_AMOUNT}) ?(.+?)(?:,? (?:and )?(?=\d)|(?<=')(?=\d)|$)")
 _TOLD_BY_CASE = re.compile(r"(?<![A-Za-z])(?:M[mgsLl]|N[mM]|[KMGT]ib)\b")  # mega, newton, bit

@@ -32,6 +32,7 @@ CHINESE = Language(
         uneven="正好分完：{}。",
         tip="{} 小费",
     ),
+    agreement={", ": "，"},
     cues="几 多 时 期 哪 加 减 乘 除 算 分 折 根",
     in_digits=numerals.chinese,
     before="你好|请问|请|那么?|对了|顺便问一下|问一下|告诉我|你知道|帮我|麻烦",
@@ -39,7 +40,8 @@ CHINESE = Language(
     forms={
         rf"现在{_TIME}|几点钟?了|(?:现在|当前)的?时间": "what is the time now",
         rf"现在<place>(?:时间)?{_TIME}": "what time is it in {place}",
-        rf"<place>(?:时间)?(?:现在{_TIME}|几点了|(?:现在|当前)的?时间)": "what time is it in {place}",
+        rf"<place>(?:时间)?(?:现在{_TIME}|几点了)": "what time is it in {place}",
+        r"<place>(?:现在|当前)的?时间": "what time is it in {place}",
         r"<place>时间<hour>是<to>(?:时间)?的?几点": "convert {hour} in {place} to {to}",
         r"今天的?日期(?:是(?:什么|多少))?|今年是?哪1?年|现在是?(?:几月份?|哪1?年)": (
             "what is the date today"

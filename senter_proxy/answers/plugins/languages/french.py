@@ -48,8 +48,8 @@ FRENCH = Language(
     decimal_mark=",",
     group_mark="\u202f",
     agreement={f"{day} 1 ": f"{day} 1er " for day in ("di", "dimanche")},
-    cues="""heure jour jours quel quelle combien quand quoi calcule calculer fois moins divise racine
-    personnes pour aujourd puissance""",
+    cues="""heure jour jours quel quelle combien quand quoi calcule calculer fois moins divise
+    racine personnes pour aujourd puissance""",
     in_digits=partial(
         numerals.european, code="fr", percent="pour ?cents?", grouped=r"\.000|(?:\.\d{3}){2,}"
     ),
@@ -68,10 +68,12 @@ FRENCH = Language(
         rf"{_WE_ARE}(?: aujourd hui)?|aujourd hui {_WE_ARE}|quel jour est il"
         r"|(?:(?:quelle est|c est quoi) )?(?:la )?date (?:(?:d )?aujourd hui|du jour)"
         r"|en quelle annee (?:sommes nous|est on)|on est en quelle annee": "what is the date today",
-        rf"(?:{_DAY} (?:est|est ce|sera|serons nous|sera t on|tombe|tombera)|(?:c est|on sera) {_DAY}"
+        rf"(?:{_DAY} (?:est ce|est on|on est|est|sera t on|sera|on sera|serons nous|tombe"
+        rf"|tombera)|(?:c est|on sera) {_DAY}"
         r"|quelle (?:est|sera) la date(?: de)?) <day>": "what date is {day}",
         rf"<day> (?:c est|tombe|on sera) {_DAY}": "what date is {day}",
         rf"{_DAY} etait(?: ce| on)? <day>": "what date was {day}",
+        r"(?:quelle est|c est quoi) la date": "what is the date",
         r"(?:quand (?:est|tombe)|c est quand) <day>": "when is {day}",
         rf"(?:il reste )?(?:combien de (?:jours|temps)|jours){_LEFT} <day>": "days until {day}",
         r"dans combien de jours (?:est|c est|sera) <day>": "days until {day}",
@@ -81,7 +83,8 @@ FRENCH = Language(
         rf"{_SPLIT} (?:avec|plus) <tip> ?% de pourboire": (
             "split {bill} between {people} people plus {tip}% tip"
         ),
-        r"(?:combien (?:ca )?(?:font|fait|vaut)|(?:ca fait|c est) combien|que (?:vaut|font)|calculer?"
+        r"(?:combien (?:ca )?(?:font|fait|vaut)|(?:ca fait|c est) combien|que (?:vaut|font)"
+        r"|calculer?"
         r"|quel(?:le)? est|c est quoi)? ?<sum>(?: (?:ca fait|font|egale?|c est) combien)?": (
             "what is {sum}"
         ),

@@ -7,7 +7,8 @@ from senter_proxy.answers.plugins.languages.language import Language, Phrases
 
 _NOW = "(?: (?:denn|jetzt|gerade|grad|eigentlich|aktuell|genau|momentan|nochmal))*"
 _TIME = (
-    rf"(?:(?:wie spae?t|wie ?viel uhr|welche uhrzeit) (?:ist es|ists|ist s|es ist|haben wir|es{_NOW} ist)"
+    rf"(?:(?:wie spae?t|wie ?viel uhr|welche uhrzeit) "
+    rf"(?:ist es|ists|ist s|es ist|haben wir|es{_NOW} ist)"
     r"|(?:(?:was|wie) ist )?(?:die )?(?:aktuelle |genaue )?uhrzeit)"
 )
 _IN = "in(?: der| den)?"
@@ -60,16 +61,18 @@ GERMAN = Language(
         rf"(?:(?:was|wie spae?t|wie ?viel uhr) (?:ist|sind) )?<hour> (?:in )?<place> {_IN} <to>": (
             "convert {hour} in {place} to {to}"
         ),
-        r"(?:welches datum|de[rn] wievielten?) (?:haben wir|ist es)|welchen (?:wochen)?tag haben wir"
+        r"(?:welches datum|de[rn] wievielten?) (?:haben wir|ist es)|welchen "
+        r"(?:wochen)?tag haben wir"
         r"|(?:(?:was|wie) (?:ist|lautet) )?(?:das )?(?:heutige|aktuelle)s? datum|datum heute"
         r"|welche[rsn] (?:jahr|monat) (?:haben wir|ist es|ist gerade)"
         r"|welcher (?:wochen)?tag (?:ist es(?! *$)|heute ist)": "what is the date today",
         rf"(?:{_DAY} {_IS}|was ist das datum){_NOW} <day>{_NOW}": "what date is {day}",
         rf"{_DAY} war <day>": "what date was {day}",
-        rf"was (?:ist|haben wir) <day> fue?r (?:1|ein|einen) (?:wochentag|tag|datum)": (
+        r"was (?:ist|haben wir) <day> fue?r (?:1|ein|einen) (?:wochentag|tag|datum)": (
             "what date is {day}"
         ),
         r"auf welchen (?:wochen)?tag fae?llt <day>": "what day is {day}",
+        r"(?:was|wie) ist das datum|welche[rs] (?:tag|datum) ist es": "what is the date",
         rf"wann ist{_NOW} <day>": "when is {day}",
         rf"(?:{_HOW_MANY}tage|wie lange){_LEFT} <day>": "days until {day}",
         rf"{_HOW_MANY}wochen{_LEFT} <day>": "weeks until {day}",

@@ -39,7 +39,8 @@ class Language:
     phrases: Phrases
     decimal_mark: str = "."
     group_mark: str = ","
-    agreement: Mapping[str, str] = field(default_factory=dict)  # mends a phrase for the singular
+    groups_thousands: bool = True  # or only from 10,000
+    agreement: Mapping[str, str] = field(default_factory=dict)  # replacements in a finished reply
     cues: str = ""  # every question that `forms` can read has one of these words
     in_digits: Callable[[str], str] = str
     before: str = ""  # courtesies
@@ -55,6 +56,8 @@ class Language:
 
     def figures(self, text: str) -> str:
         """With this language's marks in place of the English ones."""
+        if not self.groups_thousands:
+            text = re.sub(r"(?<![\d,])(\d),(?=\d{3}(?!,\d))", r"\1", text)
         marks = {".": self.decimal_mark, ",": self.group_mark}
         return re.sub(r"(?<=\d)[.,](?=\d)|\.(?=\d)", lambda mark: marks[mark[0]], text)
 

@@ -7,7 +7,9 @@ from text_to_num import alpha2digit
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 _D = "[一二两三四五六七八九]"
 _UNITS = {"十": 10, "百": 100, "千": 1000}
-_BELOW_A_MYRIAD = re.compile(rf"(?:{_D}千)?(?:零?{_D}百)?(?:零?{_D}?十)?(?:(?<![百千]){_D}|零{_D})?")
+_BELOW_A_MYRIAD = re.compile(
+    rf"(?:{_D}千)?(?:零?{_D}百)?(?:零?{_D}?十)?(?:(?<![百千]){_D}|零{_D})?"
+)
 
 
 def european(text: str, code: str, percent: str, grouped: str) -> str:
@@ -22,6 +24,7 @@ def european(text: str, code: str, percent: str, grouped: str) -> str:
 
 def chinese(text: str) -> str:
     """Clipped forms stay as they are: 一万二 is 12,000, but may be meant as 10,002."""
+    text = re.sub(f"(?<=打){_D}(?={_D}折)", r"\g<0>.", text)  # 九五折 is 9.5 tenths
     text = re.sub(r"(?<![\d.])(\d+)万(?![\d零一二两三四五六七八九])", r"\g<1>0000", text)
     return re.sub(
         r"(?<![\d万])(?<!星期|礼拜)(?<!周)(?:(?!百分|一下)[零一二两三四五六七八九十百千万])++(?!\d)",

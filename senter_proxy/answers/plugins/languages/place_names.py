@@ -37,7 +37,9 @@ def _names(language: Language) -> dict[str, dict[str, str]]:
     from babel import Locale
 
     english = places.country_names()
-    pairs = [(name, english[code]) for code, name in _countries(language).items() if code in english]
+    pairs = [
+        (name, english[code]) for code, name in _countries(language).items() if code in english
+    ]
     for zone, names in Locale(language.code).time_zones.items():
         town = zone.rpartition("/")[2].replace("_", " ")
         if "city" in names and places.towns(town):

@@ -41,9 +41,10 @@ SPANISH = Language(
     ),
     decimal_mark=",",
     group_mark="\u202f",
+    groups_thousands=False,
     agreement={"Son las 01:": "Es la 01:", "Faltan 1 día": "Falta 1 día"},
-    cues="""hora horas dia dias fecha cuanto cuantos cuantas cuando calcula cual estamos por entre mas
-    menos dividido raiz ciento de las""",
+    cues="""hora horas dia dias fecha cuanto cuantos cuantas cuando calcula cual estamos por entre
+    mas menos dividido raiz ciento de las""",
     in_digits=partial(
         numerals.european,
         code="es",
@@ -56,7 +57,7 @@ SPANISH = Language(
     after=" (?:por favor|porfa|gracias)",
     forms={
         rf"{_TIME}{_NOW}": "what is the time now",
-        rf"(?:{_TIME}|hora){_NOW} en <place>{_NOW}": "what time is it in {place}",
+        rf"(?:{_TIME}|hora){_NOW} en (?!la$)<place>{_NOW}": "what time is it in {place}",
         r"(?:si|cuando) (?:son|es) <hour> en <place> que hora es en <to>": (
             "convert {hour} in {place} to {to}"
         ),
@@ -68,6 +69,7 @@ SPANISH = Language(
         rf"(?:{_DAY} (?:es|sera|cae|caera)|cual (?:es|sera) la fecha) <day>": "what date is {day}",
         rf"<day> {_DAY} (?:es|sera|cae)": "what date is {day}",
         rf"{_DAY} (?:fue|era|cayo) <day>": "what date was {day}",
+        r"cual es la fecha|que dia es|que fecha es": "what is the date",
         r"cuando (?:es|cae) <day>": "when is {day}",
         rf"(?:(?:cuantos )?dias|cuanto(?: tiempo)?){_LEFT} <day>": "days until {day}",
         rf"(?:cuantas )?semanas{_LEFT} <day>": "weeks until {day}",
@@ -76,7 +78,8 @@ SPANISH = Language(
         rf"{_SPLIT} (?:con|mas) (?:1 |el )?<tip> ?% de propina": (
             "split {bill} between {people} people plus {tip}% tip"
         ),
-        r"(?:(?:cuantos?|cual) (?:es|son|da) |calcular? )?<sum>": "what is {sum}",
+        # "2 por 1" is a shop's offer.
+        r"(?![23] por [12]$)(?:(?:cuantos?|cual) (?:es|son|da) |calcular? )?<sum>": "what is {sum}",
     },
     day_words={
         "(?:el )?(?:dia de )?san valentin": "valentine's day",

@@ -59,7 +59,9 @@ def _in_english(text: str, language: Language) -> str | None:
     text = re.sub(rf"^(?:{language.before})+|(?:{language.after})+$", "", text)
     for form, english in _forms(language):
         if asked := form.fullmatch(text):
-            slots = {name: _slot(name, said, language) for name, said in asked.groupdict("").items()}
+            slots = {
+                name: _slot(name, said, language) for name, said in asked.groupdict("").items()
+            }
             if None not in slots.values():
                 return english.format(**slots)
     return None
@@ -72,7 +74,9 @@ def _forms(language: Language) -> list[tuple[re.Pattern[str], str]]:
     def group(slot: re.Match[str]) -> str:
         return f"(?P<{slot[1]}>{slots[slot[1]]})"
 
-    return [(re.compile(re.sub(r"<(\w+)>", group, form)), en) for form, en in language.forms.items()]
+    return [
+        (re.compile(re.sub(r"<(\w+)>", group, form)), en) for form, en in language.forms.items()
+    ]
 
 
 def _slot(name: str, said: str, language: Language) -> str | None:
@@ -82,7 +86,7 @@ def _slot(name: str, said: str, language: Language) -> str | None:
         case "hour":
             return _word_for_word(said, language.hour_words)
         case "sum":
-            return _word_for_word(said, {**language.sum_words, r"(?<![a-z])x(?![a-z])": "*"})
+            return _word_for_word(re.sub(r"(?<![a-z])x(?![a-z])", "X", said), language.sum_words)
     return said
 
 
@@ -103,4 +107,7 @@ def _day_words(language: Language) -> dict[str, str]:
     months, weekdays = get_month_names(locale=language.code), get_day_names(locale=language.code)
     names = {months[number]: name for number, name in enumerate(MONTHS.split(), 1)}
     names |= {weekdays[number]: name for number, name in enumerate(WEEKDAYS.split())}
-    return {**language.day_words, **{_without_accents(name.lower()): en for name, en in names.items()}}
+    return {
+        **language.day_words,
+        **{_without_accents(name.lower()): en for name, en in names.items()},
+    }

@@ -62,8 +62,8 @@ async def video(settings: PictureSettings, prompt: str, work: Work) -> bytes:
     return await fetch(work.http, "GET", f"{url}/content", headers=key)
 
 
-async def speech(settings: SpeechSettings, text: str, work: Work) -> bytes:
-    body = {"model": settings.model, "voice": settings.voice, "input": text}
+async def speech(settings: SpeechSettings, model: str, text: str, work: Work) -> bytes:
+    body = {"model": model, "voice": settings.voice, "input": text}
     url, key = f"{settings.url}/audio/speech", bearer(settings.api_key_env)
     return await fetch(work.http, "POST", url, json=body, headers=key)
 

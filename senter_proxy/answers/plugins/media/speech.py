@@ -6,13 +6,20 @@ import re
 import wave
 from functools import partial
 
-from senter_proxy.answers.plugins.media import openai_media
-from senter_proxy.answers.plugins.service import percent
+import structlog
+from yarl import URL
+
+from senter_proxy.answers.plugins.media import openai_media, openai_realtime
+from senter_proxy.answers.plugins.service import Refused, percent
 from senter_proxy.answers.plugins.wording import bare, link
 from senter_proxy.models.child import Child
 from senter_proxy.plugin import Ask, Job, Plugin, Unavailable, Work
 from senter_proxy.policy.plugins import SpeechSettings
 
+log = structlog.get_logger()
+
+USUAL_MODEL = "tts-1"  # the name that other servers have taken over from OpenAI
+NO_SUCH_MODEL = (400, 404, 410)
 LONGEST_FOR_PIPER = 20_000  # characters
 STALL_S = 60
 _ALOUD = r"(?:aloud|out loud)"
@@ -49,7 +56,26 @@ class Speech(Plugin[SpeechSettings]):
     def recognises(cls, words: str) -> bool:
         return bool(_given_text(words) or _PREVIOUS.fullmatch(bare(words)))
 
+    @property
+    def _is_openai(self) -> bool:
+        return (URL(self.settings.url or "").host or "").endswith("api.openai.com")
+
+    @property
+    def _model(self) -> str:
+        return self.settings.model or (openai_realtime.MODEL if self._is_openai else USUAL_MODEL)
+
     async def start(self) -> None:
+        if self._is_openai and self._model.startswith(openai_realtime.RETIRED_MODELS):
+            log.warning(
+                f"OpenAI serves {self._model} only until 6 January 2027, and "
+                f"{openai_realtime.MODEL} "
+                "then takes its place; set plugins.speech.model to null to use that at once"
+            )
+        if self._is_openai and self.settings.voice in openai_realtime.RETIRED_VOICES:
+            log.warning(
+                f"OpenAI's Realtime models lack the voice {self.settings.voice}, so they use "
+                f"{openai_realtime.SPARE_VOICE}; see plugins.speech.voice"
+            )
         if self.settings.piper:
             worker = "senter_proxy.models.piper_worker:PiperWorker"
             self._piper = Child("Piper voice", worker, self.settings.piper, stall_s=STALL_S)
@@ -76,10 +102,30 @@ class Speech(Plugin[SpeechSettings]):
     async def _deliver(self, text: str, work: Work) -> str:
         work.progress("Reading it aloud…")
         if self._piper:
-            sound = await _spoken_by(self._piper, text, work)
+            sound = await _spoken_by(partial(self._piper.call, "speak"), text, work)
+        elif "realtime" in self._model:
+            sound = await self._narrated(self._model, text, work)
         else:
-            sound = await openai_media.speech(self.settings, text, work)
+            sound = await self._from_the_endpoint(text, work)
         return link(f"▶ Listen: {text}", await work.save(sound))
+
+    async def _from_the_endpoint(self, text: str, work: Work) -> bytes:
+        """By the refusal and not by the host, since a gateway may stand in front of OpenAI."""
+        try:
+            return await openai_media.speech(self.settings, self._model, text, work)
+        except Refused as refusal:
+            is_retired = self._model.startswith(openai_realtime.RETIRED_MODELS)
+            if not (is_retired and refusal.status in NO_SUCH_MODEL):
+                raise
+            try:
+                return await self._narrated(openai_realtime.MODEL, text, work)
+            except Unavailable as error:
+                tried = f"for {self._model}, {refusal}; for {openai_realtime.MODEL}, {error}"
+                raise Unavailable(f"{tried}; check plugins.speech.model") from None
+
+    async def _narrated(self, model: str, text: str, work: Work) -> bytes:
+        async with openai_realtime.narrator(self.settings, model, work) as speak:
+            return await _spoken_by(speak, text, work)
 
 
 def _given_text(words: str) -> str:
@@ -97,13 +143,14 @@ def _prose(markdown: str) -> str:
     return html.unescape(_MARKS.sub("", text)).strip()
 
 
-async def _spoken_by(piper: Child, text: str, work: Work) -> bytes:
+async def _spoken_by(speak: openai_realtime.Speak, text: str, work: Work) -> bytes:
     """A sentence or so at a time, so that it can show progress and be stopped."""
     pieces = re.findall(r"\S.{0,400}?(?:[.!?](?=\s)|$)|\S.{0,400}(?=\s)|\S{1,400}", text, re.M)
+    pieces = [piece for piece in pieces if any(map(str.isalnum, piece))]
     samples, rate = [], 0
     for done, piece in enumerate(pieces):
         work.progress(percent(done, len(pieces)))
-        sound, rate = await piper.call("speak", piece)
+        sound, rate = await speak(piece)
         samples.append(sound)
     file = io.BytesIO()
     with wave.open(file, "wb") as wav:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from senter_proxy.answers.plugins import places
-from senter_proxy.answers.plugins.weather import periods
 from senter_proxy.answers.plugins.question import without_asides
+from senter_proxy.answers.plugins.weather import periods
 from senter_proxy.answers.plugins.wording import LONGEST_QUESTION, in_digits
 from senter_proxy.language.dates import MONTHS, WEEKDAYS
 

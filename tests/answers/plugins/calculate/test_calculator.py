@@ -22,6 +22,12 @@ from senter_proxy.answers.plugins.calculate.calculator import answer, could_have
         ("the sum of 3, 7 and 1.5 million", "3 + 7 + 1500000 = 1,500,010"),
         ("3 to the 6th power", "3^6 = 729"),
         ("1/2 divided by 1/4", "(1 ÷ 2) ÷ (1 ÷ 4) = 2"),
+        ("what's 144/12", "144 ÷ 12 = 12"),
+        ("what percent of 80 is 12", "12 ÷ 80 = 15%"),
+        ("add 19% vat to 200", "200 + 19% = 238"),
+        ("how much is a $120 jacket with 30% off", "30% off 120 = 84"),
+        ("two thirds of forty five", "(2 ÷ 3) × 45 = 30"),
+        ("average of 4, 8 and 15", "(4 + 8 + 15) ÷ 3 = 9"),
         ("calculate 9/4", "9 ÷ 4 = 2.25"),
         ("the square root of 2", "√2 ≈ 1.414213562"),
         ("square root of 144", "√144 = 12"),
@@ -47,6 +53,8 @@ def test_it_restates_the_sum_and_is_exact(words, said):
         ),
         *("what is 9/11", "2024-01-05", "555-1234", "1920x1080", "0x10 + 1", "007 + 1"),
         *("4.5/5", "1990 - 1995", "calculate 2026-12-25", "12 / 25 / 2026", "3 * 0.333..."),
+        *("what is 120/80", "what's 80/20", "what's a 4x4", "what is a third", "double 11"),
+        *("$20 plus €30", "$1 + $2", "a 5 star at 20% off"),
         *("- 1 + 3", "150% off 80", "1/2 million times 2"),
         *("1,25 * 4", "1.250 * 4", "-2^2", "2^3^2", "6/2(1+2)", "10 % 3", "7 // 2", "100 + 10%"),
         *(
@@ -62,6 +70,10 @@ def test_it_restates_the_sum_and_is_exact(words, said):
 )
 def test_what_is_ambiguous_unbounded_or_more_than_arithmetic_is_declined(words):
     assert answer(words) is None
+
+
+def test_a_price_is_also_given_to_the_cent():
+    assert answer("40% off $129.99") == "40% off 129.99 = 77.994 ≈ $77.99"
 
 
 @given(st.integers(1, 10**9), st.integers(1, 10**9), st.integers(1, 10**4))

@@ -21,6 +21,9 @@ from tests.support.offline_plugins import answer
         ("what's tomorrow's date", "Tomorrow is Sunday, 28 March 2027."),
         ("what day will it be in two weeks", "In 14 days it will be Saturday, 10 April 2027."),
         ("what was the date 30 days ago", "30 days ago it was Thursday, 25 February 2027."),
+        ("what day is it in 3 months", "3 months after today is Sunday, 27 June 2027."),
+        ("the time and date please", "It's 23:30 CET, on Saturday, 27 March 2027."),
+        ("is today friday?", "No. Today is Saturday, 27 March 2027."),
         ("what day is it in Auckland", "Today is Sunday, 28 March 2027 in Auckland, New Zealand."),
     ],
 )
@@ -34,11 +37,12 @@ async def test_answers(words, said):
         *(f"what time is it in {place}" for place in ("Springfield", "Georgia", "Russia", "IST")),
         *(f"what time is it in {place}" for place in ("Narnia", "the video", "Paris and Rome")),
         *("what time was it", "what time will it be", "do you have time", "what is a date"),
-        *("what time is it tomorrow", "what day is it in 3 months", "what time is the match"),
+        *("what time is it tomorrow", "what time is the match"),
         *(f"time in {place}" for place in ("Berlin, DE", "Perth, WA", "Tahiti, France")),
         *(f"time in {place}" for place in ("Bali", "Ontario", "the Pacific", "24 hour time")),
         *("what's the time on Mobile", "what year is it in Ethiopia", "what time would it be"),
-        "day in Paris",
+        *("day in Paris", "the date is tomorrow", "the time is now", "time for Berlin"),
+        *("and in Tokyo?", "what time is it there", "what time is it in BST"),
     ],
 )
 async def test_what_reads_two_ways_is_left_to_the_upstream(words):

@@ -1,0 +1,57 @@
+import random
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.support.offline_plugins import answer
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        # America's clocks have gone forward, and Europe's have not.
+        (
+            "3pm CET in PST",
+            "3:00 PM CET in Central European Time on Saturday, 27 March 2027 "
+            "is 7:00 AM PDT in US Pacific Time.",
+        ),
+        (
+            "what's 22:00 UTC on july 1 in my time",
+            "22:00 UTC on Thursday, 1 July 2027 is 00:00 CEST, on Friday, 2 July 2027.",
+        ),
+        (
+            "time difference between India and Japan",
+            "Right now, India is 3 hours and 30 minutes behind Japan.",
+        ),
+        ("how long until 7am", "6 hours and 30 minutes until 07:00 CEST."),
+        ("how many hours from 10pm to 6:15am", "8 hours and 15 minutes from 22:00 to 06:15."),
+    ],
+)
+async def test_answers(words, said):
+    assert await answer(words) == said
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("3pm IST in London", "9am CST in Beijing", "3pm in Tokyo", "9:30 EST in London"),
+        *("9am London to Paris", "3pm CET in PST or EST", "3pm CET in PST next friday"),
+        *("2:30am Berlin time tomorrow in UTC", "2:30am Berlin time on october 31 in UTC"),
+        *("noon AEST in UTC", "13pm UTC in EST", "25:00 UTC in EST", "john 3:16 in english"),
+    ],
+)
+async def test_what_names_no_one_moment_is_left_to_the_upstream(words):
+    assert await answer(words) is None
+
+
+async def test_conversions_agree_with_zoneinfo_all_year():
+    zones = {"London": "Europe/London", "Sydney": "Australia/Sydney", "Nepal": "Asia/Kathmandu"}
+    zones |= {"EST": "America/New_York", "Phoenix": "America/Phoenix", "CET": "Europe/Berlin"}
+    chance = random.Random(1)
+    for _ in range(100):
+        given, wanted = chance.sample(sorted(zones), 2)
+        now = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=chance.randrange(365 * 24))
+        start = now.astimezone(ZoneInfo(zones[given])).replace(hour=chance.randrange(13, 24))
+        said = await answer(f"{start:%H:%M} {given} time in {wanted}", now=now)
+        assert f" is {start.astimezone(ZoneInfo(zones[wanted])):%H:%M} " in said
