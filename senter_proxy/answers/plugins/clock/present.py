@@ -19,7 +19,7 @@ _USUAL_WORDING = [
         r" (?:where i am|in my (?:time ?zone|area|location)|on the calend[ae]r)$": "",
         r" (?:for (?:someone|people)|over there|like) in ": " in ",
         r"^((?:what is )?(?:the )?current time|what is the time|what time is it) "
-        r"(?:of|at|for) ": r"\1 in ",
+        r"(?:of|at) ": r"\1 in ",
         r"^(what (?:day|date|month) is) this$": r"\1 it",
     }.items()
 ]

@@ -41,7 +41,7 @@ async def test_answers(words, said):
         *(f"time in {place}" for place in ("Berlin, DE", "Perth, WA", "Tahiti, France")),
         *(f"time in {place}" for place in ("Bali", "Ontario", "the Pacific", "24 hour time")),
         *("what's the time on Mobile", "what year is it in Ethiopia", "what time would it be"),
-        *("day in Paris", "the date is tomorrow", "the time is now", "time for Berlin"),
+        *("day in Paris", "the date is tomorrow", "the time is now", "what time is it for Sofia"),
         *("and in Tokyo?", "what time is it there", "what time is it in BST"),
     ],
 )
