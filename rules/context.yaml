@@ -36,6 +36,9 @@ context:
     - '^(everything|anything|all|what) (below|(that )?follows|after this|from here)\b|^(each|every) (of my )?(next |following )?(message|line)s? (is|will be)\b'
     - '\b(when|whenever|if|once) (the user|a user|someone|they|i) (thanks?|greets?|says? \W?(hi|hello|thank|(good)?bye))'
 
+  # Tools that a client offers with every request, and that `client_tools` should overlook.
+  stock_tools: [GetDateTime, llm__GetDateTime, get_current_timestamp, calculate_timestamp]
+
   # A system prompt or question that sets the form of the answer is never asked for a decision.
   dictates_form:
     - '\b(json|yaml|xml|csv|html|table|bullets?|haiku|poem|essay|paragraphs?|format(ted)?)\b|```'

@@ -21,11 +21,11 @@ from senter_proxy.models.hub import model_file
 from senter_proxy.models.judge import LABELS, TOKENS
 from senter_proxy.models.onnx_encoder import tokenizer_in
 from senter_proxy.models.sketch import sketch
-from senter_proxy.models.understanding.recipes import RECIPES
 from senter_proxy.routing.classifier import SOCIAL
 
 HARDEST, ORDINARY, JOINED = 700, 700, 700  # public requests in each epoch
-EPOCHS = 4
+EPOCHS, RATE = 3, 8e-4
+BASE = "sentence-transformers/all-MiniLM-L6-v2"  # the encoder, before it was quantised
 COLUMNS = [(question, label) for question, labels in LABELS.items() for label in labels]
 ASKED = torch.tensor([[question == other for other, _ in COLUMNS] for question, _ in COLUMNS])
 
@@ -69,8 +69,8 @@ def pooled(scores, lengths):
 
 
 def judge(given):
-    recipe, rows, chance = RECIPES["tagger"], public_rows(given.data), random.Random(0)
-    tokenizer = tokenizer_in(model_file(recipe.base, recipe.vocabulary), TOKENS)
+    rows, chance = public_rows(given.data), random.Random(0)
+    tokenizer = tokenizer_in(model_file(BASE, "tokenizer.json"), TOKENS)
     turns, requests = turn_examples(rows, given.scale)
     by_question = {
         "turn": turns,
@@ -99,8 +99,8 @@ def judge(given):
         others = [*chance.sample(requests, min(ORDINARY, len(requests))), *joined]
         return [row(*each) for each in (*learned, *((text, "turn", "other") for text in others))]
 
-    model = Adapted(recipe.base, len(COLUMNS))
-    model.fit(epoch, loss, EPOCHS, 2e-3)
+    model = Adapted(BASE, len(COLUMNS))
+    model.fit(epoch, loss, EPOCHS, RATE)
     for name in LABELS:
         checks = [row(*each) for each in examples if each[1] == name and is_for_checking(each[0])]
         print(f"{name:8} {accuracy(model, checks):.3f} of {len(checks)} unseen rows")

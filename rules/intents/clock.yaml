@@ -9,9 +9,11 @@ intents:
     replies:
       - It's {time} {zone}.
     client_tools: ['(\b|_)(get_?)?(current_?)?(date)?time(\b|_)|clock']
-    # The conversation has set another clock, or has a time of its own in view.
+    # The conversation has set another clock...
     unsafe_after: &another_clock
       - '\b(today( is| as|.s date)|current (date|time|year)|the (date|time|year) is|it is( now)?)\b[^\n]{0,30}\d'
+    # ...or the person may be in another zone, which matters unless they name a place.
+    unsafe_here_after: &another_zone
       - '\btime ?zones?\b|\b(utc|gmt|[ecmp][sd]t|cest?|cet|bst|ist|jst)\b|\blocal time\b|\bjet ?lag'
       - '\b(i.?m|i am|we.?re|we are|lives?|living|based|located|landed|staying|arrived?|moved|fly\w*|flew|travel\w*|trip|visiting)\b[^.\n]{0,20}\b(in|to|from) (?-i:\p{Lu})'
       - '\b(in|to) (?-i:\p{Lu}\p{Ll}+)[^.\n]{0,20}\b(right now|now|today|tonight|this week)\b'
@@ -26,3 +28,4 @@ intents:
       - Today is {date}.
     client_tools: ['(\b|_)(get_?)?(current_?)?date(time)?(\b|_)|clock']
     unsafe_after: *another_clock
+    unsafe_here_after: *another_zone

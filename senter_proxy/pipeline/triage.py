@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from senter_proxy.answers import local
+from senter_proxy.answers import local, trivial
 from senter_proxy.answers.answer import Answer, Question
 from senter_proxy.answers.plugins.hosting.host import Plugins
 from senter_proxy.decision import OTHER, Decision, Route, Source
@@ -33,9 +33,9 @@ async def decide(
     if objection is None:
         by_plugins = otherwise.ledger.plugin_answers
         last_reply = local.upstreams_last_reply(turn, settings.rules, by_plugins)
-        objection = await objections.objection(
-            turn, decision, last_reply, question.now, settings, models
-        )
+        is_fixed = bool(answer and trivial.could_have_written(answer.text, settings.rules))
+        proposal = objections.Proposal(decision, question.now, last_reply, is_fixed)
+        objection = await objections.objection(turn, proposal, settings, models)
     if objection is None and not targeting.course.used_up(otherwise.target.name):
         objection = _upstream_is_due(decision, answer, otherwise, services)
     if objection is None:

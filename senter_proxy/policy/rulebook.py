@@ -36,6 +36,7 @@ class Intent(Section):
     unless: tuple[Pattern, ...] = ()
     client_tools: tuple[Pattern, ...] = ()
     unsafe_after: tuple[Pattern, ...] = ()
+    unsafe_here_after: tuple[Pattern, ...] = ()
 
     def translation_for(self, normalised: str) -> Translation | None:
         known = self.languages.values()
@@ -49,6 +50,7 @@ class Context(Section):
     proposals: tuple[Pattern, ...] = ()
     harmless_instructions: tuple[Pattern, ...] = ()
     binding_instructions: tuple[Pattern, ...] = ()
+    stock_tools: frozenset[Name] = frozenset()
     dictates_form: tuple[Pattern, ...] = ()
     simple_questions: tuple[Pattern, ...] = ()
     never_simple: tuple[Pattern, ...] = ()

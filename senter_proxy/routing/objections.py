@@ -1,11 +1,11 @@
 """What in a conversation forbids the local answer that its last message alone would get."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
 
-from senter_proxy.decision import Decision, Route, Source
+from senter_proxy.decision import Decision, Source
 from senter_proxy.failure import Unavailable
-from senter_proxy.language.dates import MONTHS, WEEKDAYS
 from senter_proxy.language.stated_clock import without_what_agrees
 from senter_proxy.language.text import is_question, normalise, sentences
 from senter_proxy.models.roster import Models
@@ -14,6 +14,7 @@ from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Intent, Rulebook
 from senter_proxy.routing.classifier import CLOSINGS
 from senter_proxy.routing.instructions import instructions_bind
+from senter_proxy.routing.other_clocks import may_mean_an_event, speaks_of_here
 from senter_proxy.routing.stance import Stance, stance_of
 from senter_proxy.routing.suspects import MESSAGE_EDGE
 from senter_proxy.turn import Turn
@@ -21,23 +22,25 @@ from senter_proxy.wire.formats import format_of
 
 RECENT_MESSAGES = 8
 
-_THE_PRESENT = re.compile(r"\b(now|today|current)", re.I)
-_CALENDAR = f"{WEEKDAYS} {MONTHS}".replace(" may", "").replace(" ", "|")
-_AN_EVENT = re.compile(rf"\b(when|tomorrow|tonight|{_CALENDAR})\b|\d(:\d\d| ?[ap]m\b)", re.I)
 _INTERROGATIVE = re.compile(
     r"\b(wh?ats?|how|when|which|whos?|wheres?|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
 )
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """A local answer that is ready to be given."""
+
+    decision: Decision
+    now: datetime
+    last_reply: int | None  # the place of the upstream's; any assistant turn after it is ours
+    is_fixed: bool  # a reply from the rules, which takes no detail from the question
+
+
 async def objection(
-    turn: Turn,
-    decision: Decision,
-    last_reply: int | None,
-    now: datetime,
-    settings: Settings,
-    models: Models,
+    turn: Turn, proposal: Proposal, settings: Settings, models: Models
 ) -> str | None:
-    """`last_reply` is the place of the upstream's; any assistant turn after it is ours."""
+    decision, last_reply = proposal.decision, proposal.last_reply
     rules, intent = settings.rules, decision.intent
     previous = turn.history[-1] if turn.history else None
     if previous and (previous.role != "assistant" or previous.tool_calls or not previous.words):
@@ -57,19 +60,15 @@ async def objection(
     nudges = intent == "greeting" and follows_upstream and (asks or decision.source is Source.MODEL)
     if nudges or (asks and intent in (*CLOSINGS, "ack")):
         return "not-accounted-for"
-    if intent in ("time", "date") and follows_upstream and _may_mean_an_event(turn):
+    tells_the_present = intent in ("time", "date") and proposal.is_fixed
+    if tells_the_present and follows_upstream and may_mean_an_event(turn):
         return "depends-on-context"
-    if reason := _intent_objection(turn, intent, now, rules):
+    if reason := _intent_objection(turn, proposal, rules):
         return reason
     try:
         return await _context_objection(turn, decision, last_reply, rules, models)
     except Unavailable:
         return "model-unavailable"
-
-
-def _may_mean_an_event(turn: Turn) -> bool:
-    last_exchange = " ".join(message.words[-MESSAGE_EDGE:] for message in turn.history[-2:])
-    return not _THE_PRESENT.search(turn.words) and bool(_AN_EVENT.search(last_exchange))
 
 
 async def _context_objection(
@@ -95,22 +94,24 @@ def _most_allowed(words: str, decision: Decision) -> Stance:
     if decision.intent in ("greeting", "thanks"):
         return Stance.MENTIONS_MORE  # to a question, thanks may mean yes
     asks = is_question(words) or _INTERROGATIVE.search(normalise(words))
-    is_complete = asks and (decision.route is not Route.TRIVIAL or decision.intent != "goodbye")
-    return Stance.WAITING if is_complete else Stance.OFFERS
+    return Stance.WAITING if asks and decision.intent != "goodbye" else Stance.OFFERS
 
 
-def _intent_objection(turn: Turn, name: str, now: datetime, rules: Rulebook) -> str | None:
+def _intent_objection(turn: Turn, proposal: Proposal, rules: Rulebook) -> str | None:
+    name = proposal.decision.intent
     intent = rules.intents.get(name, Intent())
-    if any(any_found(intent.client_tools, tool) for tool in turn.tool_names):
+    tools = (tool for tool in turn.tool_names if tool not in rules.context.stock_tools)
+    if any(any_found(intent.client_tools, tool) for tool in tools):
         return "client-has-tool"
     recent = [message for message in turn.history[-RECENT_MESSAGES:] if message.role == "user"]
     if name not in CLOSINGS and any(message.attachments for message in recent):
         return "attachment"
-    if not intent.unsafe_after:
+    is_of_here = proposal.is_fixed or speaks_of_here(turn.words)
+    if not (unsafe := intent.unsafe_after + intent.unsafe_here_after * is_of_here):
         return None
-    prompt = without_what_agrees(turn.instructions[: MESSAGE_EDGE * 4], now)
+    prompt = without_what_agrees(turn.instructions[: MESSAGE_EDGE * 4], proposal.now)
     context = [prompt, *(message.words[:MESSAGE_EDGE] for message in recent)]
-    if any(any_found(intent.unsafe_after, text) for text in context):
+    if any(any_found(unsafe, text) for text in context):
         return "depends-on-context"
     return None
 
