@@ -216,6 +216,8 @@ tokens:
 access:
   # Once there is a key, every client must send one as its API key. Listening beyond loopback
   # needs a key and an admin token. Each is 16 or more characters: `openssl rand -hex 24`.
+  # An entry is a key, or {name: laptop, key: KEY}, or has key_env in place of key. With
+  # `personal: true`, one person holds it, and `notebook.scope: auto` needs no user from them.
   client_keys: []
   client_keys_env: null      # a variable that holds more keys, with commas between them
   admin_token: null          # opens the dashboard; null: one is made, and kept in the home folder

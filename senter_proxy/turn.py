@@ -39,6 +39,7 @@ class Message:
     attachments: tuple[Attachment, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
     injected: bool = False  # made up by the client, to carry files or its own rules
+    has_summary: bool = False  # the client's own, of the history that it has dropped
     speaker: str | None = None  # the message's `name`, which tells the people in a group apart
     # As the client sent it. Empty for a system prompt outside the list, and for history that
     # the upstream holds.
@@ -98,6 +99,7 @@ class Turn:
     model: str
     owner_key: str  # a hash of the credential and the user's name
     user: str
+    is_a_person: bool  # the owner is known to be no app with many people behind it
     conversation_id: str | None
     stream: bool
     tools: tuple[Json, ...]

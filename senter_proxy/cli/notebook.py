@@ -8,7 +8,14 @@ from typing import Annotated
 
 import typer
 
-from senter_proxy.cli.notebook_basics import OwnerOption, admin_of, fact_line, print_rows, when
+from senter_proxy.cli.notebook_basics import (
+    OwnerOption,
+    admin_of,
+    fact_line,
+    owner_line,
+    print_rows,
+    when,
+)
 from senter_proxy.cli.options import (
     HomeOption,
     JsonOption,
@@ -161,12 +168,7 @@ def owners(
 ) -> None:
     """List the owners: one for each credential and user name."""
     rows = admin_of(home, policies).owners()
-    lines = [
-        f"{r['id']}  {r['user'] or '(no user name)'}  since {when(r['created_at'])}  "
-        f"{r['keys']} keys, {r['moments']} moments, {r['facts']} facts"
-        for r in rows
-    ]
-    print_rows(rows, lines, as_json, "no owners")
+    print_rows(rows, list(map(owner_line, rows)), as_json, "no owners")
 
 
 @app.command()

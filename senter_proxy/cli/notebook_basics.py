@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from senter_proxy.notebook.admin import NotebookAdmin
 
 OwnerOption = Annotated[
-    str | None, typer.Option("--owner", help="An id or user from `notebook owners`.")
+    str | None, typer.Option("--owner", help="An id, user or key name from `notebook owners`.")
 ]
 
 
@@ -23,7 +23,9 @@ def admin_of(home: Path | None, policies: Path | None, may_create: bool = False)
     from senter_proxy.notebook.store.location import Location
 
     sources = sources_from(home, policies)
-    return NotebookAdmin.at(Location.of(sources.home, sources.load_policy().notebook), may_create)
+    policy = sources.load_policy()
+    opened = NotebookAdmin.at(Location.of(sources.home, policy.notebook), may_create)
+    return NotebookAdmin(opened.database, policy.access.client_keys)
 
 
 def when(time: float) -> str:
@@ -37,6 +39,15 @@ def print_rows(rows: object, lines: list[str], as_json: bool, empty: str) -> Non
 def one_line(text: str) -> str:
     """So that a person's words can neither steer the terminal nor pass for another row."""
     return printable(text).replace("\n", " ")
+
+
+def owner_line(owner: dict[str, Any]) -> str:
+    keys = f"  (key: {', '.join(owner['key_names'])})" if owner["key_names"] else ""
+    return one_line(
+        f"{owner['id']}  {owner['user'] or '(no user name)'}{keys}  "
+        f"since {when(owner['created_at'])}  "
+        f"{owner['keys']} keys, {owner['moments']} moments, {owner['facts']} facts"
+    )
 
 
 def fact_line(fact: dict[str, Any]) -> str:

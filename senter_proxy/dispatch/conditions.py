@@ -16,9 +16,9 @@ from senter_proxy.routing.gates import tier
 from senter_proxy.routing.gates.task import EDGE as TASK_EDGE
 from senter_proxy.routing.gates.task import Task
 from senter_proxy.turn import Inbound, Json, Turn
+from senter_proxy.wire.asker import Asker, asker_of
 from senter_proxy.wire.coding import Unreadable
-from senter_proxy.wire.credentials import credential_in, owner_key
-from senter_proxy.wire.formats import read_body, user_in
+from senter_proxy.wire.formats import read_body
 
 SURE = 0.9  # of the tier gate's estimate
 
@@ -43,16 +43,16 @@ class Request:
         return well_formed(named) if isinstance(named, str) else self.inbound.deployment
 
     @cached_property
+    def _asker(self) -> Turn | Asker:
+        return self.turn or asker_of(self.inbound, self.body or {}, self.settings)
+
+    @property
     def user(self) -> str:
-        named = user_in(self.inbound.headers, self.settings.rules.clients)
-        named = named or (self.body or {}).get("user") or ""
-        return self.turn.user if self.turn else well_formed(str(named))
+        return self._asker.user
 
     @property
     def owner(self) -> str:
-        if self.turn:
-            return self.turn.owner_key
-        return owner_key(credential_in(self.inbound.headers), self.user)
+        return self._asker.owner_key
 
 
 def is_addressed_by(rule: DispatchRule, request: Request) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, delete, insert, select
 from senter_proxy.failure import Quotable, Unavailable
 from senter_proxy.language.text import stems, well_formed
 from senter_proxy.notebook.content.items import Passage
-from senter_proxy.notebook.content.owners import ensure_owner, merge_owners
+from senter_proxy.notebook.content.owners import ensure_owner, key_names, merge_owners
 from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.maintenance import (
     ageing,
@@ -31,6 +31,7 @@ from senter_proxy.notebook.store.tables import (
     owners,
     sessions,
 )
+from senter_proxy.policy.access import ClientKey
 from senter_proxy.turn import Json
 
 RELATED = 0.25  # cosine from which a moment with no word of the query is still shown
@@ -40,8 +41,8 @@ T = TypeVar("T")
 
 
 class NotebookAdmin:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, database: Database, client_keys: Sequence[ClientKey] = ()) -> None:
+        self.database, self.client_keys = database, client_keys
 
     @classmethod
     def at(cls, location: Location, may_create: bool) -> Self:
@@ -61,10 +62,10 @@ class NotebookAdmin:
             return work(db, *args, **named)
 
     def owners(self) -> list[Json]:
-        return self.read(lookup.counted_owners)
+        return self._with_key_names(self.read(lookup.counted_owners))
 
     def owner(self, named: str | None, first_key: str | None = None) -> int:
-        known = self._rows(select(owners))
+        known = self._with_key_names(self._rows(select(owners)))
         if not known and first_key and named is None:
             with self.database.writing() as db:
                 return ensure_owner(db, first_key, "", round(time.time(), 3))
@@ -156,6 +157,10 @@ class NotebookAdmin:
 
     def import_(self, read: dict[str, list[Json]]) -> dict[str, int]:
         return self.database.in_steps(importing.importing, read)
+
+    def _with_key_names(self, known: list[Json]) -> list[Json]:
+        names = self.read(key_names, self.client_keys)
+        return [row | {"key_names": names.get(row["id"], [])} for row in known]
 
     def _rows(self, query: Select[Any]) -> list[Json]:
         return self.read(lookup.rows, query)

@@ -85,6 +85,8 @@ class Pipeline:
                 self._check_room(policy)
                 turn = targeting.request.turn or await self.read(inbound, settings)
                 targeting = replace(targeting, request=replace(request, turn=turn))
+                if not (shadow or dry):
+                    await self.services.joining.joined(turn, settings)
                 async with self._within_limits(policy) as deadline:
                     ordering.allow_time(deadline, turn)
                     plan = await stages.planned(targeting, shadow)

@@ -11,6 +11,7 @@ from senter_proxy.handoff.prepare import Preparer
 from senter_proxy.models.roster import Models
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.store.location import Location
+from senter_proxy.pipeline.joining import Joining
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.schema import Policy
@@ -31,6 +32,7 @@ class Services:
         self.models = Models()
         self.plugins = Plugins(home, self.models)
         self.notebook = Notebook(home, self.models, indexed, clock, home_only)
+        self.joining = Joining(self.notebook)
         self.ledgers = Ledgers(self.notebook)
         self.outlines = Outlines()
         self.preparer = Preparer(self.notebook, self.models)
@@ -81,5 +83,5 @@ class Services:
                 await part.settled()
 
     async def close(self) -> None:
-        for part in (self.dispatcher, self.plugins, self.notebook, self.models):
+        for part in (self.joining, self.dispatcher, self.plugins, self.notebook, self.models):
             await part.close()

@@ -39,7 +39,11 @@ async def planned(targeting: Targeting, shadow: bool) -> Plan:
 
     llm = None if course.is_private and course.to != SENTER else services.models.llm
     decision = guards.check(turn, settings, llm)
-    if decision and decision.route is not Route.ESCALATE and decision.reason != guards.HOUSEKEEPING:
+    if (
+        decision
+        and decision.route is not Route.ESCALATE
+        and decision.reason not in guards.SIDE_REQUESTS
+    ):
         return unplanned(decision, targeting, shadow)
     history = History.of(turn, settings.policy.notebook)
     asked = await targeting.as_asked(history, shadow)

@@ -2,11 +2,18 @@
 
 import os
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    SecretStr,
+    model_validator,
+)
 
-from senter_proxy.policy.section import Section, Variable
+from senter_proxy.policy.section import Name, Section, Variable
 
 SHORTEST_SECRET = 16
 _SECRET = re.compile(rf"[!-+\--~]{{{SHORTEST_SECRET},}}")  # visible ASCII without the comma
@@ -65,8 +72,30 @@ Secret = Annotated[SecretStr, AfterValidator(_secret)]
 SecretVariable = Annotated[Variable, AfterValidator(_holds_secrets)]
 
 
+class ClientKey(Section):
+    name: Name | None = None
+    key: Secret | None = None
+    key_env: SecretVariable | None = None
+    personal: bool = False  # whoever holds it may read all that is said with it
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.key is None) == (self.key_env is None):
+            raise ValueError("needs either `key` or `key_env`")
+        return self
+
+    @property
+    def secrets(self) -> list[str]:
+        every = [self.key] if self.key else _secrets_in(self.key_env)
+        return [each.get_secret_value() for each in every]
+
+
+def _bare_key_has_no_name(given: Any) -> Any:
+    return given if isinstance(given, dict | ClientKey) else {"key": given}
+
+
 class Access(Section):
-    client_keys: tuple[Secret, ...]
+    client_keys: tuple[Annotated[ClientKey, BeforeValidator(_bare_key_has_no_name)], ...]
     client_keys_env: SecretVariable | None
     admin_token: Secret | None
     admin_token_env: SecretVariable | None
@@ -81,8 +110,11 @@ class Access(Section):
 
     @property
     def keys(self) -> list[str]:
-        every = (*self.client_keys, *_secrets_in(self.client_keys_env))
-        return [key.get_secret_value() for key in every]
+        listed = (secret for each in self.client_keys for secret in each.secrets)
+        return [*listed, *(each.get_secret_value() for each in _secrets_in(self.client_keys_env))]
+
+    def is_personal(self, secret: str) -> bool:
+        return any(each.personal and secret in each.secrets for each in self.client_keys)
 
     @property
     def token(self) -> str | None:

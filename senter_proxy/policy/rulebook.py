@@ -1,9 +1,9 @@
 """The keys of the files under rules/, and matching against them."""
 
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from senter_proxy.language.text import normalise
 from senter_proxy.policy.patterns import Pattern, Phrase
@@ -57,7 +57,8 @@ class Context(Section):
 class Wrapper(Section):
     opens: Text
     closes: Text | None = None  # None: to the end of the message
-    is_attachment: bool = False
+    is_attachment: bool = False  # it stays in the history, and is stored with its message
+    is_source: bool = False  # the answer may rest on it, but it is not stored
 
 
 class HeaderRule(Section):
@@ -65,16 +66,58 @@ class HeaderRule(Section):
     match: Pattern
 
 
+def _field_path(path: str) -> str:
+    if any(not name or name != name.strip() for name in path.split(".")):
+        raise ValueError("must be names with dots between them, as in metadata.user_id")
+    return path
+
+
+FieldPath = Annotated[Name, AfterValidator(_field_path)]
+
+
+class RotatingToken(Section):
+    opens: Text
+    known_by: Annotated[tuple[FieldPath, ...], Field(min_length=1)]
+
+
+class SessionUser(Section):
+    """An app that sends a conversation's id where the user belongs."""
+
+    name: Name
+    match: Pattern
+    prompt: Pattern | None = None
+    tool: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _tells_the_app(self) -> Self:
+        if not (self.prompt or self.tool):
+            raise ValueError("needs `prompt` or `tool`, or other apps' users would be joined too")
+        return self
+
+
 class Clients(Section):
     conversation_headers: tuple[Name, ...] = ()
+    conversation_fields: tuple[FieldPath, ...] = ()
     user_headers: tuple[Name, ...] = ()
+    user_fields: tuple[FieldPath, ...] = ()
+    session_users: tuple[SessionUser, ...] = ()
+    rotating_tokens: tuple[RotatingToken, ...] = ()
     wrappers: tuple[Wrapper, ...] = ()
     instructions: tuple[Text, ...] = ()
     injected: tuple[Text, ...] = ()
     injected_with_reply: tuple[Text, ...] = ()
+    summaries: tuple[Text, ...] = ()
+    system_notes: tuple[Pattern, ...] = ()
     housekeeping: tuple[Pattern, ...] = ()
     housekeeping_headers: tuple[HeaderRule, ...] = ()
+    subagents: tuple[Text, ...] = ()
+    subagent_headers: tuple[HeaderRule, ...] = ()
+    temporary_headers: tuple[HeaderRule, ...] = ()
     counts_context: tuple[Pattern, ...] = ()
+
+    @property
+    def header_rules(self) -> tuple[HeaderRule, ...]:
+        return (*self.housekeeping_headers, *self.subagent_headers, *self.temporary_headers)
 
 
 class GateRules(Section):

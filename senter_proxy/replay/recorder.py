@@ -63,7 +63,7 @@ class Recorder:
             turn = plan.turn or read_turn(inbound, settings)
         except Unreadable:
             return
-        kept = ("x-senter-route", *(r.header for r in settings.rules.clients.housekeeping_headers))
+        kept = ("x-senter-route", *(r.header for r in settings.rules.clients.header_rules))
         headers = {name: inbound.headers[name] for name in kept if name in inbound.headers}
         if turn.conversation_id:
             headers["x-senter-session"] = turn.conversation_id

@@ -161,7 +161,7 @@ class Proxy:
         policy = self._settings().policy
         problems = {"policy": self._live.problem, "access": self.admission.problem(policy.access)}
         problems["notebook.writer"] = self.writer.problem
-        return await health(self.services, policy, problems)
+        return await health(self.services, policy, self.admission.exposed, problems)
 
     async def _show_health(self, _: web.Request) -> web.Response:
         return web.json_response(await self._health())

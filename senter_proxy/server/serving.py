@@ -16,6 +16,7 @@ from filelock import Timeout
 from yarl import URL
 
 from senter_proxy.failure import Unavailable
+from senter_proxy.notebook.content.scope import scope_notice
 from senter_proxy.policy.access import Access
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.replay.recorder import Recorder
@@ -95,6 +96,8 @@ async def serve(live: LiveSettings, host: str, port: int, record: Path | None) -
             upstream=policy.upstream.url,
             mode=policy.running_mode.value,
         )
+        if notice := scope_notice(policy.notebook, proxy.admission.exposed):
+            log.info(notice)
         with contextlib.suppress(OSError):  # nobody may be reading
             print(f"Dashboard: {_dashboard_link(url, proxy.admission, policy.access)}", flush=True)
         await stop.wait()

@@ -13,6 +13,7 @@ from senter_proxy.policy.loading import Settings
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.upstreams.profiles import LESSON_S
 from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.asker import asker_of
 from senter_proxy.wire.coding import TooMuch
 from senter_proxy.wire.credentials import caller_of
 from senter_proxy.wire.formats import OLLAMA, without_our_ids
@@ -49,7 +50,7 @@ class Repaired:
 
 @dataclass
 class _Known:
-    # Until when, by URL, model and user.
+    # Until when, by URL, model and owner.
     wants_reasoning: LRUCache[tuple[str, ...], float] = field(
         default_factory=lambda: LRUCache(MOST_CALLERS)
     )
@@ -74,16 +75,19 @@ class Repairs:
     def any_known(self, inbound: Inbound) -> bool:
         return bool(self._known) and caller_of(inbound.headers) in self._known
 
-    def known(self, inbound: Inbound, target: Target, body: Json) -> Repaired | None:
+    def known(
+        self, inbound: Inbound, target: Target, body: Json, settings: Settings
+    ) -> Repaired | None:
+        asker = _asker(inbound, target, body, settings)
         known, wire, repaired = (
             self._known.get(caller_of(inbound.headers), _Known()),
             target.format,
             None,
         )
-        if known.refuses_options.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
+        if known.refuses_options.get(asker, 0.0) > inbound.received_at:
             bare = _without_window_option(body, target)
             body, repaired = bare or body, Repaired(bare) if bare else None
-        if known.wants_reasoning.get(_asker(inbound, target, body), 0.0) > inbound.received_at:
+        if known.wants_reasoning.get(asker, 0.0) > inbound.received_at:
             filled = wire.with_reasoning_filled_in(body)
             body, repaired = filled or body, Repaired(filled) if filled else repaired
         if rounds := known.continued.get(str(wire.continued_id(body))):
@@ -123,12 +127,15 @@ class Repairs:
         stale = frozenset(signatures)
         return Repaired(wire.without_signed(body, stale), because="stale-reasoning", removed=stale)
 
-    def worked(self, repair: Repaired, inbound: Inbound, target: Target, refused: Json) -> None:
+    def worked(
+        self, repair: Repaired, inbound: Inbound, target: Target, refused: Json, settings: Settings
+    ) -> None:
+        asker = _asker(inbound, target, refused, settings)
         known = self._known.setdefault(caller_of(inbound.headers), _Known())
         if repair.because == "reasoning-wanted":
-            known.wants_reasoning[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
+            known.wants_reasoning[asker] = inbound.received_at + LESSON_S
         elif repair.because == "options-refused":
-            known.refuses_options[_asker(inbound, target, refused)] = inbound.received_at + LESSON_S
+            known.refuses_options[asker] = inbound.received_at + LESSON_S
         elif repair.because == "unpaired-reasoning":
             known.unpaired.update({hash(each): True for each in target.format.paired_ids(refused)})
         else:
@@ -156,6 +163,5 @@ def _without_window_option(body: Json, target: Target) -> Json | None:
     return {key: value for key, value in body.items() if key != "options"}
 
 
-def _asker(inbound: Inbound, target: Target, body: Json) -> tuple[str, ...]:
-    user = inbound.headers.get("x-senter-user") or body.get("user") or body.get("safety_identifier")
-    return target.url, str(body.get("model")), str(user)
+def _asker(inbound: Inbound, target: Target, body: Json, settings: Settings) -> tuple[str, ...]:
+    return target.url, str(body.get("model")), asker_of(inbound, body, settings).owner_key

@@ -29,7 +29,6 @@ class Contents:
     tools: Sequence[Json]
     max_tokens: Any
     demand: str | None
-    user: Any
     stops: Any = None
     continues: str | None = None
     partial: bool = False
@@ -102,8 +101,11 @@ def from_user(item: Json, clients: Clients) -> Message:
     if text.startswith(clients.instructions):
         return plain("system", text, item)
     attachments = [_attachment(p) for p in parts_of(content) if p["type"] not in _TEXT_PARTS]
-    words, notes = text, []
-    for wrapper in (each for each in clients.wrappers if each.opens in text):
+    words, notes = _without_summaries(content, text, clients)
+    has_summary = bool(notes)
+    present = (each for each in clients.wrappers if each.opens in text)
+    # One that runs to the end goes last, since another may only mention it.
+    for wrapper in sorted(present, key=lambda each: each.closes is None):
         words, *wrapped = words.split(wrapper.opens)
         for piece in wrapped:
             inside, closed, after = piece.partition(wrapper.closes or "\0")
@@ -111,7 +113,7 @@ def from_user(item: Json, clients: Clients) -> Message:
                 words += wrapper.opens + piece
             elif wrapper.is_attachment:
                 attachments.append(Attachment("file", len(inside), {}))
-            else:
+            elif not wrapper.is_source:
                 notes.append(inside)
             words += after
     return Message(
@@ -120,10 +122,21 @@ def from_user(item: Json, clients: Clients) -> Message:
         words.strip(),
         client_notes="\n".join(notes),
         attachments=tuple(attachments),
-        injected=text.startswith(clients.injected + clients.injected_with_reply),
+        injected=text.startswith(clients.injected + clients.injected_with_reply)
+        or (has_summary and not words.strip()),
+        has_summary=has_summary,
         speaker=well_formed(name[:LONGEST_NAME]) if isinstance(name, str) and name else None,
         items=(item,),
     )
+
+
+def _without_summaries(content: Any, text: str, clients: Clients) -> tuple[str, list[str]]:
+    """And those. A summary is a part of its own, which may share a message with the person's."""
+    if not any(opening in text for opening in clients.summaries):
+        return text, []
+    parts = [text_of([part]) for part in parts_of(content)]
+    summaries = [part for part in parts if part.startswith(clients.summaries)]
+    return "\n".join(part for part in parts if part and part not in summaries), summaries
 
 
 def with_made_up_replies(messages: Sequence[Message], clients: Clients) -> tuple[Message, ...]:

@@ -22,7 +22,10 @@ def caller_of(headers: Mapping[str, str]) -> str:
     return owner_key(credential_in(headers))
 
 
-def owner_key(credential: str, user: str = "") -> str:
+def secret_in(credential: str) -> str:
     scheme, _, token = credential.partition(" ")
-    secret = token.strip() if scheme.lower() == "bearer" else credential
-    return hashlib.sha256(json.dumps([secret, user]).encode()).hexdigest()
+    return token.strip() if scheme.lower() == "bearer" else credential
+
+
+def owner_key(credential: str, user: str = "") -> str:
+    return hashlib.sha256(json.dumps([secret_in(credential), user]).encode()).hexdigest()

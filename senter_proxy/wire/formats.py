@@ -4,10 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from senter_proxy.language.text import well_formed
 from senter_proxy.policy.loading import Settings
-from senter_proxy.policy.rulebook import Clients
 from senter_proxy.turn import Inbound, Json, Turn
+from senter_proxy.wire.asker import asker_of
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat.chat_format import Chat
 from senter_proxy.wire.coding import OTHER_SHAPE, TooMuch, Unreadable, decompress, parse_request
@@ -17,7 +16,7 @@ from senter_proxy.wire.contents import (
     tool_name,
     with_made_up_replies,
 )
-from senter_proxy.wire.credentials import credential_in, owner_key
+from senter_proxy.wire.credentials import credential_in
 from senter_proxy.wire.messages.messages_format import Messages
 from senter_proxy.wire.ollama import ollama_request
 from senter_proxy.wire.ollama.ollama_format import Ollama
@@ -93,7 +92,7 @@ def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None 
         items = body.get(wire.items_key)
         if isinstance(items, list) and len(items) > settings.policy.limits.max_messages:
             raise TooMuch("too-many-messages")
-        turn = _turn(inbound, sent, body, wire.read(body, read_all), clients)
+        turn = _turn(inbound, sent, body, wire.read(body, read_all), settings)
     except (*OTHER_SHAPE, response_ids.UnknownId):
         raise Unreadable from None
     if not turn.spoken:
@@ -101,17 +100,8 @@ def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None 
     return turn
 
 
-def user_in(headers: Mapping[str, str], clients: Clients) -> str | None:
-    names = ("x-senter-user", *map(str.lower, clients.user_headers))
-    return next(filter(None, map(headers.get, names)), None)
-
-
-def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients: Clients) -> Turn:
-    headers = inbound.headers
-    named = user_in(headers, clients) or contents.user
-    user = "" if named is None else well_formed(str(named))
-    id_headers = ("x-senter-session", *map(str.lower, clients.conversation_headers))
-    conversation_id = next(filter(None, map(headers.get, id_headers)), None)
+def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, settings: Settings) -> Turn:
+    asker, clients = asker_of(inbound, body, settings), settings.rules.clients
     limit = contents.max_tokens
     if not isinstance(body.get("stream") or False, bool):
         raise Unreadable
@@ -121,9 +111,10 @@ def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, clients:
         body=body,
         messages=with_made_up_replies(contents.messages, clients),
         model=checked_text(body.get("model") or inbound.deployment),
-        owner_key=owner_key(credential_in(headers), user),
-        user=user,
-        conversation_id=conversation_id and well_formed(conversation_id),
+        owner_key=asker.owner_key,
+        user=asker.user,
+        is_a_person=asker.is_a_person,
+        conversation_id=asker.conversation_id,
         stream=format_of(inbound).is_streamed(body),
         tools=tuple(contents.tools),
         tool_names=tuple(map(tool_name, contents.tools)),

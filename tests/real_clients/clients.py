@@ -134,7 +134,6 @@ class Codex(Client):
 
 class ClaudeCode(Client):
     name = "claude"
-    required = False
 
     def point_at(self, url):
         self.env |= {

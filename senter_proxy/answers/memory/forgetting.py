@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from senter_proxy.answers.answer import Answer, Question
-from senter_proxy.answers.memory.teaching import MORE_THAN_A_FACT, POLITELY, REMEMBERED
+from senter_proxy.answers.memory.teaching import MORE_THAN_A_FACT, ONLY_HERE, POLITELY, REMEMBERED
 from senter_proxy.failure import Unavailable
 from senter_proxy.language import lexicon
 from senter_proxy.language.gist import is_pleasantry
@@ -50,7 +50,10 @@ _POINTING = stems("said say told tell mentioned wrote last message bit part thin
 _OF_THEIR_OWN = re.compile(r"(my|our|where i|i)\b", re.I)
 # With a figure or a name in it, it may be a correction.
 _A_REASON = re.compile(r", (I|i|it|we|because)\b[a-z'’ ]*$")
-_OUR_QUOTE = re.compile(rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I noted): )“(.+)”\.?")
+_OUR_QUOTE = re.compile(
+    rf"(?:{REMEMBERED}|On \d+ \w+ \d{{4}} (?:you said|I noted): )“(.+)”\.?"
+    rf"(?:{ONLY_HERE})?"
+)
 
 
 async def forget(question: Question) -> Answer | None:

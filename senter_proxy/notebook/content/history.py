@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
+from senter_proxy.notebook.content.scope import is_apart
 from senter_proxy.policy.schema import Notebook
 from senter_proxy.turn import Message, Turn, once_per_message
 
@@ -38,13 +39,11 @@ class History:
     time: float
     messages: tuple[Message, ...]
     digests: tuple[str, ...]  # of each message with all before it
+    follows_summary: bool = False  # the client has put one in the place of its start
 
     @classmethod
     def of(cls, turn: Turn, settings: Notebook) -> Self:
-        # Replicas must agree whatever each listens on, and a balancer's clients may be anyone.
-        exposed = turn.inbound.exposed or settings.database_url is not None
-        strangers = settings.scope == "auto" and exposed and not turn.user
-        apart = strangers or settings.scope == "conversation"
+        apart = is_apart(settings, turn.inbound.exposed, turn.is_a_person)
         root = digest(turn.conversation_id or "", str(apart))
         return cls(
             owner_key=turn.owner_key,
@@ -54,6 +53,7 @@ class History:
             time=round(turn.inbound.received_at, 3),
             messages=turn.spoken,
             digests=tuple(accumulate(turn.spoken, _chained, initial=root)),
+            follows_summary=any(each.has_summary for each in turn.messages[:3]),
         )
 
     @property

@@ -37,6 +37,11 @@ _ENDING_IN = Prepared(
         sessions.c.owner_id == bindparam("owner"), sessions.c.head_pair == bindparam("pair")
     ).limit(2)
 )
+_LATEST_OF = Prepared(
+    _SESSIONS.where(sessions.c.family_id == bindparam("family"), sessions.c.head_id.is_not(None))
+    .order_by(sessions.c.last_touched.desc())
+    .limit(1)
+)
 _HOLDING = Prepared(
     _SESSIONS.where(sessions.c.id == moments.c.session_id, moments.c.id == bindparam("moment"))
 )
@@ -114,6 +119,10 @@ def _located(db: Connection, history: History, opens_anew: bool) -> Place:
     if anchor is None:
         # With an id, or with the same ending, an edited first message is still that conversation.
         relative = relative or (_first_session(db, owner_id, history) if history.has_id else None)
+        if relative and history.has_id and history.follows_summary:
+            last = _LATEST_OF.one(db, family=relative.family_id)
+            head, branch = last.head_id, _branch(db, last, last.head_id)
+            return Place(owner_id, history.apart, 0, head, last, True, last.family_id, branch)
         return Place(owner_id, history.apart, family_id=relative.family_id if relative else None)
     session = _session_of(db, anchor)
     related = history.has_id or relative or not _is_small_talk(history, known)

@@ -60,8 +60,9 @@ class NotebookAccess:
         return self._notebook.location or Location.of(self._live.sources.home, settings)
 
     def _opened(self, location: Location) -> NotebookAdmin:
+        keys = self._live.current().policy.access.client_keys
         if self._notebook.database:
-            return NotebookAdmin(self._notebook.database)
+            return NotebookAdmin(self._notebook.database, keys)
         with self._opening:
             self._admin = self._admin or NotebookAdmin.at(location, may_create=False)
-            return self._admin
+            return NotebookAdmin(self._admin.database, keys)

@@ -53,7 +53,7 @@ class Sender:
         inbound, target, body = self.inbound, outgoing.target, await self._body_of(outgoing)
         known = None
         if self.repairs.any_known(inbound) and (readable := body or await self._own()):
-            known = self.repairs.known(inbound, target, readable)
+            known = self.repairs.known(inbound, target, readable, self.plan.settings)
         reply = await self._call(outgoing, because, known or (Repaired(body) if body else None))
         if reply.status not in REPAIRABLE or not (refused := body or await self._own()):
             return reply
@@ -62,7 +62,7 @@ class Sender:
             return reply
         reply = await self._call(outgoing, because or repair.because, repair)
         if reply.status not in REPAIRABLE:
-            self.repairs.worked(repair, inbound, target, refused)
+            self.repairs.worked(repair, inbound, target, refused, self.plan.settings)
         return reply
 
     async def send_original(self, because: str) -> UpstreamReply:

@@ -3,12 +3,15 @@
 import time
 
 from senter_proxy import __version__, supervision
+from senter_proxy.notebook.content.scope import scope_notice
 from senter_proxy.pipeline.services import Services
 from senter_proxy.policy.schema import Policy
 from senter_proxy.turn import Json
 
 
-async def health(services: Services, policy: Policy, own_problems: dict[str, str | None]) -> Json:
+async def health(
+    services: Services, policy: Policy, exposed: bool, own_problems: dict[str, str | None]
+) -> Json:
     models, plugins, notebook = services.models, services.plugins, services.notebook
     dispatcher, now = services.dispatcher, time.time()
     writer = notebook.upkeep.queue
@@ -35,6 +38,7 @@ async def health(services: Services, policy: Policy, own_problems: dict[str, str
         "mode": policy.running_mode,
         "configured_mode": policy.mode,
         "ready": loaded or not policy.running_mode.decides,
+        "memory": scope_notice(policy.notebook, exposed) or "shared by each owner's conversations",
         "models": models.on_demand,
         "backlog": await notebook.backlog(),
         "dropped": dict(writer.losses.by_kind),

@@ -35,7 +35,6 @@ def read(body: Json, read_all: ReadAll) -> Contents:
         tools=[*(body.get("tools") or ()), *(body.get("functions") or ())],
         max_tokens=body.get("max_completion_tokens", body.get("max_tokens")),
         demand=_demand(body),
-        user=body.get("user", body.get("safety_identifier")),
         stops=body.get("stop"),
     )
 

@@ -22,7 +22,6 @@ def read(body: Json, read_all: ReadAll) -> Contents:
         tools=[*(body.get("tools") or ()), *(body.get("mcp_servers") or ())],
         max_tokens=body.get("max_tokens"),
         demand=_demand(body),
-        user=(body.get("metadata") or {}).get("user_id"),
         stops=body.get("stop_sequences"),
         continues=(body.get("thread") or {}).get("previous_message_id"),
         partial=any(map(body.get, _ON_THE_SERVER))

@@ -24,7 +24,6 @@ def read(body: Json, read_all: ReadAll) -> Contents:
         tools=body.get("tools") or (),
         max_tokens=reply_limit(options),
         demand=_demand(body),
-        user=None,
         stops=options.get("stop"),
     )
 

@@ -30,7 +30,6 @@ def read(body: Json, read_all: ReadAll) -> Contents:
         tools=list(_flat([*(body.get("tools") or ()), *extra])),
         max_tokens=body.get("max_output_tokens"),
         demand=_demand(body),
-        user=body.get("user", body.get("safety_identifier")),
         continues=body.get("previous_response_id"),
         partial=any(map(body.get, ("conversation", "prompt"))) or None in map(_role, items),
     )

@@ -13,6 +13,8 @@ BINDING_BETA = "thinking-binding-controls-2026-08-01"
 THREADS_BETA = "message-threads-2026-08-12"
 COMPACTION_BETA = "compact-2026-09-04"
 CLEAR_AT_BETA = "mid-conversation-system-clear-at-2026-08-21"
+# The first: docs, build-with-claude/effort-per-message. The second is what Claude Code sends.
+EFFORT_BETAS = {"mid-conversation-output-config-2026-07-01", "per-turn-control-2026-07-01"}
 INLINE_TOOLS_BETA = "inline-tools-2026-09-15"
 
 FIELDS = """model max_tokens messages cache_control container diagnostics inference_geo metadata
@@ -103,8 +105,11 @@ def check_messages(body, betas, system_messages, prefill):
         if role not in ("user", "assistant") and not (role == "system" and system_messages):
             raise Refusal(f'messages: Unexpected role "{role}".')
         clears = role == "system" and CLEAR_AT_BETA in betas
-        _only(message, ["role", "content"] + ["clear_at"] * clears, where + ".")
-        if not message["content"] and (role != "assistant" or index < len(messages) - 1):
+        sets_effort = role == "system" and "output_config" in message and bool(EFFORT_BETAS & betas)
+        more = ["clear_at"] * clears + ["output_config"] * sets_effort
+        _only(message, ["role", "content", *more], where + ".")
+        may_be_empty = sets_effort or (role == "assistant" and index == len(messages) - 1)
+        if not message["content"] and not may_be_empty:
             raise Refusal(
                 f"{where}: all messages must have non-empty content except for the optional "
                 "final assistant message"
@@ -152,6 +157,8 @@ def _turns(messages):
     """(index, role, blocks), with neighbours of one role joined, as the API joins them."""
     turns = []
     for index, message in enumerate(messages):
+        if message["role"] == "system" and not message["content"]:
+            continue  # it only sets the effort, and may stand anywhere
         if not turns or turns[-1][1] != message["role"]:
             turns.append((index, message["role"], []))
         turns[-1][2].extend(parts_of(message["content"]))

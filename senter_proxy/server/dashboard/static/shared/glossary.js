@@ -57,6 +57,8 @@ export const REASONS = described({
   encoder: "The encoder is sure of the intent",
   example: "The message is an example in the rules",
   housekeeping: "A client's own chore, such as a title",
+  "sub-agent": "An agent's request to its own helper, which is not stored",
+  "temporary-chat": "A chat that the client does not keep, so it is not stored",
   "in-notebook": "The notebook holds the answer",
   instructed: "Instructions give the message another meaning",
   "local-failure": "Local work failed",
