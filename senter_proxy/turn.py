@@ -109,6 +109,7 @@ class Turn:
     demand: str | None  # something asked of the reply that only the upstream can give
     continues: str | None  # the id of a response whose history the upstream holds
     partial: bool  # some of the history is out of our sight, or of a kind that we do not know
+    holds_rules: bool  # the client keeps instructions in its history, which no summary may replace
 
     @cached_property
     def spoken(self) -> tuple[Message, ...]:

@@ -35,4 +35,10 @@ clients:
     - {header: x-claude-code-request-class, match: '^(auxiliary|compaction)$'}
   subagent_headers:
     - {header: x-claude-code-agent-id, match: .}
-  counts_context: ['(?m)^you are (claude code|a claude agent, built on)\b']
+  counts_context: &itself ['(?m)^you are (claude code|a claude agent, built on)\b']
+  never_shortened: *itself   # CLAUDE.md and skills are in its user messages
+
+context:
+  harmless_instructions:
+    - 'you are claude code anthropics official cli for claude'
+    - 'claude code attached this context automatically( \w+){0,8}'

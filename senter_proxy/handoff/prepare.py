@@ -103,7 +103,8 @@ class Preparer:
             place=place,
             memory=note.memory,
             request=document.DECISION_REQUEST if wants_decision else {},
-            may_cut=may_add and not place.is_off_record,  # the notebook could not stand in for it
+            # The notebook could not stand in for either.
+            may_cut=may_add and not (place.is_off_record or turn.holds_rules),
             tools=escalation.tools if may_add or ledger.has_tools else lambda _: (),
         )
         course = await self._choose(inputs)

@@ -114,6 +114,7 @@ class Clients(Section):
     subagent_headers: tuple[HeaderRule, ...] = ()
     temporary_headers: tuple[HeaderRule, ...] = ()
     counts_context: tuple[Pattern, ...] = ()
+    never_shortened: tuple[Pattern, ...] = ()
 
     @property
     def header_rules(self) -> tuple[HeaderRule, ...]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from senter_proxy.policy.loading import Settings
+from senter_proxy.policy.patterns import any_found
 from senter_proxy.turn import Inbound, Json, Turn
-from senter_proxy.wire.asker import asker_of
+from senter_proxy.wire.asker import OPENING, asker_of
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.chat.chat_format import Chat
 from senter_proxy.wire.coding import OTHER_SHAPE, TooMuch, Unreadable, decompress, parse_request
@@ -103,6 +104,7 @@ def read_turn(inbound: Inbound, settings: Settings, rereading: Rereading | None 
 def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, settings: Settings) -> Turn:
     asker, clients = asker_of(inbound, body, settings), settings.rules.clients
     limit = contents.max_tokens
+    prompt = "".join(m.text[:OPENING] for m in contents.messages[:1] if m.role == "system")
     if not isinstance(body.get("stream") or False, bool):
         raise Unreadable
     return Turn(
@@ -123,6 +125,7 @@ def _turn(inbound: Inbound, sent: Json, body: Json, contents: Contents, settings
         demand=contents.demand,
         continues=contents.continues and checked_text(contents.continues),
         partial=contents.partial,
+        holds_rules=any_found(clients.never_shortened, prompt),
     )
 
 

@@ -1,6 +1,7 @@
 """Claude Code, through the proxy, to the strict imitation of Anthropic."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -64,9 +65,14 @@ def decisions(proxy):
     return [json.loads(line) for line in proxy.home.decision_log.read_text().splitlines()]
 
 
+def said_by_the_person(proxy):
+    with proxy.services.notebook.store.reading() as db:
+        return [each.text for each in db.execute(moments.select().filter_by(role="user"))]
+
+
 def assert_cache_was_kept(charges):
     """Each request read all of the one before it from the cache."""
-    sizes = [each.fresh + each.cached + each.written for each in charges]
+    sizes = [each.input for each in charges]
     assert len(charges) > 1 and [each.cached for each in charges[1:]] == sizes[:-1]
 
 
@@ -88,6 +94,8 @@ async def test_a_days_work_and_a_second_session_that_remembers_it(claude, proxy,
 
     assert "All is well." in await say(claude, proxy, "Is the spelling fine now?")
     assert SUMMARY in str(anthropic.last.body) and "Biscuit" not in str(anthropic.last.body)
+    # Claude Code itself keeps a reply whose thinking was signed before the compaction.
+    assert all("`signature`" in each.error for each in anthropic.received if each.status != 200)
     assert "Biscuit" in await say(claude, proxy, "What is my dog called?")
 
     assert "Biscuit" in await say(claude, proxy, "What is my dog called?", continuing=False)
@@ -102,8 +110,7 @@ async def test_a_days_work_and_a_second_session_that_remembers_it(claude, proxy,
     [owner] = notebook.owners()
     assert len(notebook.sessions(owner["id"])) == 3
     assert [each["text"] for each in notebook.facts(owner["id"])] == ["my dog is called Biscuit"]
-    said = notebook.read(lambda db: db.execute(moments.select().filter_by(role="user")).all())
-    assert [each.text for each in said] == [
+    assert said_by_the_person(proxy) == [
         *("what is 15% of 84", DOG, READ, DELEGATE, "Is the spelling fine now?"),
         *("What is my dog called?", "What is my dog called?", TREAT, READ),
     ]
@@ -132,3 +139,48 @@ async def test_a_long_talk_keeps_the_projects_rules(claude, proxy, anthropic):
         await say(claude, proxy, f"Write part {number} of the boat guide.", continuing=number > 0)
     assert all(each.status == 200 and RULE in str(each.body) for each in anthropic.received)
     assert_cache_was_kept(anthropic.charges)
+
+
+async def test_it_compacts_by_the_usage_that_it_is_told_even_in_a_tool_loop(
+    claude, proxy, anthropic
+):
+    working = at_work(claude)
+
+    def says(asked):
+        usage = {"usage": {"input_tokens": 990_000, "output_tokens": 20}}
+        said = working(asked)
+        return replace(said, extra_message_fields=usage) if said.calls else said
+
+    anthropic.script = says
+    await say(claude, proxy, "Is the spelling fine?", continuing=False)
+    await say(claude, proxy, READ)
+    assert SUMMARY in str(anthropic.last.body)
+    assert "housekeeping" in [each["reason"] for each in decisions(proxy)]
+    assert said_by_the_person(proxy) == ["Is the spelling fine?", READ]
+
+
+async def test_old_results_get_stubs_and_it_is_told_the_whole_size(claude, proxy, anthropic):
+    files = [claude.project / f"part{number}.txt" for number in range(36)]
+    for file in files:
+        file.write_text("".join(f"{file.stem} has a line {line}\n" for line in range(200)))
+    replies = [
+        *(
+            Says(calls=[("Read", {"file_path": str(file)}) for file in batch])
+            for batch in (files[:1], files[1:16], files[16:])
+        ),
+        Says("I have read them."),
+        Says(calls=[("fetch_result", {"id": "r2"})]),
+        Says("It has 200 lines."),
+    ]
+    anthropic.script = lambda _: replies.pop(0)
+    await say(claude, proxy, "Go through all the parts.", continuing=False)
+    proxy.configure(handoff={"old_results": "force"}, upstream={"cache_seconds": 0.01})
+    result = json.loads(await claude.say("How long is the first?", True, "--output-format", "json"))
+
+    assert result["result"] == "It has 200 lines."
+    assert [each.error for each in anthropic.received if each.status != 200] == []
+    *_, masked, fetched = (str(each.body) for each in anthropic.received)
+    assert "part0 has a line 199" not in masked and "part0 has a line 199" in fetched
+    *_, whole, short, _ = (each.input for each in anthropic.charges)
+    told = sum(count for name, count in result["usage"].items() if name.endswith("input_tokens"))
+    assert short < 0.8 * whole and told > 0.9 * whole
