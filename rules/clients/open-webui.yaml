@@ -17,5 +17,5 @@ clients:
     - '^(your task is to reflect the speaker.s|you have been provided with a set of responses|you are open webui.s private memory reviewer)\b'
     - '^available tools: \['
   subagents: [You are a sub-agent working on a specific task]
-  temporary_headers:
-    - {header: x-openwebui-chat-id, match: '^(temporary|local):'}
+  temporary_headers:   # a channel's replies are read by others
+    - {header: x-openwebui-chat-id, match: '^(temporary|local|channel):'}

@@ -75,7 +75,7 @@ def _is_theirs(turn: Turn, settings: Settings, stored: str, keys: Collection[str
         then = asker_of(inbound, with_usual_user(inbound.format, user), settings)
         if then.owner_key != turn.owner_key:
             continue
-        if then.stands_on:  # its token is gone
+        if then.stands_on and all(then.stands_on):  # its token is gone, but the account is known
             return all(each in stored for each in then.stands_on)
         if owner_key(credential_in(inbound.headers), user) in keys:
             return True

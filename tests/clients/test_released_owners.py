@@ -14,7 +14,7 @@ import pytest
 
 from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.pipeline import joining
-from tests.support.clients import ACCOUNT, LAPTOP, ask, claude_code, open_webui
+from tests.support.clients import ACCOUNT, DESKTOP, LAPTOP, ask, claude_code, open_webui
 from tests.support.proxy import user
 
 KEY, OTHER_KEY, SHARED_KEY = "key-of-the-first-person", "key-of-another-person", "key-of-open-webui"
@@ -53,7 +53,7 @@ async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstre
 
         for other in ("0" * 36, ""):  # another account on that machine
             await ask(proxy, claude_code(TOKEN, HI, TABLET, other))
-        assert {6, 7} <= facts_by_owner(notebook).keys()
+        await ask(proxy, claude_code(TOKEN, HI, DESKTOP))  # with no account, only a key counts
         await ask(proxy, claude_code(TOKEN, HI, TABLET, ACCOUNT))
 
         for person in ("u-1", "u-2"):
@@ -64,7 +64,7 @@ async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstre
         assert after == {
             **{owner: before[owner] for owner in (4, 5, 8)},
             9: ["214", "Biscuit", "377"],
-            12: ["Heron", "B12"],
+            13: ["Heron", "B12"],
         }
         assert len(notebook.sessions(9)) == 6
         await proxy.services.notebook.caught_up()

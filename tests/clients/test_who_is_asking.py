@@ -10,7 +10,9 @@ from senter_proxy.turn import Inbound
 from senter_proxy.wire.asker import asker_of
 from senter_proxy.wire.credentials import owner_key
 from tests.support.clients import ACCOUNT, DESKTOP, ask, claude_code, open_webui
-from tests.support.proxy import system, user
+from tests.support.command import invoke, serving
+from tests.support.proxy import dialogue, eventually, system, user
+from tests.support.upstream import completion, refusal
 
 KEY, TOKEN = "a-key-of-sixteen-or-more", "a-token-for-the-admin"
 MONDAY, TUESDAY = "sk-ant-oat01-monday", "sk-ant-oat01-tuesday"
@@ -124,6 +126,9 @@ async def test_a_keys_name_is_listed_with_its_owners(proxy, monkeypatch):
     assert [(each["user"], each["key_names"]) for each in owners if each["key_names"]] == [
         (proxy.key, ["office"])
     ]
+    home = ("--home", proxy.home.path)
+    assert f"{proxy.key}  (key: office)" in (await invoke("notebook", "owners", *home)).out
+    assert "2146" in (await invoke("notebook", "facts", "--owner", "office", *home)).out
     assert "2146" in (await ask(proxy, open_webui(key, RECALL, proxy.key)))[1]
 
 
@@ -154,3 +159,23 @@ async def test_an_exposed_proxy_says_where_memory_is_kept_per_conversation(own_p
         _, text = await ask(proxy, open_webui(personal["key"], REMEMBER))
         assert "I'll remember" in text and "per conversation" not in text
         assert "2146" in (await ask(proxy, open_webui(personal["key"], RECALL)))[1]
+
+
+@pytest.mark.slow
+async def test_start_up_says_that_memory_is_kept_per_conversation(own_proxy):
+    own_proxy.configure(notebook={"scope": "conversation"})
+    async with serving("--home", own_proxy.home.path) as process:
+        await eventually(lambda: "memory is kept per conversation" in "".join(process.log), 30)
+
+
+async def test_a_repair_that_one_person_needed_is_not_made_for_another(proxy, upstream):
+    def wants_reasoning(received):
+        is_there = "reasoning_content" in received.text
+        return completion(received, "Yes.") if is_there else refusal("No reasoning_content.", 400)
+
+    upstream.answers(wants_reasoning)
+    talk = dialogue("hi", "Hello!", "Why is the sky blue?")
+    for person in ("u-1", "u-1", "u-2"):
+        await ask(proxy, open_webui(proxy.key, talk, person))
+    repaired = ["reasoning_content" in each.text for each in upstream.received]
+    assert repaired == [False, True, True, False, True]

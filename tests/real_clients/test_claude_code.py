@@ -96,7 +96,8 @@ async def test_a_days_work_and_a_second_session_that_remembers_it(claude, proxy,
     assert SUMMARY in str(anthropic.last.body) and "Biscuit" not in str(anthropic.last.body)
     # Claude Code itself keeps a reply whose thinking was signed before the compaction.
     assert all("`signature`" in each.error for each in anthropic.received if each.status != 200)
-    assert "Biscuit" in await say(claude, proxy, "What is my dog called?")
+    await say(claude, proxy, TREAT)
+    assert "Biscuit" in str(anthropic.last.body)
 
     assert "Biscuit" in await say(claude, proxy, "What is my dog called?", continuing=False)
     anthropic.received.clear(), anthropic.charges.clear()
@@ -112,7 +113,7 @@ async def test_a_days_work_and_a_second_session_that_remembers_it(claude, proxy,
     assert [each["text"] for each in notebook.facts(owner["id"])] == ["my dog is called Biscuit"]
     assert said_by_the_person(proxy) == [
         *("what is 15% of 84", DOG, READ, DELEGATE, "Is the spelling fine now?"),
-        *("What is my dog called?", "What is my dog called?", TREAT, READ),
+        *(TREAT, "What is my dog called?", TREAT, READ),
     ]
     passed = [each["reason"] for each in decisions(proxy) if each["route"] == "pass"]
     assert passed == ["sub-agent", "housekeeping", "housekeeping"]

@@ -90,7 +90,7 @@ class Memory:
             return is_shown and self._may_tell(fact.text, fact.once(_opening_of))
 
         known = await self.notebook.store.read(current_facts, self.place)
-        others = [fact for fact in known if not fact.own]
+        others = [fact for fact in known if not fact.own or self.history.follows_summary]
         lines, room = (
             FactLines(others, self.told, self.counter.count, may_tell),
             self.budget - FRAME,

@@ -58,7 +58,7 @@ export const REASONS = described({
   example: "The message is an example in the rules",
   housekeeping: "A client's own chore, such as a title",
   "sub-agent": "An agent's request to its own helper, which is not stored",
-  "temporary-chat": "A chat that the client does not keep, so it is not stored",
+  "temporary-chat": "A temporary chat or a shared channel, which is not stored",
   "in-notebook": "The notebook holds the answer",
   instructed: "Instructions give the message another meaning",
   "local-failure": "Local work failed",
