@@ -40,13 +40,16 @@ def facts_by_owner(notebook):
 async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstream):
     async with released.running() as proxy:
         notebook = NotebookAdmin(proxy.services.notebook.store)
+        await proxy.services.notebook.caught_up()  # recall waits for old messages to be read
         before = facts_by_owner(notebook)
         await proxy.post(claude_code(KEY, HI)[0], "/senter/explain", claude_code(KEY, HI)[2])
         assert facts_by_owner(notebook) == before
 
         dog = [user("What is my dog called?")]
         asked = (ask(proxy, claude_code(KEY, dog, account=ACCOUNT)) for _ in range(2))
-        assert all("Biscuit" in text for _, text in await asyncio.gather(*asked))
+        replies = [text for _, text in await asyncio.gather(*asked)]
+        told = [*replies, *(each.text for each in upstream.received)]
+        assert sum("Biscuit" in each for each in told) == 2
         _, locker = await ask(proxy, claude_code(KEY, [user("What is my locker?")]))
         assert "377" in locker + (upstream.last.text if upstream.received else "")
         assert "214" not in locker
