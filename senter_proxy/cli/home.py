@@ -1,56 +1,21 @@
-"""Commands that set up, switch and remove the home folder."""
+"""Commands that switch the mode, and empty the home folder."""
 
-import re
 import shutil
-import sys
 from typing import Annotated
 
 import typer
 
-from senter_proxy.cli.options import HomeOption, PoliciesOption, reports_mistakes, sources_from
+from senter_proxy.cli.options import (
+    HomeOption,
+    PoliciesOption,
+    confirm,
+    reports_mistakes,
+    sources_from,
+)
 from senter_proxy.failure import Quotable
 from senter_proxy.policy.modes import Mode
 
 YesOption = Annotated[bool, typer.Option("--yes", "-y", "--acknowledge", help="Do not ask.")]
-
-_ONLY_THE_MODE = rb"((mode|acknowledged): [a-z]+\n)+"  # all that `mode` writes into a new file
-_OWN_RULES = """\
-# Your own rules, added to the shipped ones. Saved edits apply to the next request.
-# To mend a misroute, put the message under the intent that it should have had.
-intents:
-  other:                # only the upstream can answer
-    examples:
-      # - good morning vietnam
-  thanks:
-    examples:
-      # - you're a gem
-  # An intent of your own needs examples and a reply:
-  # office-wifi:
-  #   examples: [what's the wifi password]
-  #   replies: ['It is on the card by the door.']
-"""
-
-
-@reports_mistakes
-def init(home: HomeOption = None) -> None:
-    """Put a commented policies.yaml and a rules file in the home folder, to edit."""
-    from senter_proxy.policy.loading import DEFAULTS
-
-    folder = sources_from(home, None).home
-    folder.create()
-    folder.rules.mkdir(mode=0o700, exist_ok=True)
-    shipped = (DEFAULTS / "policies.yaml").read_text(encoding="utf-8")
-    if folder.policies.exists() and re.fullmatch(_ONLY_THE_MODE, folder.policies.read_bytes()):
-        for line in folder.policies.read_text().splitlines():
-            shipped = re.sub(rf"(?m)^{line.partition(':')[0]}: .*", line, shipped)
-        folder.policies.unlink()
-    for path, text in ((folder.policies, shipped), (folder.rules / "mine.yaml", _OWN_RULES)):
-        if path.exists():
-            typer.echo(f"kept    {path}")
-        else:
-            path.touch(mode=0o600)
-            path.write_text(text, encoding="utf-8")
-            typer.echo(f"created {path}")
 
 
 @reports_mistakes
@@ -68,8 +33,9 @@ def mode(
     if new is not None:
         already = sources.user_policy.exists() or policies is None
         if new.acts and not yes and not (already and sources.load_policy().running_mode.acts):
-            _confirm(
-                f"In {new}, the proxy answers in the upstream's place and stores conversations."
+            confirm(
+                f"In {new}, the proxy answers in the upstream's place and stores conversations. "
+                "Go on?"
             )
         sources.home.create()
         write_mode(sources.user_policy, new)
@@ -98,7 +64,7 @@ def purge(yes: YesOption = False, policies: PoliciesOption = None, home: HomeOpt
     doomed = [f"{', '.join(path.name for path in state)} from {folder.path}"] * bool(state)
     doomed += [f"every replica's notebook from {' and '.join(servers)}"] * bool(servers)
     if doomed and not yes:
-        _confirm(f"This deletes {', and '.join(doomed)}.")
+        confirm(f"This deletes {', and '.join(doomed)}. Go on?")
     removed = purge_servers(location) if servers else []
     for each in removed:
         typer.echo(f"removed {each}")
@@ -110,11 +76,3 @@ def purge(yes: YesOption = False, policies: PoliciesOption = None, home: HomeOpt
         typer.echo(f"removed {path}")
     if not (state or removed):
         typer.echo(f"nothing to remove in {folder.path}")
-
-
-def _confirm(consequence: str) -> None:
-    try:
-        typer.confirm(f"{consequence} Go on?", abort=True, err=True)
-    except typer.Abort:
-        hint = "" if sys.stdin.isatty() else "; pass --yes to go on without being asked"
-        raise Quotable(f"nothing was changed{hint}") from None

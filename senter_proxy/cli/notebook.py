@@ -196,15 +196,3 @@ def export(
     else:
         file.touch(mode=0o600)
         file.write_bytes(text)
-
-
-@app.command("import")
-@reports_mistakes
-def import_(file: Path, policies: PoliciesOption = None, home: HomeOption = None) -> None:
-    """Add an export to this notebook. What is already there is skipped."""
-    from senter_proxy.notebook.maintenance.archive import read_archive
-
-    archive = read_archive(file)
-    added = admin_of(home, policies, may_create=True).import_(archive)
-    kinds = ("owners", "sessions", "moments", "decisions", "escalations", "facts")
-    typer.echo("added " + ", ".join(f"{added[kind]} {kind}" for kind in kinds))

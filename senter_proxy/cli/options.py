@@ -1,5 +1,6 @@
 """What the commands share: options, and how a mistake is reported."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -30,6 +31,14 @@ def sources_from(home: Path | None, policies: Path | None, **flags: str | None) 
 
     named = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
     return Sources(Home.find(home), policies and policies.expanduser(), named)
+
+
+def confirm(question: str) -> None:
+    try:
+        typer.confirm(question, abort=True, err=True)
+    except typer.Abort:
+        hint = "" if sys.stdin.isatty() else "; pass --yes to go on without being asked"
+        raise Quotable(f"nothing was changed{hint}") from None
 
 
 def reports_mistakes(command: Callable[P, None]) -> Callable[P, None]:

@@ -1,6 +1,7 @@
 """What the proxy saves: on recorded sessions, or on what it has seen."""
 
 import json
+import os
 import shlex
 import sys
 import time
@@ -75,6 +76,7 @@ def replay(
     thresholds = Thresholds(max_cost_ratio, max_session_ratio, min_local_share, max_changes)
     # A script that has lost its argument must not pass for want of a report.
     sessions = sessions or _chosen(needs_one=as_json or bool(html) or thresholds != Thresholds())
+    _check_page(html, sessions, compare, sources_from(home, policies).user_policy)
     configure_logging(logging.WARNING)
     settings = sources_from(home, policies, upstream=upstream).load()
     other = compare and sources_from(home, compare, upstream=upstream).load()
@@ -105,12 +107,31 @@ def report(
     from senter_proxy.replay.report import Thresholds, of_log
 
     folder = sources_from(home, None).home
+    _check_page(html, folder.decision_log, folder.policies)
     result = of_log(folder, since=0 if days is None else time.time() - days * 86_400)
     for problem in result["problems"]:
         typer.echo(f"skipped {problem}", err=True)
     if not result["requests"]:
         raise Quotable(f"no requests are logged in {folder.path}; serve in any mode but off first")
     _show(result, as_json, html, Thresholds(max_cost_ratio, min_local_share=min_local_share))
+
+
+def _check_page(page: Path | None, *inputs: Path | None) -> None:
+    """Before the work, which may take minutes."""
+    if page is None:
+        return
+    if page.is_dir():
+        raise Quotable(f"--html: {page} is a folder; name a file")
+    if not page.parent.is_dir():
+        raise Quotable(f"--html: {page} cannot be written, as there is no folder {page.parent}")
+    if page.exists() and any(each and each.exists() and page.samefile(each) for each in inputs):
+        raise Quotable(f"--html: {page} is an input, and would be overwritten")
+    if page.exists():
+        if not os.access(page, os.W_OK):
+            raise Quotable(f"--html: {page} may not be written")
+    elif not page.is_symlink():
+        page.touch(exist_ok=False)
+        page.unlink()
 
 
 def _chosen(needs_one: bool) -> Path:
@@ -135,9 +156,7 @@ def _chosen(needs_one: bool) -> Path:
 async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Json:
     from dataclasses import replace
 
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from senter_proxy.cli.progress import progress_bars
     from senter_proxy.replay.live import both_answers
     from senter_proxy.replay.logged_bill import beside_the_log
     from senter_proxy.replay.replayer import Step, replaying
@@ -147,7 +166,7 @@ async def _replayed(reading: "Reading", settings: "Settings", live: bool) -> Jso
     steps: list[Step] = []
     answers = {}
     async with replaying(settings) as replayer:
-        with Progress(console=Console(stderr=True), refresh_per_second=2) as progress:
+        with progress_bars() as progress:
             task = progress.add_task("replaying", total=len(reading.requests))
             async for step in replayer.steps(reading.requests):
                 if live and step.versions:

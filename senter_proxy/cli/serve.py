@@ -2,11 +2,14 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from senter_proxy.cli.options import HomeOption, PoliciesOption, reports_mistakes, sources_from
+
+if TYPE_CHECKING:
+    from senter_proxy.policy.loading import Sources
 
 
 @reports_mistakes
@@ -32,6 +35,11 @@ def serve(
     ] = None,
 ) -> None:
     """Run the proxy, and print the link to its dashboard."""
+    sources = sources_from(home, policies, upstream=upstream, mode=mode, senter_model=senter_model)
+    serve_from(sources, host, port, record)
+
+
+def serve_from(sources: "Sources", host: str, port: int, record: Path | None) -> None:
     gc.disable()  # what is imported lives for good, so collecting it would only take time
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin; children inherit it
     import uvloop
@@ -42,7 +50,6 @@ def serve(
 
     os.umask(0o077)
     configure_logging()
-    sources = sources_from(home, policies, upstream=upstream, mode=mode, senter_model=senter_model)
     live = LiveSettings(sources)
     gc.freeze()
     # At the usual 700, reading one request sets off several collections. The middle generation

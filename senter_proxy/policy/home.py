@@ -61,6 +61,11 @@ class Home:
         """Where the proxy that holds the lock listens."""
         return self.path / "serve.address"
 
+    @property
+    def runs(self) -> Path:
+        """The locks of `run`, and the log of the proxy that it starts."""
+        return self.path / "run.state"
+
     def state_files(self) -> list[Path]:
         """What the proxy made here. The policy, the rules and all else are the user's."""
         ours = re.compile(
@@ -72,7 +77,7 @@ class Home:
             path
             for path in present
             if ours.fullmatch(path.name)
-            or path in (self.address, self.index, self.media, self.admin_token)
+            or path in (self.address, self.index, self.media, self.admin_token, self.runs)
         ]
 
     def lock(self) -> FileLock:

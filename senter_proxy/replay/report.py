@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from senter_proxy.language.text import excerpt
+from senter_proxy.pipeline.itemising import NO_PROXY, PROXY
 from senter_proxy.policy.home import Home
 from senter_proxy.replay.breakdown import Breakdowns, bills_of
 from senter_proxy.replay.decision_log import NOT_A_RECORD, log_files, outcome_of, writing_of
@@ -35,7 +36,8 @@ def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
             | {"cost": costs([spend] if spend else [])}
             | {"bills": {name: each.model_dump() for name, each in bills.items()}}
         )
-    return _figures([step.outcome for step in steps], problems) | {
+    return _figures([step.outcome for step in steps]) | {
+        "problems": problems,
         "bills": money.as_dict(),
         "pointers_would_save": round(sum(step.pointers_save for step in steps), 6),
         "sessions": [
@@ -73,8 +75,13 @@ def compared(report: Json, other: Json, name: str) -> Json:
 
 
 def of_log(home: Home, since: float) -> Json:
-    outcomes, writings, problems, in_shadow = [], [], [], 0
-    money = Breakdowns()
+    """What was decided in shadow stands apart, under `shadow`, since that saving was not made.
+
+    The other figures are of what the proxy did, or the shadow's again (`is_supposed`) where it
+    priced nothing else. Only `requests` and `bills` always cover both.
+    """
+    real, supposed = list[Outcome](), list[Outcome]()
+    writings, problems, billed = [], [], []
     for file in log_files(home):
         for number, line in enumerate(file.read_bytes().splitlines(), 1):
             try:
@@ -85,22 +92,29 @@ def of_log(home: Home, since: float) -> Json:
                 if spend := writing_of(record):
                     writings.append(spend)
                 else:
-                    outcomes.append(outcome_of(record))
-                    spend = outcomes[-1].spend
-                    in_shadow += "shadow" in record
-                bills = bills_of(spend, as_it_came="shadow" in record)
-                money.count(bills, record["time"], str(record.get("id")))
+                    spend = (outcome := outcome_of(record)).spend
+                    (supposed if "shadow" in record else real).append(outcome)
+                billed.append((spend, "shadow" in record, record["time"], str(record.get("id"))))
             except NOT_A_RECORD:
                 problems.append(f"{file}:{number}: not a decision record")
-    return _figures(outcomes, problems, writings) | {
+    is_supposed = bool(supposed) and not (writings or any(each.spend for each in real))
+    money, shadow = Breakdowns(), _figures(supposed) if supposed else None
+    for spend, in_shadow, time, request in billed:
+        bills = bills_of(spend, as_it_came=in_shadow)
+        if bills and in_shadow and not is_supposed:
+            bills = {**bills, PROXY: bills[NO_PROXY]}
+        money.count(bills, time, request)
+    return (shadow if shadow and is_supposed else _figures(real, writings)) | {
+        "requests": len(real) + len(supposed),
+        "in_shadow": len(supposed),
+        "shadow": shadow,
+        "is_supposed": is_supposed,
         "bills": money.as_dict(),
-        "in_shadow": in_shadow,
+        "problems": problems,
     }
 
 
-def _figures(
-    outcomes: Sequence[Outcome], problems: list[str], writings: Sequence[Writing] = ()
-) -> Json:
+def _figures(outcomes: Sequence[Outcome], writings: Sequence[Writing] = ()) -> Json:
     each = [costs([outcome.spend] if outcome.spend else []) for outcome in outcomes]
     step = max(1, len(each) // CURVE_POINTS)
     totals = {side: [0.0, *accumulate(c[side] for c in each)] for side in ("no_proxy", "proxy")}
@@ -108,7 +122,7 @@ def _figures(
         side: [round(x, 6) for x in [*so_far[:-1:step], so_far[-1]]]
         for side, so_far in totals.items()
     }
-    return summarise(outcomes, writings) | {"cost_so_far": curve, "problems": problems}
+    return summarise(outcomes, writings) | {"cost_so_far": curve}
 
 
 @dataclass(frozen=True)
@@ -120,10 +134,11 @@ class Thresholds:
 
     def broken_by(self, report: Json) -> list[str]:
         ratios = [session["cost"]["ratio"] or 0 for session in report.get("sessions", ())]
+        requests = sum(report["routes"].values())
         measured = {
             "max_cost_ratio": report["cost"]["with_cache"]["ratio"] or 0,
             "max_session_ratio": max(ratios, default=0),
-            "min_local_share": report["upstream_calls_avoided"] / max(1, report["requests"]),
+            "min_local_share": report["upstream_calls_avoided"] / max(1, requests),
             "max_changes": len(report.get("comparison", {}).get("changes", ())),
         }
         return [

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from senter_proxy.handoff.cost.misses import Cause
 from senter_proxy.handoff.cost.parts import OTHER, PARTS
@@ -37,76 +37,82 @@ class Table:
     note: str = ""
 
 
-def headline(report: Json) -> str:
-    verb = "would have been" if report.get("in_shadow") else "were"
-    cost = report["cost"]["with_cache"]
-    return (
-        f"{report['upstream_calls_avoided']:,} of {report['requests']:,} requests {verb} answered "
-        f"locally, and {report['handoffs']:,} handed off. "
-        f"The bill against no proxy, with the cache discount: {change(cost)}."
-    )
-
-
 def change(compared: Json) -> str:
     return "no change" if compared["ratio"] in (None, 1) else f"{compared['ratio'] - 1:+.1%}"
 
 
 def tables_of(report: Json) -> list[Table]:
-    bill = [(label, *_money(report["cost"][name])) for name, label in BILLINGS.items()]
-    if (memory := report["memory"])["tokens"]:
-        label = f"of which memory from other conversations ({memory['tokens']:,} tokens)"
-        bill.append((label, "", f"{memory['cost']:.4f}", ""))
-    tokens = [
-        (name.replace("_", " "), f"{each['no_proxy']:,.0f}", f"{each['proxy']:,.0f}", change(each))
-        for name, each in report["tokens"].items()
-    ]
-    routes = [
-        (route, f"{count:,}", *(f"{ms:.1f}" for ms in report["latency_ms"][route].values()))
-        for route, count in report["routes"].items()
-    ]
+    """The figures first, and then the long lists of turns."""
     sessions = [
         (s["session"], str(s["requests"]), *_money(s["cost"])) for s in report.get("sessions", ())
+    ]
+    other, shadow = report.get("comparison"), report.get("shadow")
+    tables = [] if report.get("is_supposed") else _figure_tables(report)
+    if shadow:
+        tables += [replace(t, title=f"{t.title}, in shadow") for t in _figure_tables(shadow)]
+    if other:
+        tables.append(_upstream_table(f"Upstreams with {other['policy']}", other["upstreams"]))
+    tables += [
+        _part_table(report["bills"]),
+        _cause_table(report["bills"]),
+        _miss_table(report["bills"][PAID]["misses"]),
+        Table("Sessions", ("session", "requests", *AGAINST), sessions),
+        _turn_table("Changed turns", other["changes"] if other else [], "before", "after"),
+        _turn_table("Local answers", report.get("local_answers", []), "answer", "recorded"),
+        _turn_table("Live answers", report.get("live", []), "original", "rewritten"),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def both_bills(report: Json) -> list[Table]:
+    """Empty unless a second policy was tried."""
+    if not (other := report.get("comparison")):
+        return []
+    rows = []
+    for name, label in BILLINGS.items():
+        ours, then = report["cost"][name], other["cost"][name]["proxy"]
+        ratio = round(then / ours["proxy"], 4) if ours["proxy"] else None
+        bills = map(_amount, (ours["no_proxy"], ours["proxy"], then))
+        rows.append((label, *bills, change({"ratio": ratio})))
+    return [Table("Both bills", ("", "no proxy", "current policy", "other policy", "change"), rows)]
+
+
+def _figure_tables(figures: Json) -> list[Table]:
+    bill = [(label, *_money(figures["cost"][name])) for name, label in BILLINGS.items()]
+    if (memory := figures["memory"])["tokens"]:
+        label = f"of which memory from other conversations ({memory['tokens']:,} tokens)"
+        bill.append((label, "", _amount(memory["cost"]), ""))
+    tokens = [
+        (name.replace("_", " "), f"{each['no_proxy']:,.0f}", f"{each['proxy']:,.0f}", change(each))
+        for name, each in figures["tokens"].items()
+    ]
+    routes = [
+        (route, f"{count:,}", *(f"{ms:.1f}" for ms in figures["latency_ms"][route].values()))
+        for route, count in figures["routes"].items()
     ]
     counted = ("requests", "by_rule", "acted")
     gates = [
         (f"{each['gate']}: {each['decision']}", *(f"{each[name]:,}" for name in counted))
-        for each in report["gates"]
+        for each in figures["gates"]
     ]
-    tables = [
-        Table("Routes", ("route", "requests", "median ms", "p95 ms"), routes),
-        Table("Tokens", ("", *AGAINST), tokens),
+    return [
         Table("Cost, output included", ("", *AGAINST), bill),
-        _part_table(report["bills"]),
-        _cause_table(report["bills"]),
-        _miss_table(report["bills"][PAID]["misses"]),
-        _upstream_table("Upstreams", report["upstreams"]),
+        Table("Tokens", ("", *AGAINST), tokens),
+        Table("Routes", ("route", "requests", "median ms", "p95 ms"), routes),
+        _upstream_table("Upstreams", figures["upstreams"]),
         Table("Gates", ("gate", "requests", "by rule", "acted on"), gates),
-        Table("Sessions", ("session", "requests", *AGAINST), sessions),
-        _turn_table("Local answers", report.get("local_answers", []), "answer", "recorded"),
-        _turn_table("Live answers", report.get("live", []), "original", "rewritten"),
     ]
-    if other := report.get("comparison"):
-        tables += [
-            Table(
-                f"Cost with {other['policy']}, which changes {len(other['changes'])} turns",
-                ("", *AGAINST),
-                [(label, *_money(other["cost"][name])) for name, label in BILLINGS.items()],
-            ),
-            _upstream_table(f"Upstreams with {other['policy']}", other["upstreams"]),
-            _turn_table("Changed turns", other["changes"], "before", "after"),
-        ]
-    return [table for table in tables if table.rows]
 
 
 def _part_table(bills: Json) -> Table:
     totals = [bills[name]["total"] for name in BILLS]
     amounts = [adding_up(bills[name]["parts"], bills[name]["total"], digits=4) for name in BILLS]
     rows = [
-        (part, *(f"{each[part]:.4f}" for each in amounts))
+        (part, *(_amount(each[part]) for each in amounts))
         for part in PARTS
         if part != OTHER or any(each[part] for each in amounts)
     ]
-    rows.append(("total", *(f"{total:.4f}" for total in totals)))
+    rows.append(("total", *map(_amount, totals)))
     note = (
         f"Paid is by the provider's usage for {bills[PAID]['reported']:,} of "
         f"{bills[PAID]['requests']:,} requests. The other two are estimates, to be compared with "
@@ -125,7 +131,7 @@ def _cause_table(bills: Json) -> Table:
         (
             CAUSES.get(cause, cause),
             *(f"{figure(PAID, cause, name):,}" for name in ("misses", "tokens")),
-            *(f"{figure(bill, cause, 'cost'):.4f}" for bill in BILLS),
+            *(_amount(figure(bill, cause, "cost")) for bill in BILLS),
         )
         for cause in dict.fromkeys(cause for _, cause in found)
     ]
@@ -140,7 +146,7 @@ def _miss_table(misses: list[Json]) -> Table:
             miss["request"],
             CAUSES.get(miss["cause"]) or miss["cause"],
             f"{miss['tokens']:,}",
-            f"{miss['cost']:.4f}",
+            _amount(miss["cost"]),
         )
         for miss in misses[:DEAREST]
     ]
@@ -176,4 +182,8 @@ def _turn_table(title: str, turns: list[Json], *sides: str) -> Table:
 
 
 def _money(compared: Json) -> tuple[str, str, str]:
-    return f"{compared['no_proxy']:.4f}", f"{compared['proxy']:.4f}", change(compared)
+    return _amount(compared["no_proxy"]), _amount(compared["proxy"]), change(compared)
+
+
+def _amount(dollars: float) -> str:
+    return f"${dollars:.4f}"

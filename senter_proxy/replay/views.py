@@ -10,8 +10,8 @@ from rich.text import Text
 
 from senter_proxy.language.text import excerpt, printable
 from senter_proxy.replay.figures import BILLINGS
-from senter_proxy.replay.logged_bill import in_words
-from senter_proxy.replay.tables import headline, tables_of
+from senter_proxy.replay.summary import remarks_on, summary_of
+from senter_proxy.replay.tables import Table, both_bills, tables_of
 from senter_proxy.turn import Json
 
 CELL = 300  # characters on a terminal; the page and --json show all
@@ -21,33 +21,28 @@ def print_report(report: Json) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 140
-    # The figures come last, where the eye is when the output ends.
-    for table in sorted(tables_of(report), key=lambda each: each.numeric):
-        shown = rich.table.Table(
-            title=Text(table.title, "bold"), title_justify="left", box=rich.box.SIMPLE_HEAD
-        )
-        for index, column in enumerate(table.columns):
-            is_number = table.numeric and index >= table.words
-            shown.add_column(column, justify="right" if is_number else "left", overflow="fold")
-        for row in table.rows:
-            shown.add_row(*(Text(printable(excerpt(cell, CELL))) for cell in row))
-        console.print(shown)
-        if table.note:
-            console.print(Text(f"{table.note}\n"))
-    console.print(Text(headline(report), "bold"))
-    for line in _remarks(report):
+    summary = Text(printable("\n".join(summary_of(report))), "bold")
+    console.print(summary, soft_wrap=True)
+    for line in (*remarks_on(report), ""):
         console.print(Text(line), soft_wrap=True)
+    for table in (*both_bills(report), *tables_of(report)):
+        _print_table(console, table)
+    if console.is_terminal:  # where the opening has scrolled away
+        console.print(summary, soft_wrap=True)
 
 
-def _remarks(report: Json) -> list[str]:
-    lines = in_words(report["logged"]) if "logged" in report else []
-    if (saved := report.get("pointers_would_save", 0)) > 0:
-        share = saved / report["cost"]["with_cache"]["no_proxy"]
-        lines.append(
-            f"`handoff.repeats: pointer` would save about ${saved:,.2f} more, or {share:.1%} of "
-            "the bill with no proxy."
-        )
-    return lines
+def _print_table(console: Console, table: Table) -> None:
+    shown = rich.table.Table(
+        title=Text(table.title, "bold"), title_justify="left", box=rich.box.SIMPLE_HEAD
+    )
+    for index, column in enumerate(table.columns):
+        is_number = table.numeric and index >= table.words
+        shown.add_column(column, justify="right" if is_number else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(Text(printable(excerpt(cell, CELL))) for cell in row))
+    console.print(shown)
+    if table.note:
+        console.print(Text(f"{table.note}\n"))
 
 
 def write_page(report: Json, path: Path) -> None:
@@ -56,8 +51,9 @@ def write_page(report: Json, path: Path) -> None:
     )
     page = templates.get_template("report.html").render(
         report=report,
-        headline=headline(report),
-        remarks=_remarks(report),
+        summary=summary_of(report),
+        both_bills=both_bills(report),
+        remarks=remarks_on(report),
         tables=tables_of(report),
         billings=BILLINGS,
     )

@@ -41,6 +41,7 @@ from senter_proxy.server.telemetry.request_log import RequestLog
 from senter_proxy.supervision import reported, stop, supervised
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.client import UpstreamClient
+from senter_proxy.upstreams.destinations import destinations
 from senter_proxy.wire.base_format import Format
 from senter_proxy.wire.coding import serialise
 from senter_proxy.wire.formats import CHAT, DEPLOYMENTS, FORMATS, OLLAMA
@@ -91,6 +92,7 @@ class Proxy:
         other = self._other
         yield web.get("/health", self._show_health)
         yield web.get("/senter/metrics", self._show_metrics)
+        yield web.get("/senter/destinations", self._show_destinations)
         yield web.post("/senter/explain", self._explain)
         yield web.get(f"{media_store.ROUTE}{{name}}", partial(serve_media, self._live.sources.home))
         yield web.route("*", f"/senter/{{path:{_ANY}}}", _no_such_route)
@@ -168,6 +170,11 @@ class Proxy:
 
     async def _show_metrics(self, request: web.Request) -> web.Response:
         return self._log.metrics.response(request, await self._health())
+
+    async def _show_destinations(self, request: web.Request) -> web.Response:
+        await asyncio.shield(self.chat.finish_shadowing())  # `run` reads the decision log next
+        found = destinations(request[SETTINGS].policy)
+        return web.json_response({name: each._asdict() for name, each in found.items()})
 
     @web.middleware
     async def _admitting(self, request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -88,7 +88,7 @@ def test_the_parts_add_up_to_each_bill_as_it_is_shown(replayed):
         assert sum(bill["parts"].values()) == pytest.approx(total, abs=1.1e-6)
     (table,) = (each for each in tables_of(report) if each.title == "Where the money went")
     for *parts, total in list(zip(*table.rows, strict=True))[1:]:
-        assert sum(map(float, parts)) == pytest.approx(float(total))
+        assert sum(float(part[1:]) for part in parts) == pytest.approx(float(total[1:]))
 
 
 def test_the_terminal_and_the_page_name_the_miss(replayed, tmp_path, capsys):

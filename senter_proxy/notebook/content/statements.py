@@ -39,10 +39,13 @@ def _reading(*conditions: Any) -> Prepared:
 _OWNED = statements.c.owner_id == bindparam("owner")
 _IN_MOMENTS = _reading(among(statements.c.moment_id, "ids"))
 _NEWEST = _reading(_OWNED)
+_anchor = moments.alias("anchor")
+_THEN = select(_anchor.c.time).where(_anchor.c.id == bindparam("since")).scalar_subquery()
 _CHANGES = _reading(
     _OWNED,
     statements.c.may_be_change == bindparam("yes"),
-    statements.c.moment_id >= bindparam("since"),
+    # What is imported has later ids than what was said after it.
+    (statements.c.moment_id >= bindparam("since")) | (moments.c.time > _THEN),
 )
 _BEFORE = Prepared(
     select(moments.c.id)

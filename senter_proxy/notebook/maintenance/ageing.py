@@ -156,7 +156,11 @@ def _weightiest(db: Connection, summary: Row[Any]) -> list[tuple[str, str]]:
 
 def _erase_before(db: Connection, limit: float) -> Steps[int]:
     erased = 0
-    old = select(moments.c.id).where(moments.c.time < limit, moments.c.text != "")
+    # Only an imported session is younger than its moments.
+    is_renewed = exists().where(
+        sessions.c.id == moments.c.session_id, sessions.c.created_at >= limit
+    )
+    old = select(moments.c.id).where(moments.c.time < limit, moments.c.text != "", ~is_renewed)
     for window in windows(db, moments):
         for moment_id in db.scalars(old.where(window)).all():
             rewrite_moment(db, moment := _moment(db, moment_id), "")

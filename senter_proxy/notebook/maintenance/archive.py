@@ -1,5 +1,6 @@
 """The notebook as one YAML document: writing it, and reading it for `importing`."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,7 @@ from senter_proxy.wire import yaml_text
 
 VERSION = 1
 MAX_FILE_BYTES = 2**30
+_PACKED = (".zip", ".gz", ".zst", ".tar", ".tgz", ".7z", ".rar")
 # In the order of import, each with the columns by which a row that is already there is known.
 IDENTITY = {
     tables.owners: ("created_at", "user"),
@@ -82,6 +84,18 @@ def export_notebook(db: Connection, owner_id: int | None) -> str:
             for row in db.execute(query)
         ]
     return yaml_text.dump(archive)
+
+
+def is_archive(path: Path) -> bool:
+    """As opposed to another assistant's export. Ours may have been saved under any name."""
+    if path.is_dir() or path.suffix.lower() in _PACKED:
+        return False
+    if path.suffix.lower() in (".yaml", ".yml") or not path.is_file():
+        return True
+    with path.open("rb") as file:
+        opening = file.read(4096).replace(b"\0", b"")
+    is_json = path.suffix.lower() in (".json", ".jsonl") or opening.startswith(b"[")
+    return not is_json or bool(re.search(rb"senter_notebook\"?: ?\d", opening))
 
 
 def read_archive(path: Path) -> dict[str, list[Json]]:

@@ -10,6 +10,7 @@ from datetime import datetime
 from sqlalchemy import Connection, Table, func, insert, select, update
 
 from senter_proxy.notebook.content.items import Origin
+from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.owners import find_owner
 from senter_proxy.notebook.content.passages import ALWAYS_SEARCHABLE, add_passages
 from senter_proxy.notebook.content.statements import Occasion, note_unread
@@ -33,6 +34,17 @@ def importing(db: Connection, archive: dict[str, list[Json]]) -> Steps[dict[str,
             yield from run.add_rows(table)
     yield from run.complete_links()
     return {table.name: run.added[table] for table in IDENTITY}
+
+
+def count_forgotten(db: Connection, archive: dict[str, list[Json]]) -> int:
+    """Of its facts, those that their owner has had this notebook forget."""
+    here = {
+        key["owner_id"]: Marks.of(db, owner_id)
+        for key in archive[owner_keys.name]
+        if (owner_id := find_owner(db, key["key"]))
+    }
+    theirs = (fact for fact in archive[facts.name] if fact["owner_id"] in here)
+    return sum(here[f["owner_id"]].cut_statements(f["text"]) != f["text"] for f in theirs)
 
 
 class _Import:

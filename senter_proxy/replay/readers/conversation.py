@@ -24,6 +24,7 @@ class Conversation:
     times: list[float | None]  # of each message
     fields: Json = field(default_factory=dict)  # of its requests, such as `model` and `tools`
     person: str = ""  # where an export may hold several people's
+    id: str = ""  # in its export
 
     def asked(self) -> Iterator[tuple[int, float]]:
         """Each request's length and time: one before each reply, and one if the last has none."""

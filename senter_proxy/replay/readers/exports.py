@@ -19,13 +19,19 @@ _CLAUDES_OWN = ("thinking", "tool_use", "tool_result", "token_budget")
 _FOLDED = re.compile(r'<details type="\w+".*?</details>\s*', re.S)
 
 
-def exported(item: Json, problems: Problems) -> Conversation | None:
+def exported(item: Json, problems: Problems, with_attachments: bool = True) -> Conversation | None:
     """None if it is from none of them. A message that cannot be read is named and left out."""
     if "mapping" in item:
-        return _chatgpt(item, problems)
-    if "chat_messages" in item:
-        return _claude(item, problems)
-    return _open_webui(item, problems) if isinstance(item.get("chat"), dict) else None
+        found = _chatgpt(item, problems)
+    elif "chat_messages" in item:
+        found = _claude(item, problems, with_attachments)
+    elif isinstance(item.get("chat"), dict):
+        found = _open_webui(item, problems)
+    else:
+        return None
+    return replace(
+        found, id=str(item.get("conversation_id") or item.get("uuid") or item.get("id") or "")
+    )
 
 
 def _chatgpt(item: Json, problems: Problems) -> Conversation:
@@ -66,17 +72,22 @@ def _chatgpt_part(part: str | Json) -> str:
     return "[image]" if kind.startswith("image") else ""
 
 
-def _claude(item: Json, problems: Problems) -> Conversation:
+def _claude(item: Json, problems: Problems, with_attachments: bool) -> Conversation:
     def read(message: Json) -> Said:
         blocks = message.get("content") or []
         if unknown := {block["type"] for block in blocks} - {"text", *_CLAUDES_OWN}:
             if not message.get("text"):
                 raise Quotable(f"a part of the unknown kind {min(unknown)[:40]!a}")
             blocks = []
-        attached = [each.get("extracted_content") for each in message.get("attachments") or ()]
+        files = message.get("attachments") or ()
+        attached = [each.get("extracted_content") for each in files if with_attachments]
         text = "\n\n".join(filter(None, [*attached, text_of(blocks) or message.get("text")]))
         role = "user" if message["sender"] == "human" else message["sender"]
-        return role, text or "[file]" * bool(message.get("files")), message.get("created_at")
+        return (
+            role,
+            text or "[file]" * bool(files or message.get("files")),
+            message.get("created_at"),
+        )
 
     messages = item["chat_messages"]
     if messages and messages[-1].get("parent_message_uuid"):

@@ -1,0 +1,1 @@
+"""`senter-proxy init`: a first policy, from what this machine has."""
