@@ -16,6 +16,7 @@ from senter_proxy.turn import Json
 from senter_proxy.wire.coding import parse_object
 
 CURVE_POINTS = 200
+COARSE_S = 60  # by which a file's time may lag its last record's
 
 
 def of_replay(steps: Sequence[Step], problems: list[str]) -> Json:
@@ -82,7 +83,7 @@ def of_log(home: Home, since: float) -> Json:
     """
     real, supposed = list[Outcome](), list[Outcome]()
     writings, problems, billed = [], [], []
-    for file in log_files(home):
+    for file in (each for each in log_files(home) if each.stat().st_mtime > since - COARSE_S):
         for number, line in enumerate(file.read_bytes().splitlines(), 1):
             try:
                 record = parse_object(line)

@@ -13,7 +13,7 @@ from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import facts, moments, owners
+from senter_proxy.notebook.store.tables import moments, owners
 from senter_proxy.wire.credentials import owner_key
 from tests.support.command import invoke, run
 from tests.support.proxy import dialogue

@@ -10,7 +10,7 @@ from senter_proxy.cli.init import finding
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import DEFAULTS, Sources
 from senter_proxy.upstreams.destinations import destinations
-from tests.support.command import invoke
+from tests.support.command import invoke, run
 
 SECRET = "sk-never-written"
 
@@ -82,7 +82,10 @@ async def test_in_a_script_it_looks_for_nothing_and_a_policy_is_never_replaced(i
     assert init.home.policies.read_text() == shipped
 
 
-async def test_the_version_and_completion(monkeypatch):
+@pytest.mark.slow
+async def test_the_version_and_completion():
     assert (await invoke("--version")).out == f"senter-proxy {__version__}\n"
     assert f"## {__version__}\n" in (DEFAULTS / "CHANGELOG.md").read_text()
-    assert "--install-completion" in (await invoke("--help")).out
+    typed = {"COMP_WORDS": "senter-proxy notebook im", "COMP_CWORD": "2"}
+    asking = typed | {"_SENTER_PROXY_COMPLETE": "complete_bash"}
+    assert (await run(env=asking)).out == "import\n"

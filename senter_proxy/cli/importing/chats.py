@@ -1,6 +1,7 @@
 """Importing another assistant's conversations: reading all, choosing owners, storing, learning."""
 
 import asyncio
+import contextlib
 import logging
 import os
 from collections import Counter
@@ -43,7 +44,8 @@ def import_chats(path: Path, sources: Sources, owner: str | None, skip_unreadabl
         owners = recipients(db, people, owner, client_keys(settings.policy))
     health = ask_proxy(sources.home, "/health")
     proxy_learns = bool(health and Mode(health["mode"]).decides)
-    asyncio.run(_import(chats, owners, admin.database, settings, proxy_learns))
+    with contextlib.closing(admin.database):  # after Ctrl-C, this ends the storing
+        asyncio.run(_import(chats, owners, admin.database, settings, proxy_learns))
     for each in owners.values():
         typer.echo(one_line(each.description))
     if settings.policy.notebook.scope == "conversation":
@@ -77,7 +79,7 @@ async def _import(
             transcripts, left_out = await _transcripts(chats, owners, settings, models, progress)
             show = partial(_show, progress, progress.add_task("storing"))
             renews = settings.policy.notebook.retention_days is not None
-            added = store.in_steps(storing, transcripts, renews, show)
+            added = await store.job(lambda: store.in_steps(storing, transcripts, renews, show))
         typer.echo(f"added {added.sessions} sessions, {added.moments} moments")
         if added.cut:
             typer.echo(f"left out what had been forgotten, from {added.cut} moments")
@@ -102,6 +104,7 @@ async def _transcripts(
 ) -> tuple[list[Transcript], Counter[str]]:
     transcripts, left_out = [], Counter[str]()
     for chat in progress.track(chats, description="reading"):
+        await asyncio.sleep(0)  # Ctrl-C takes effect only here
         try:
             transcripts.append(await transcript_of(chat, owners[chat.person], settings, models))
         except Quotable as cause:
