@@ -42,12 +42,12 @@ def import_chats(path: Path, sources: Sources, owner: str | None, skip_unreadabl
     people = list(dict.fromkeys(chat.person for chat in chats))
     with admin.database.writing() as db:
         owners = recipients(db, people, owner, client_keys(settings.policy))
+    for each in owners.values():
+        typer.echo(one_line(each.description))
     health = ask_proxy(sources.home, "/health")
     proxy_learns = bool(health and Mode(health["mode"]).decides)
     with contextlib.closing(admin.database):  # after Ctrl-C, this ends the storing
         asyncio.run(_import(chats, owners, admin.database, settings, proxy_learns))
-    for each in owners.values():
-        typer.echo(one_line(each.description))
     if settings.policy.notebook.scope == "conversation":
         typer.echo("No chat will be told of them while notebook.scope is `conversation`.")
 
@@ -113,4 +113,4 @@ async def _transcripts(
 
 
 def _show(progress: Progress, task: TaskID, done: int, total: int) -> None:
-    progress.update(task, completed=done, total=total)
+    progress.update(task, completed=done, total=total, visible=total > 0)

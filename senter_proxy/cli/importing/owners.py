@@ -57,7 +57,7 @@ def recipients(
         if key is None:
             raise Quotable(f"owner {owner_id} has no key, so no client is that owner")
         whose = f"owner {owner_id} {user}".strip()
-        found[person] = Recipient(key, user, f"The notebook is that of {whose}{remark}.")
+        found[person] = Recipient(key, user, f"The chats go to {whose}{remark}.")
     return found
 
 
