@@ -7,8 +7,8 @@ import typer
 from senter_proxy import __version__
 from senter_proxy.cli import doctor, explain, home, notebook, replay, review, serve
 from senter_proxy.cli.importing.command import import_
-from senter_proxy.cli.init.command import init
-from senter_proxy.cli.run.command import run
+from senter_proxy.cli.init.command import init as init_command
+from senter_proxy.cli.run.command import run as run_command
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,8 +33,8 @@ def _options(
     """A transparent proxy that answers what needs no big model, and hands the rest on."""
 
 
-app.command()(init)
-app.command(context_settings={"allow_interspersed_args": False})(run)
+app.command()(init_command)
+app.command(context_settings={"allow_interspersed_args": False})(run_command)
 for command in (serve.serve, explain.explain, home.mode, replay.replay, replay.report):
     app.command()(command)
 notebook.app.command("import")(import_)
