@@ -172,7 +172,7 @@ def test_one_person_never_gets_anothers_chats(db):
     with pytest.raises(Quotable, match="choose with --owner"):
         recipients(db, [""], None, KEYLESS)
     with pytest.raises(Quotable, match="several people"):
-        recipients(db, ["u-1", "u-2"], "1", KEYLESS)
+        recipients(db, ["u-1", "u-2"], 1, KEYLESS)
 
 
 async def test_a_notebooks_own_export_says_what_it_brings_back(tmp_path, monkeypatch):

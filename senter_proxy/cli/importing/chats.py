@@ -15,16 +15,14 @@ from rich.progress import Progress, TaskID
 from senter_proxy.cli.importing.learning import learn, models_for
 from senter_proxy.cli.importing.owners import Recipient, client_keys, recipients
 from senter_proxy.cli.importing.transcribing import transcript_of
-from senter_proxy.cli.notebook_basics import one_line
+from senter_proxy.cli.notebook_basics import admin_of, one_line
 from senter_proxy.cli.progress import progress_bars
 from senter_proxy.cli.running import ask_proxy
 from senter_proxy.failure import Quotable
 from senter_proxy.logs import configure_logging
 from senter_proxy.models.roster import Models
-from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.maintenance.transcripts import Transcript, storing
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.location import Location
 from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.modes import Mode
 from senter_proxy.replay.readers.conversation import Conversation
@@ -37,11 +35,11 @@ def import_chats(path: Path, sources: Sources, owner: str | None, skip_unreadabl
     os.umask(0o077)
     configure_logging(logging.WARNING)
     settings, chats = sources.load(), _read(path, skip_unreadable)
-    location = Location.of(sources.home, settings.policy.notebook)
-    admin = NotebookAdmin.at(location, may_create=owner is None)
+    admin = admin_of(sources.home.path, sources.policies, may_create=owner is None)
+    named = admin.owner(owner) if owner else None
     people = list(dict.fromkeys(chat.person for chat in chats))
     with admin.database.writing() as db:
-        owners = recipients(db, people, owner, client_keys(settings.policy))
+        owners = recipients(db, people, named, client_keys(settings.policy))
     for each in owners.values():
         typer.echo(one_line(each.description))
     health = ask_proxy(sources.home, "/health")

@@ -10,9 +10,10 @@ from sqlalchemy import Connection, insert, select
 from senter_proxy.cli.run.apis import ANY_KEY, APIS
 from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
-from senter_proxy.notebook.maintenance.lookup import choose_owner, rows
+from senter_proxy.notebook.maintenance.lookup import rows
 from senter_proxy.notebook.store.tables import owner_keys, owners
 from senter_proxy.policy.schema import Policy
+from senter_proxy.turn import Json
 from senter_proxy.wire.credentials import owner_key
 
 KEYLESS = {"no key": "", "the key that `run` lends": ANY_KEY}
@@ -35,7 +36,7 @@ def client_keys(policy: Policy) -> dict[str, str]:
 
 
 def recipients(
-    db: Connection, people: Sequence[str], named: str | None, keys: dict[str, str]
+    db: Connection, people: Sequence[str], named: int | None, keys: dict[str, str]
 ) -> dict[str, Recipient]:
     """`people` are Open WebUI's ids, and an empty one for an export that names nobody."""
     if named and len(people) > 1:
@@ -43,8 +44,7 @@ def recipients(
     found = {}
     for person in people:
         is_alone = len(people) == 1
-        owner_id = choose_owner(rows(db, select(owners)), named) if named else None
-        owner_id = owner_id or _known(db, person, keys, is_alone)
+        owner_id = named or _known(db, person, keys, is_alone)
         remark = ""
         if owner_id is None:
             owner_id = _new(db, person, keys, is_alone)
@@ -70,8 +70,14 @@ def _known(db: Connection, person: str, keys: dict[str, str], is_alone: bool) ->
         fitting = [row for row in known if row["user"] == person]
         if not fitting:
             return _holder(db, keys, person)
-        return _holder(db, keys, person) or choose_owner(fitting, None)
-    return _holder(db, keys, person) or _holder(db, keys, "") or choose_owner(known, None)
+        return _holder(db, keys, person) or _only(fitting)
+    return _holder(db, keys, person) or _holder(db, keys, "") or _only(known)
+
+
+def _only(fitting: list[Json]) -> int:
+    if len(fitting) > 1:
+        raise Quotable("there are several owners; choose with --owner from `notebook owners`")
+    return int(fitting[0]["id"])
 
 
 def _holder(db: Connection, keys: dict[str, str], user: str) -> int | None:
