@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from senter_proxy.answers import local
 from senter_proxy.answers.memory import teaching
 from senter_proxy.decision import Route
+from senter_proxy.failure import HttpError
 from senter_proxy.handoff.decision_reply import Shown
 from senter_proxy.handoff.lessons import learn_from_usage
 from senter_proxy.handoff.outgoing import Attempt, Outgoing
@@ -44,6 +45,8 @@ class Result:
     sources: tuple[str, ...] = ()  # that our tools showed the upstream
     is_supposed: bool = False
     answered_by: Target | None = None  # what the client's own request then went to
+    error: HttpError | None = None  # that ended it
+    is_drained: bool = False  # the last upstream's reply was read to its end
 
     @classmethod
     def supposed(cls, plan: Plan, status: int, reply: Reply | None) -> "Result":

@@ -1,5 +1,6 @@
-"""Changing the mode in a user's policy file, and nothing else in it."""
+"""Writing a user's policy file: all of it, or the mode and nothing else."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -28,10 +29,16 @@ def replace_text(path: Path, text: str) -> None:
     path = path.resolve()
     draft = path.with_name(f".{path.name}.new")
     draft.touch(mode=0o600)
-    draft.write_bytes(text.encode())
-    if path.exists():
-        shutil.copymode(path, draft)
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave an empty file under the name
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _with_key(name: str, text: str, key: str, value: str) -> str:

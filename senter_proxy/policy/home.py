@@ -65,7 +65,7 @@ class Home:
         """What the proxy made here. The policy, the rules and all else are the user's."""
         ours = re.compile(
             r"(notebook|dispatch)\.db(-wal|-shm|-journal)?|notebook\.suspect"
-            r"|decisions\.jsonl(\.\d)?|serve\.lock"
+            r"|decisions\.jsonl(\.\d)?|serve\.lock|policy\.code"
         )
         present = sorted(self.path.iterdir()) if self.path.is_dir() else []
         return [

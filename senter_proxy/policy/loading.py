@@ -78,10 +78,14 @@ class Sources:
                 raise
             return self.load()  # which names the file and the line
 
-    def load_policy(self) -> Policy:
+    def load_policy(self, draft: Document | None = None) -> Policy:
+        """`draft` stands in for the user's file."""
         layers = []
-        if self.policies or self.user_policy.exists():
-            own, folder = read_document(self.user_policy), self.user_policy.absolute().parent
+        if draft or self.policies or self.user_policy.exists():
+            own, folder = (
+                draft or read_document(self.user_policy),
+                self.user_policy.absolute().parent,
+            )
             layers.append(replace(own, data=spelled_out(own.data, folder)))
         given = [(name, key, os.environ.get(name)) for name, key in VARIABLES.items()]
         given += [(flag, FLAGS[flag], value) for flag, value in self.flags.items()]

@@ -82,7 +82,7 @@ class Proxy:
         app = web.Application(middlewares=[errors_in_the_clients_format, self._admitting])
         app.on_response_prepare.append(add_cors_headers)
         add_dashboard(app)
-        add_admin_api(app, self._live, self.pipeline, self._health)
+        add_admin_api(app, self._live, self.pipeline, self._health, self.admission.exposed)
         app.add_routes(self._routes())
         app.cleanup_ctx.append(self._running)
         return app

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import yaml
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
 from senter_proxy.notebook.content.history import History, digest
 from senter_proxy.notebook.content.sessions import Place, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared, among
-from senter_proxy.notebook.store.tables import MOMENT_FIELDS, moments, requests
+from senter_proxy.notebook.store.tables import MOMENT_FIELDS, moments, owners, requests
 from senter_proxy.notebook.store.tables import handoff_documents as documents
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text
@@ -80,12 +81,35 @@ def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str) -> Non
     _LIST_DOCUMENTS.run(db, request=row_id, ids=[ids[each] for each in digests])
 
 
-def openings(db: Connection, request_ids: Sequence[str]) -> dict[str, str]:
+def openings(db: Connection, request_ids: Sequence[str]) -> dict[str, Json]:
+    """How each request's latest message begins, and whose it is."""
     start = func.substr(moments.c.text, 1, 2 * OPENING + 1).label("start")
-    query = select(requests.c.request_id, start).where(
-        requests.c.request_id.in_(request_ids), moments.c.id == requests.c.moment_id
+    query = select(*requests.c["request_id", "owner_id"], owners.c.user, start).where(
+        requests.c.request_id.in_(request_ids),
+        moments.c.id == requests.c.moment_id,
+        owners.c.id == requests.c.owner_id,
     )
-    return {row.request_id: excerpt(row.start, OPENING) for row in db.execute(query)}
+    return {
+        row.request_id: {
+            "said": excerpt(row.start, OPENING),
+            "owner": {"id": row.owner_id, "user": row.user},
+        }
+        for row in db.execute(query)
+    }
+
+
+def words_held(db: Connection, words: Sequence[str]) -> dict[str, set[str]]:
+    """By request: those of the words that are in its message, its reply or its owner's name."""
+    asked, answered = moments.alias("asked"), moments.alias("answered")
+    texts = (asked.c.text, answered.c.text, owners.c.user)
+    holds = (or_(*(text.icontains(word, autoescape=True) for text in texts)) for word in words)
+    query = (
+        select(requests.c.request_id, *holds)
+        .join(owners, owners.c.id == requests.c.owner_id)
+        .outerjoin(asked, asked.c.id == requests.c.moment_id)
+        .outerjoin(answered, answered.c.id == requests.c.reply_id)
+    )
+    return {row[0]: set(compress(words, row[1:])) for row in db.execute(query)}
 
 
 def turn_of(db: Connection, request_id: str) -> Json | None:

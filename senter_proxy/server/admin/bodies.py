@@ -33,13 +33,18 @@ def from_url(request: web.Request, model: type[Model]) -> Model:
 async def from_body(request: web.Request, model: type[Model]) -> Model:
     """With the parts of the path among the fields."""
     try:
-        body = parse_object(await request.read())
+        raw = await request.read()
     except web.HTTPRequestEntityTooLarge:
         limit = request.client_max_size / 2**20
         raise HttpError(413, "request_too_large", f"The body is over {limit:g} MB.") from None
+    return from_json(raw, model, **request.match_info)
+
+
+def from_json(raw: bytes, model: type[Model], **more: str) -> Model:
+    try:
+        return _checked(model, parse_object(raw) | more)
     except Unreadable:
         raise invalid("The body must be a JSON object.") from None
-    return _checked(model, body | dict(request.match_info))
 
 
 def invalid(message: str) -> HttpError:

@@ -13,6 +13,7 @@ from senter_proxy.server.admin.bodies import Fields, from_body, reply
 from senter_proxy.turn import Json
 
 Health = Callable[[], Awaitable[Json]]
+WHEN_ACTING = "the proxy answers in the upstream's place and stores conversations"
 
 
 class _Switch(Fields):
@@ -34,6 +35,7 @@ class Controls:
                 "canary_share": settings.policy.canary.share,
                 "upstream": settings.policy.upstream.url,
                 "intents": sorted(settings.rules.intents),
+                "last_logged": self._last_logged(),
             }
         )
 
@@ -44,13 +46,17 @@ class Controls:
             raise HttpError(409, "mode_is_fixed", message)
         is_acting = self.live.current().policy.running_mode.acts
         if asked.mode.acts and not (is_acting or asked.acknowledge):
-            message = (
-                f"In {asked.mode}, the proxy answers in the upstream's place and stores "
-                "conversations. Send `acknowledge: true` to go on."
-            )
+            message = f"In {asked.mode}, {WHEN_ACTING}. Send `acknowledge: true` to go on."
             raise HttpError(409, "not_acknowledged", message)
         write_mode(self.live.sources.user_policy, asked.mode)
         return await self.status(request)
+
+    def _last_logged(self) -> float | None:
+        """By which a page knows that its counts are out of date."""
+        try:
+            return self.live.sources.home.decision_log.stat().st_mtime
+        except OSError:
+            return None
 
     @property
     def _mode_is_fixed(self) -> bool:

@@ -12,7 +12,7 @@ from senter_proxy.policy.documents import MAX_FILE_BYTES, PolicyError, read_docu
 from senter_proxy.policy.editing import replace_text
 from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.routing.classifier import SHORT_TURN
-from senter_proxy.server.admin.bodies import Fields, Words, from_body, invalid, reply
+from senter_proxy.server.admin.bodies import Fields, Words, from_body, from_url, invalid, reply
 from senter_proxy.turn import Json
 from senter_proxy.wire import yaml_text
 
@@ -21,6 +21,10 @@ HEADING = "# Examples added from the dashboard, which rewrites this file and dro
 
 class _Example(Fields):
     text: Annotated[Words, Field(max_length=SHORT_TURN)]
+
+
+class _Wanted(Fields):
+    text: Words | None = None
 
 
 class _Correction(_Example):
@@ -33,11 +37,12 @@ class Corrections:
 
     live: LiveSettings
 
-    async def list_all(self, _: web.Request) -> web.Response:
+    async def list_all(self, request: web.Request) -> web.Response:
+        wanted = from_url(request, _Wanted).text
         listed = [
-            {"text": text, "intent": name}
-            for name, intent in (self._read().get("intents") or {}).items()
-            for text in (intent or {}).get("examples") or ()
+            {"text": text, "intent": intent}
+            for text, intent in self.examples()
+            if wanted is None or normalise(text) == normalise(wanted)
         ]
         return reply({"corrections": listed, "file": str(self.live.sources.home.corrections)})
 
@@ -64,6 +69,15 @@ class Corrections:
         text = (await from_body(request, _Example)).text
         self._write(_without(self._read(), text))
         return reply({"text": text})
+
+    def examples(self) -> list[tuple[str, str]]:
+        """Each with its intent."""
+        intents = self._read().get("intents") or {}
+        return [
+            (text, name)
+            for name, intent in intents.items()
+            for text in (intent or {}).get("examples") or ()
+        ]
 
     def _read(self) -> Json:
         self.live.current()

@@ -1,18 +1,22 @@
 """Routes that read and change one owner's notebook."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from aiohttp import web
 from pydantic import Field
+from sqlalchemy import Connection
 
 from senter_proxy.notebook.admin import NotebookAdmin
-from senter_proxy.notebook.maintenance import browsing, reviewing
+from senter_proxy.notebook.maintenance import browsing, reviewing, whereabouts
 from senter_proxy.notebook.notebook import Notebook
+from senter_proxy.policy.reload import LiveSettings
 from senter_proxy.server.admin.bodies import Fields, Id, Words, from_body, from_url, reply
 from senter_proxy.server.admin.notebook_access import NotebookAccess
 from senter_proxy.turn import Json
+
+BEFORE_A_HIT = 3  # moments
 
 
 class _Owner(Fields):
@@ -35,6 +39,7 @@ class _FactListing(_Listing):
 
 class _SessionPage(_Listing):
     session: Id
+    around: Id | None = None  # a moment, in place of `offset`
 
 
 class _NewFact(_Owner):
@@ -55,14 +60,16 @@ class _Forgetting(_Owner):
 class Memory:
     notebook: NotebookAccess
     running: Notebook  # for its encoder
-
-    async def owners(self, _: web.Request) -> web.Response:
-        known = await self.notebook.if_present(NotebookAdmin.owners) or []
-        return reply({"owners": known})
+    live: LiveSettings
+    exposed: bool
 
     async def facts(self, request: web.Request) -> web.Response:
         asked = from_url(request, _FactListing)
-        return await self._list(asked, lambda db, page: browsing.fact_page(db, page, asked.history))
+
+        def read(db: Connection, page: browsing.Page) -> Json:
+            return browsing.fact_page(db, page, asked.history) | self._reach(db, asked.owner)
+
+        return await self._list(asked, read)
 
     async def to_review(self, request: web.Request) -> web.Response:
         return await self._list(from_url(request, _Listing), reviewing.review_page)
@@ -75,7 +82,14 @@ class Memory:
 
     async def session(self, request: web.Request) -> web.Response:
         asked = from_url(request, _SessionPage)
-        return await self._list(asked, lambda db, page: browsing.session(db, page, asked.session))
+
+        def read(db: Connection, page: browsing.Page) -> Json:
+            if asked.around:
+                before = whereabouts.moments_before(db, asked.owner, asked.session, asked.around)
+                page = replace(page, words="", offset=max(0, before - BEFORE_A_HIT))
+            return browsing.session(db, page, asked.session) | {"offset": page.offset}
+
+        return await self._list(asked, read)
 
     async def moments(self, request: web.Request) -> web.Response:
         asked = from_url(request, _Listing)
@@ -94,7 +108,8 @@ class Memory:
         text = await self.notebook.change(
             lambda admin: admin.remember(admin.known_owner(new.owner), new.text, new.kind)
         )
-        return reply({"text": text}, status=201)
+        reach = await self.notebook.read(lambda admin: admin.read(self._reach, new.owner))
+        return reply({"text": text} | reach, status=201)
 
     async def edit_fact(self, request: web.Request) -> web.Response:
         new = await from_body(request, _EditedFact)
@@ -113,6 +128,15 @@ class Memory:
         return reply(
             named | {"items": removal.items, "more": removal.more, "spared": removal.spared}
         )
+
+    def _reach(self, db: Connection, owner_id: int) -> Json:
+        """Whether this owner's chats see a fact that was added outside them."""
+        settings = self.live.current().policy.notebook
+        may_be_strangers = settings.scope == "auto" and (self.exposed or settings.database_url)
+        is_apart = settings.scope == "conversation" or (
+            may_be_strangers and whereabouts.talks_apart(db, owner_id)
+        )
+        return {"scope": "conversation" if is_apart else "owner"}
 
     async def _list(self, asked: _Listing, reader: browsing.Reader) -> web.Response:
         def read(admin: NotebookAdmin) -> Json:

@@ -10,24 +10,35 @@ from senter_proxy.pipeline.itemising import PAID
 from senter_proxy.replay.breakdown import Breakdown, bills_of
 from senter_proxy.replay.decision_log import outcome_of, writing_of
 from senter_proxy.replay.figures import Spend, costs
+from senter_proxy.server.admin.upstream_tally import UpstreamTallies
+from senter_proxy.server.telemetry.failures import LEFT, failure_in
 from senter_proxy.turn import Json
 
 DECIDING = "deciding"  # timed like a route
 DEAREST = 5  # misses
-_SUMS = ("requests", "calls_avoided", "handoffs", "errors", "tokens_no_proxy", "tokens_proxy")
+_SUMS = (
+    "requests",
+    "calls_avoided",
+    "handoffs",
+    "errors",
+    "broken",
+    "tokens_no_proxy",
+    "tokens_proxy",
+)
 _MONEY = ("no_proxy", "proxy", "memory")
 
 
 class Tally:
     """Requests decided in shadow are summed apart, since their savings were not made."""
 
-    __slots__ = ("paid", "reasons", "sums", "times")
+    __slots__ = ("paid", "reasons", "sums", "times", "upstreams")
 
     def __init__(self) -> None:
         self.sums: dict[tuple[bool, str], float] = defaultdict(float)
         self.reasons: Counter[tuple[str, str]] = Counter()
         self.times: dict[str, array[float]] = defaultdict(lambda: array("f"))
         self.paid = Breakdown(most_misses=DEAREST)
+        self.upstreams = UpstreamTallies()
 
     def count(self, record: Json) -> None:
         """Raises, having counted nothing, unless it is a decision record."""
@@ -36,14 +47,17 @@ class Tally:
             for name in ("proxy", "memory"):
                 self.sums[False, name] += writing.memory_cost
             self._count_paid(record, writing)
+            self.upstreams.charge({record["writer"]: writing.memory_cost})
             return
         outcome, shadow = outcome_of(record), "shadow" in record
         taken, deciding = str(record["route"]), float(record["decide_ms"])
+        has_failed, paid = failure_in(record) not in (None, LEFT), 0.0
         added: dict[str, float] = {
             "requests": 1,
             "calls_avoided": outcome.route.is_local,
             "handoffs": outcome.handoff_bytes > 0,
-            "errors": record["status"] >= 400,
+            "errors": has_failed,
+            "broken": has_failed and record["status"] == 200,
         }
         if spend := outcome.spend:
             cost = costs([spend])
@@ -54,7 +68,8 @@ class Tally:
                 "tokens_no_proxy": spend.original.prompt + spend.original.output,
                 "tokens_proxy": spend.proxied.prompt + spend.proxied.output,
             }
-            self._count_paid(record, spend)
+            paid = self._count_paid(record, spend)
+        self.upstreams.count(record, paid)
         for name, value in added.items():
             self.sums[shadow, name] += value
         self.reasons[outcome.route.value, outcome.reason] += 1
@@ -67,6 +82,7 @@ class Tally:
             self.sums[key] += value
         self.reasons.update(other.reasons)
         self.paid.add(other.paid)
+        self.upstreams.add(other.upstreams)
         for name, times in other.times.items():
             self.times[name].extend(times)
 
@@ -82,9 +98,10 @@ class Tally:
         counts = {name: int(self.sums.get((shadow, name), 0)) for name in _SUMS}
         return counts | {"cost": {name: round(value, 6) for name, value in cost.items()}}
 
-    def _count_paid(self, record: Json, spend: Spend) -> None:
+    def _count_paid(self, record: Json, spend: Spend) -> float:
         bill = bills_of(spend, as_it_came="shadow" in record)[PAID]
         self.paid.count(bill, record["time"], str(record.get("id")))
+        return sum(bill.parts.values())
 
 
 def overview(tallies: Iterable[tuple[int, Tally]], start: int, step: int, steps: int) -> Json:
@@ -99,6 +116,7 @@ def overview(tallies: Iterable[tuple[int, Tally]], start: int, step: int, steps:
         "acted": total.savings(shadow=False),
         "shadow": total.savings(shadow=True),
         "paid": total.paid.as_dict(),
+        "upstreams": total.upstreams.as_dict(),
         "routes": total.routes(),
         "reasons": [
             {"route": route, "reason": reason, "count": count}

@@ -28,6 +28,7 @@ class Call:
     reply: UpstreamReply | None = None
     refused: bool = False
     error: HttpError | None = None  # that reading its reply has met
+    is_drained: bool = False
 
     @property
     def may_run_tools(self) -> bool:
@@ -37,10 +38,12 @@ class Call:
     def watching(self, arriving: Arriving) -> Arriving:
         async def read() -> bytes:
             try:
-                return await arriving.read()
+                chunk = await arriving.read()
             except HttpError as error:
                 self.error = error
                 raise
+            self.is_drained = not chunk
+            return chunk
 
         return replace(arriving, read=read)
 
@@ -56,6 +59,7 @@ class Delivery:
     is_read: bool  # in `off`, nothing needs the reply
     unreported: set["Delivery"]  # shared with other deliveries
     status: int = CLIENT_LEFT
+    error: HttpError | None = None
     calls: list[Call] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # upstreams, each with its cause
     reply: Reply | None = None  # where it was made here
@@ -90,5 +94,7 @@ class Delivery:
         facts, hidden = tuple(self.saved_facts), tuple(self.hidden)
         last = self.calls[-1].reply if self.calls else None
         done = Result(plan, self.status, reply, attempts, self.shown, facts, hidden)
-        done = replace(done, sources=tuple(self.sources))
+        error = self.error or (self.calls[-1].error if self.calls else None)
+        is_drained = bool(self.calls) and self.calls[-1].is_drained
+        done = replace(done, sources=tuple(self.sources), error=error, is_drained=is_drained)
         return replace(done, failed=self.failed, left_out=last.left_out if last else ())

@@ -21,9 +21,10 @@ async def forward(sender: Sender, notebook: Notebook) -> web.StreamResponse:
         return await _forward(sender, outlet, notebook)
     except Replaced as replaced:
         return await outlet.pass_on(replaced.reply)
-    except HttpError:
+    except HttpError as error:
         if not outlet.has_begun:
             raise
+        sender.delivery.error = error
         return outlet.broken_off()
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from aiohttp import web
 
 from senter_proxy.answers.direct import Generation
-from senter_proxy.failure import Unavailable
+from senter_proxy.failure import HttpError, Unavailable
 from senter_proxy.models.tokens import TokenCounter
 from senter_proxy.pipeline.plan import Plan
 from senter_proxy.server.chat.delivery import Delivery
@@ -46,7 +46,10 @@ async def respond(
             delivery.reply = reply = counted(await _stream(made, writer, response))
         delivery.end()
         await response.write(writer.ending(reply))
-    except (Unavailable, Unreadable, ConnectionError):
+    except ConnectionError:
+        break_off(request)
+    except (Unavailable, Unreadable):
+        delivery.error = HttpError(502, "local_reply_broke_off", "The local reply broke off.")
         break_off(request)
     return response
 

@@ -84,7 +84,7 @@ class ChatRoute:
         except HttpError as error:
             if isinstance(error, Exhausted):
                 log.warning("a request was refused", cause=error.message)
-            delivery.status = error.status
+            delivery.status, delivery.error = error.status, error
             response = error_response(error, delivery.plan.decision)
             response.headers.update(plan_headers(delivery.plan))
             response.headers.pop("X-Senter-Upstream", None)  # none gave this reply

@@ -39,6 +39,7 @@ class Metrics:
             "upstream_requests", "Requests, by where they went.", "upstream", "dispatch", "status"
         )
         self._failovers = counter("failovers", "Upstreams that gave way.", "upstream", "cause")
+        self._failures = counter("failures", "Chat requests that ended badly.", "upstream", "cause")
         self._charged = counter("upstream_cost", "What budgets count.", "upstream")
         self._memory = counter(
             "memory_cost", "The part of the bill that is memory.", "kind", "shadow"
@@ -85,6 +86,8 @@ class Metrics:
             self._dispatched.labels(*went, record["status"]).inc()
         for upstream, cause in record.get("failed", {}).items():
             self._failovers.labels(upstream, cause).inc()
+        if cause := record.get("failure"):
+            self._failures.labels(record.get("upstream", ""), cause).inc()
         self._count_cost(record, spend, "handoff", shadow)
 
     def count_batch(self, record: Json, spend: Spend) -> None:

@@ -17,6 +17,7 @@ from senter_proxy.policy.home import Home
 from senter_proxy.replay.figures import Side, Spend, Writing
 from senter_proxy.routing.gates import gating
 from senter_proxy.server.telemetry.decision_file import DecisionFile
+from senter_proxy.server.telemetry.failures import failure_fields
 from senter_proxy.server.telemetry.metrics import Metrics
 from senter_proxy.turn import Json
 
@@ -63,6 +64,7 @@ class RequestLog:
         }
         if was_read:
             record["complete"] = done.whole_reply is not None
+        record |= failure_fields(done, was_read)
         if plan.turn:
             record["format"] = plan.turn.inbound.format
         if plan.decision.route is Route.ESCALATE:

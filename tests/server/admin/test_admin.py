@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from senter_proxy.notebook.store.tables import handoff_documents, moments, owner_keys
@@ -15,41 +14,13 @@ DECISION = (
 )
 
 
-@pytest.fixture
-def admin(proxy):
-    async def call(route, body=None, status=200, **query):
-        method, path = route.split()
-        token = proxy.server.admission.admin_token(proxy.server._live.current().policy.access)
-        sent = {"data": body} if isinstance(body, bytes) else {"json": body}
-        headers = {"Authorization": f"Bearer {token}"}
-        url = f"{proxy.url}/senter/api{path}"
-        async with proxy.http.request(method, url, headers=headers, params=query, **sent) as reply:
-            answer = await reply.json()
-            assert reply.status == status, answer
-            return answer["error"]["message"] if status >= 400 else answer
-
-    yield call
-    if proxy.home.corrections.exists():
-        proxy.home.corrections.write_text("intents:")
-
-
-@pytest.fixture
-async def owner(proxy):
-    await proxy.chat().say("My stall number is 41. We sell honey and candles.")
-    return f"/owners/{(await proxy.stored(moments))[0].owner_id}"
-
-
-async def newest(proxy, admin):
-    await proxy.services.notebook.caught_up(vectors=False)
-    (listed,) = (await admin("GET /requests", limit=1))["requests"]
-    return listed | await admin(f"GET /requests/{listed['id']}")
-
-
-async def test_a_request_shows_its_turn_and_the_handoff_that_was_sent(proxy, upstream, admin):
+async def test_a_request_shows_its_turn_and_the_handoff_that_was_sent(
+    proxy, upstream, admin, newest
+):
     proxy.configure(handoff={"when": "always"})
     chat = proxy.chat(*dialogue("We keep nine hives", "Noted.", "Two swarmed", "I see."))
     said = await chat.say("Explain <b>swarming</b>")
-    shown = await newest(proxy, admin)
+    shown = await newest()
     turn = shown["turn"]
     assert (shown["reason"], shown["said"]) == (said.reason, "Explain <b>swarming</b>")
     assert (turn["previous"]["text"], turn["reply"]["text"]) == ("I see.", said.text)
@@ -58,13 +29,13 @@ async def test_a_request_shows_its_turn_and_the_handoff_that_was_sent(proxy, ups
     assert "swarm" not in proxy.home.decision_log.read_text()
 
 
-async def test_savings_in_shadow_are_counted_apart_and_have_no_text(proxy, admin):
+async def test_savings_in_shadow_are_counted_apart_and_have_no_text(proxy, admin, newest):
     before = await admin("GET /overview")
     await proxy.chat().say("hi")
     proxy.configure(mode="shadow")
     await proxy.chat().say("hello")
     await proxy.server.chat.finish_shadowing()
-    shown, after = await newest(proxy, admin), await admin("GET /overview", utc_offset=345)
+    shown, after = await newest(), await admin("GET /overview", utc_offset=345)
     assert (shown["route"], shown["shadow"]["route"], shown["turn"]) == ("pass", "trivial", None)
     for side in ("acted", "shadow"):
         assert after[side]["calls_avoided"] == before[side]["calls_avoided"] + 1
@@ -186,14 +157,14 @@ async def test_a_mistake_is_answered_with_its_cause(admin, owner):
         ("PUT /mode", b"[", 400, "JSON object"),
         ("PUT /mode", {"mode": "on"}, 400, "mode: Input should be"),
         ("POST /try", b" " * (2**20 + 1), 413, "over 1 MB"),
-        ("POST /try", {"messages": [user("hi")], "owner": 10**9}, 404, "no owner"),
+        ("POST /try", {"messages": [user("hi")], "owner": 10**9}, 404, "no such owner"),
         ("POST /corrections", {"text": "hi", "intent": "thnks"}, 400, "thanks"),
         ("POST /corrections", {"text": "?!", "intent": "other"}, 400, "one word"),
         ("POST /corrections", {"text": "a" * 301, "intent": "other"}, 400, "300"),
         (f"POST {owner}/facts", {"text": "word " * 99}, 400, "300 characters"),
         (f"POST {owner}/facts", {"text": "\ud800 bees", "kind": "x"}, 400, "contact"),
         (f"GET /owners/{10**30}/facts", None, 400, "owner:"),
-        ("GET /requests/unknown", None, 404, "newest"),
+        ("GET /requests/unknown", None, 404, "no such request"),
     ):
         assert cause in await admin(route, body, status), route
 
@@ -224,7 +195,7 @@ async def test_metrics_count_requests_and_hold_nothing_of_them(proxy):
 
 def test_the_manual_lists_every_route(proxy):
     manual = (
-        (Path(__file__).parents[3] / "docs" / "operations.md")
+        (Path(__file__).parents[3] / "docs" / "dashboard.md")
         .read_text()
         .partition("# Admin API")[2]
     )

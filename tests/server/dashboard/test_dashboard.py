@@ -1,22 +1,16 @@
-"""The dashboard in a real browser. SENTER_TEST_BROWSER names Chromium, by its command or path."""
+"""The dashboard's files, and each of its tabs in a real browser."""
 
-import os
 import re
-import shutil
 
-import pytest
 from aiohttp import web
 
 from senter_proxy.notebook.store.tables import moments
 from senter_proxy.server.dashboard.pages import FOLDER
 from tests.support.billing import filler
+from tests.support.browsing import ACCESS, SCRIPT, TOKEN, button, choose_owner, link, sign_in
 from tests.support.facts import Facts
 from tests.support.proxy import dialogue, system
 from tests.support.upstream import completion
-
-TOKEN = "admin+token/0123456789"
-ACCESS = {"admin_token": TOKEN}
-SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 
 
 async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(proxy):
@@ -42,55 +36,6 @@ async def test_its_files_are_served_under_a_strict_policy_and_no_others_are(prox
         assert await status_of(file.relative_to(FOLDER.resolve()).as_posix()) == 200
 
 
-@pytest.fixture(scope="module")
-async def browser():
-    named = os.environ.get("SENTER_TEST_BROWSER")
-    if not named:
-        pytest.skip("set SENTER_TEST_BROWSER=chromium to drive the dashboard")
-    assert shutil.which(named), f"SENTER_TEST_BROWSER: {named} is not installed"
-    from playwright.async_api import async_playwright
-
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=shutil.which(named))
-
-
-@pytest.fixture
-def expect(browser):
-    from playwright.async_api import expect
-
-    expect.set_options(timeout=30_000)
-    return expect
-
-
-@pytest.fixture
-async def page(browser):
-    """Fails the test if a script threw or was injected, or the page reached for another host."""
-    page, faults = await browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-    yield page
-    assert (faults, await page.evaluate("window.ran")) == ([], None)
-    await page.close()
-
-
-async def sign_in(page, proxy, tab):
-    await page.goto(f"{proxy.url}/senter/#token={TOKEN.replace('+', '%2B')}")
-    await link(page, tab).click()
-
-
-async def choose_owner(page, proxy):
-    await page.get_by_label("Owner").select_option(str((await proxy.stored(moments))[0].owner_id))
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
 async def test_it_asks_for_the_token_and_a_new_home_explains_each_tab(page, expect, own_proxy):
     own_proxy.configure(mode="off", access=ACCESS)
     async with own_proxy.running() as proxy:
@@ -101,8 +46,10 @@ async def test_it_asks_for_the_token_and_a_new_home_explains_each_tab(page, expe
         for tab, advice in (
             ("Overview", "The proxy is off"),
             ("Requests", "No requests yet"),
+            ("Upstreams", "No budgets"),
             ("Memory", "The notebook is empty"),
             ("Try it", "See what would happen"),
+            ("Policy", "No setting differs"),
         ):
             await link(page, tab).press("Enter")
             await expect(page.locator("main")).to_contain_text(advice)
@@ -248,7 +195,9 @@ async def test_try_it_shows_an_answer_or_a_handoff_and_every_tab_fits_a_phone(
         ("Try it", ".code"),
         ("Overview", ".chart"),
         ("Requests", ".request"),
+        ("Upstreams", ".pairs"),
         ("Memory", ".entry"),
+        ("Policy", ".editor"),
     ):
         await link(page, tab).click()
         await expect(page.locator(part).first).to_be_visible()

@@ -17,7 +17,7 @@ export function billCards(paid) {
       card("Cache misses", paid.causes.length
         ? causes(paid.causes)
         : h("p.muted", "No conversation paid twice for what the cache could have held."))),
-    paid.misses.length > 0 && card("The dearest misses", dearest(paid.misses)),
+    paid.misses.length > 0 && card("The dearest cache misses", dearest(paid.misses)),
   ];
 }
 

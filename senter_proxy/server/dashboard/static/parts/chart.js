@@ -10,10 +10,10 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export function routesChart({ series, step_s: step, routes }) {
   const used = [...ROUTES.keys()].filter((route) => routes[route]);
   const top = roundTop(Math.max(...series.map((point) => sum(Object.values(point.routes)))));
-  const axisLabel = step * series.length > DAY ? day : clock;
+  const axisLabel = step * (series.length - 1) > DAY ? day : clock;
   // Where a day has several steps, its name stands under the first.
   const stepsPerDay = axisLabel === day ? DAY / step : 1;
-  const labelEvery = stepsPerDay > 1 ? stepsPerDay : Math.ceil(series.length / 6);
+  const labelEvery = stepsPerDay > 1 ? stepsPerDay : Math.ceil((series.length - 1) / 6);
   const firstLabel = stepsPerDay > 1
     ? series.findIndex(({ time }) => day(time) !== day(time - step))
     : 0;

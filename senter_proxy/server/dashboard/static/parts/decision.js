@@ -2,7 +2,8 @@
 
 import { h, pairs, table } from "../shared/dom.js";
 import { percent, spaced, titled } from "../shared/format.js";
-import { isByPolicyRule, REASONS, ROUTES } from "../shared/glossary.js";
+import { ROUTES } from "../shared/glossary.js";
+import { sentenceFor } from "../shared/reasons.js";
 
 export const badge = (route) => h("span.badge", { "data-route": route }, route);
 
@@ -10,12 +11,9 @@ export const badge = (route) => h("span.badge", { "data-route": route }, route);
 export function verdict(decision, supposing) {
   const outcome = ROUTES.get(decision.route) ?? decision.route;
   const title = supposing ? `${supposing} ${outcome[0].toLowerCase()}${outcome.slice(1)}` : outcome;
-  const why = isByPolicyRule(decision)
-    ? "A rule in the policy matches"
-    : REASONS.get(decision.reason);
   return h("div.verdict",
     h("div.row", h("h2", title), badge(decision.route)),
-    why && h("p.muted", `${why}.`));
+    h("p.muted", `${sentenceFor(decision)}.`));
 }
 
 export const grounds = (decision, ...more) => pairs([
@@ -25,7 +23,6 @@ export const grounds = (decision, ...more) => pairs([
   ["Confidence", decision.source === "model" ? percent(decision.confidence) : "certain"],
   ["Upstream", decision.upstream],
   ["Chosen by", decision.dispatch],
-  ["Failed", Object.entries(decision.failed ?? {}).map((pair) => pair.join(": ")).join(", ")],
   ["Not translated", decision.left_out?.join(", ")],
   ...more,
 ]);

@@ -5,6 +5,7 @@ import { fill, h, select } from "../shared/dom.js";
 import { action, toast } from "../shared/feedback.js";
 import { dated, titled } from "../shared/format.js";
 import { actionsFor, marks, sayButtons } from "./review.js";
+import { sessionLink } from "./sessions.js";
 
 const KINDS = ["note", "preference", "contact"].map((kind) => [kind, titled(kind)]);
 const LONGEST = 300;
@@ -20,15 +21,23 @@ export function newFactForm(notebook) {
     const body = { text: text.value, kind: kind.value || null };
     const stored = await call("POST", `${notebook.path()}/facts`, body);
     text.value = "";
-    toast(`Remembered: ${stored.text}`);
-    await notebook.reload();
+    toast(stored.scope === "owner"
+      ? `Remembered for all of this owner's chats: ${stored.text}`
+      : "Stored, but no chat will see it while conversations are kept apart.");
+    await notebook.changed();
   });
   return h("form.row.new-fact", { onsubmit }, text, kind, h("button.primary", "Add fact"));
 }
 
+export const scopeNotice = ({ scope }) => scope === "conversation" && h("p.notice",
+  h("b", "This owner's conversations are kept apart. "),
+  "A fact applies only in the chat where it was said, so one that is added here reaches none. ",
+  "To share facts, set ", h("code", "notebook.scope"), " to ", h("code", "owner"), " in the ",
+  h("a", { href: "#/policy" }, "policy"), ".");
+
 export function factRow(fact, notebook) {
   const node = h("div"), id = `fact-${fact.id}`;
-  const edit = h("button.quiet", { onclick: showEditor }, "Edit");
+  const edit = h("button.quiet", { onclick: showEditor, "aria-describedby": id }, "Edit");
   const says = sayButtons(actionsFor(fact), fact, notebook, id);
   const shown = h("div.entry",
     h("div.grow",
@@ -49,7 +58,7 @@ export function factRow(fact, notebook) {
       const body = { text: text.value, kind: kind.value };
       await call("PUT", `${notebook.path()}/facts/${fact.id}`, body);
       toast("Saved.");
-      await notebook.reload();
+      await notebook.changed();
     });
     const onkeydown = (event) => void (event.key === "Escape" && cancel());
     fill(node, h("form.row", { onsubmit, onkeydown }, text, kind,
@@ -63,9 +72,9 @@ const provenance = (fact) =>
   `${ORIGINS[fact.origin] ?? titled(fact.origin)} on ${dated(fact.created_at)}`;
 
 function background(fact) {
-  const source = ({ source: said, session_id: session }) => said && h("blockquote",
+  const source = ({ source: said, session_id: session, moment_id: at }) => said && h("blockquote",
     h("p.said.clamped", { dir: "auto" }, said),
-    h("a", { href: `#/memory/sessions/${session}` }, "Open the session"));
+    sessionLink("Open the session", session, at));
   const earlier = (old) => h("div",
     h("p", h("s", { dir: "auto" }, old.text)), h("p.muted.small", provenance(old)), source(old));
   const parts = [fact.source && "source", fact.history.length && "history"].filter(Boolean);

@@ -1,21 +1,62 @@
-// Whose notebook is shown. The choice is shared between tabs.
+// Whose notebook is shown, and their name. The choice is shared between tabs.
 
-import { get } from "../shared/api.js";
-import { select } from "../shared/dom.js";
-import { plural } from "../shared/format.js";
+import { call } from "../shared/api.js";
+import { fill, h, select } from "../shared/dom.js";
+import { confirmed } from "../shared/feedback.js";
+import { plural, when } from "../shared/format.js";
 
 const CHOSEN = "senter-owner";
 
 export const chooseOwner = (id) => sessionStorage.setItem(CHOSEN, id);
 
-/** A list to choose from, or null where the notebook has no owner. */
-export async function ownerPicker(onChoice, ...extraOptions) {
-  const { owners } = await get("owners");
-  if (!owners.length) return null;
-  const options = owners.sort((a, b) => b.moments - a.moments).map(({ id, user, moments }) =>
-    [String(id), `${user || `Owner ${id}`} · ${plural(moments, "moment")}`]);
-  return select("Owner", [...options, ...extraOptions], sessionStorage.getItem(CHOSEN), (id) => {
+export const nameOf = ({ id, user }) => user || `Owner ${id}`;
+
+/** A list to choose from, which is hidden until `update` has given it an owner. */
+export function ownerPicker(onChoice, ...extraOptions) {
+  let known = [];
+  const node = select("Owner", [], null, (id) => {
     chooseOwner(id);
-    onChoice?.();
+    onChoice();
   });
+  node.hidden = true;
+
+  function labelOf(owner) {
+    const isUnique = owner.user && known.filter(({ user }) => user === owner.user).length === 1;
+    if (isUnique) return owner.user;
+    return `${nameOf(owner)} · ${owner.first_said ? `“${owner.first_said}”` : `key ${owner.key}`}`;
+  }
+
+  function update(owners) {
+    known = owners;
+    node.hidden = !owners.length;
+    const options = [...owners.map((owner) => [String(owner.id), labelOf(owner)]), ...extraOptions];
+    const shown = [...node.options].map(({ value, textContent }) => [value, textContent]);
+    if (JSON.stringify(options) === JSON.stringify(shown)) return;  // or an open list would close
+    const busiest = owners.toSorted((a, b) => b.moments - a.moments)[0];
+    const wanted = [sessionStorage.getItem(CHOSEN), node.value || null, String(busiest?.id)];
+    fill(node, options.map(([value, text]) => h("option", { value }, text)));
+    node.value = wanted.find((id) => options.some(([value]) => value === id)) ?? "";
+  }
+  return { node, update, chosen: () => known.find(({ id }) => String(id) === node.value) };
+}
+
+export const aboutOwner = (owner) => [
+  plural(owner.moments, "moment"),
+  plural(owner.facts, "fact"),
+  owner.last_seen && `last seen ${when(owner.last_seen)}`,
+  owner.key && `key ${owner.key}${owner.keys > 1 ? ` and ${owner.keys - 1} more` : ""}`,
+].filter(Boolean).join(" · ");
+
+/** Resolves to whether it was renamed. */
+export async function rename(owner) {
+  const name = h("input", { value: owner.user, maxLength: 200, dir: "auto" });
+  const question = {
+    title: `Rename ${nameOf(owner)}`,
+    content: h("label.field", "Name", name),
+    consequence: "A name is only a label. Requests still find this notebook by their key and user.",
+    verb: "Save",
+  };
+  if (!(await confirmed(question))) return false;
+  await call("PUT", `owners/${owner.id}`, { user: name.value });
+  return true;
 }

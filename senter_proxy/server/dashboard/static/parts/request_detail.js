@@ -2,13 +2,13 @@
 
 import { h } from "../shared/dom.js";
 import { count, dated, duration, money, size } from "../shared/format.js";
+import { explained, LEFT } from "../shared/failures.js";
 import { ownBill } from "./bill.js";
 import { correction } from "./correction.js";
 import { gates, grounds, verdict, yaml } from "./decision.js";
 import { moment } from "./moment.js";
 import { chooseOwner } from "./owners.js";
-
-const CLIENT_LEFT = 499;
+import { sessionAddress } from "./sessions.js";
 
 export function requestDetail(record, status, onCorrection) {
   const decision = record.shadow ?? record, { turn, cost, spend } = record;
@@ -17,14 +17,14 @@ export function requestDetail(record, status, onCorrection) {
     [ours, ours !== theirs && h("small.muted", `No proxy: ${theirs}`)];
   return [
     verdict(decision, record.shadow && "Would have been"),
+    failures(record),
     record.fallback && h("p.notice", `The original was sent after all: ${record.fallback}.`),
     grounds(decision,
       ["Deciding", record.decide_ms > 0 && duration(record.decide_ms)],
-      ["Whole reply", duration(record.ms)],
+      [record.failure ? "Ended after" : "Whole reply", duration(record.ms)],
       ["Tokens sent", spend && versus(count(spend.proxied.prompt), count(spend.original.prompt))],
       ["Estimated cost", cost && versus(money(cost.proxy), money(cost.no_proxy))],
-      ["Status", record.status !== 200
-        && h("b.bad", record.status === CLIENT_LEFT ? "The client left" : String(record.status))]),
+      ["Status", record.status !== 200 && record.failure !== LEFT && String(record.status)]),
     gates(record.gates),
     turn?.message ? conversation(turn) : h("p.notice.plain", whyNoText(record)),
     correction(said, decision, status.intents, onCorrection),
@@ -34,9 +34,19 @@ export function requestDetail(record, status, onCorrection) {
   ];
 }
 
+function failures({ failure, failure_detail: detail, failed = {}, upstream }) {
+  const { label, sentence } = failure ? explained(failure) : {};
+  return [
+    failure && h(failure === LEFT ? "p.notice.plain" : "p.notice.bad",
+      h("b", `${label}. `), detail ?? sentence),
+    Object.entries(failed).filter(([name]) => name !== upstream).map(([name, cause]) =>
+      h("p.notice", h("b", `Also tried: ${name}. `), explained(cause).sentence)),
+  ];
+}
+
 function conversation({ owner, previous, message, reply }) {
   const link = {
-    href: `#/memory/sessions/${message.session_id}`,
+    href: sessionAddress(message.session_id, message.id),
     onclick: () => chooseOwner(owner),
   };
   return h("section.stacked.tight",

@@ -18,7 +18,7 @@ export function sayButtons(actions, fact, notebook, describedBy) {
     const onclick = action(async () => {
       await call("POST", `${notebook.path()}/review`, { action: name, facts: [fact.id] });
       toast(DONE[name]);
-      await notebook.reload({ inPlace: true });
+      await notebook.changed();
     });
     return h("button.quiet", { onclick, "aria-describedby": describedBy }, titled(name));
   });

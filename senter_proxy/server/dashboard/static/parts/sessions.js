@@ -5,7 +5,14 @@ import { dated, plural, spaced, when } from "../shared/format.js";
 import { moment } from "./moment.js";
 
 const UNTITLED = "Untitled";
-const sessionLink = (id, text) => id && h("a", { href: `#/memory/sessions/${id}` }, text);
+
+export const sessionAddress = (id, moment) => `#/memory/sessions/${id}${moment ? `/${moment}` : ""}`;
+export const sessionLink = (text, id, moment) =>
+  id && h("a", { href: sessionAddress(id, moment) }, text);
+
+const backLink = () => (history.state?.isFromSearch
+  ? h("button.link.leading", { onclick: () => history.back() }, "← Back to the search")
+  : h("a.leading", { href: "#/memory/sessions" }, "← All sessions"));
 
 const tags = (session) => [
   h("span.tag", spaced(session.task_status)), " ",
@@ -13,14 +20,14 @@ const tags = (session) => [
 ];
 
 export const sessionRow = (session) => [
-  h("p.lead", { dir: "auto" }, sessionLink(session.id, session.task || UNTITLED)),
+  h("p.lead", { dir: "auto" }, sessionLink(session.task || UNTITLED, session.id)),
   h("p.muted.small", tags(session),
     `${plural(session.moments, "moment")} · last used ${dated(session.last_touched)}`),
 ];
 
 export const sessionHead = (session, notebook) => h("section.card.entry",
   h("div.grow.stacked.tight",
-    h("a", { href: "#/memory/sessions" }, "← All sessions"),
+    backLink(),
     h("h2", { dir: "auto" }, session.task || UNTITLED),
     h("p.muted.small", tags(session), `Begun ${dated(session.created_at)}`),
     session.summary && h("details", h("summary", "Summary"), h("p.said", session.summary))),
@@ -32,11 +39,11 @@ export const decisionRow = (decision) => [
   h("p.muted", { dir: "auto" }, decision.what),
   h("p.lead", { dir: "auto" }, decision.result),
   h("p.muted.small", `${dated(decision.time)} · `,
-    sessionLink(decision.session_id, "Open the session")),
+    sessionLink("Open the session", decision.session_id, decision.moment_id)),
 ];
 
-export const momentRow = (said, notebook, isInSession) => moment(said,
+export const momentRow = (said, notebook, isInContext) => moment(said,
   h("time.muted.grow", when(said.time)),
-  !isInSession && sessionLink(said.session_id, "Session"),
+  !isInContext && sessionLink("In its session", said.session_id, said.id),
   notebook.forgetButton("Forget", `m_${said.id}`,
     "The whole moment is erased, with the facts, summaries and handoffs made from it."));

@@ -19,16 +19,20 @@ export const get = (path, query = {}) => {
   return call("GET", `${path}?${new URLSearchParams(given)}`);
 };
 
-export async function call(method, path, body) {
-  const sent = token.get();
-  const headers = { Authorization: `Bearer ${sent}`, "Content-Type": "application/json" };
-  const reply = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body) })
+/** A failure has the API's `code`, where the proxy answered. */
+export async function call(method, path, given, signal) {
+  const sent = token.get(), isForm = given instanceof FormData;
+  const headers = { Authorization: `Bearer ${sent}` };
+  if (!isForm) headers["Content-Type"] = "application/json";
+  const body = isForm ? given : JSON.stringify(given);
+  const reply = await fetch(`api/${path}`, { method, headers, body, signal })
     .catch(() => Promise.reject(new Error("The proxy does not answer. Is it still running?")));
   const answer = await reply.json().catch(() => null);
   if (reply.status === 401 && sent === token.get()) dispatchEvent(new Event("token-refused"));
   if (reply.ok && answer) return answer;
   const message = answer?.error?.message ?? `The proxy answered with status ${reply.status}.`;
-  throw new Error(message[0].toUpperCase() + message.slice(1));
+  const sentence = message.replace(/^[a-z]+(?=[ :])/, (word) => word[0].toUpperCase() + word.slice(1));
+  throw Object.assign(new Error(sentence), { code: answer?.error?.code });
 }
 
 /**

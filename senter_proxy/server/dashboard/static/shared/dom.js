@@ -21,6 +21,14 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** For figures that are drawn again while someone tabs through them. */
+export function refill(node, ...children) {
+  const stops = () => [...node.querySelectorAll("a, button, summary, [tabindex]")];
+  const at = stops().indexOf(document.activeElement);
+  fill(node, ...children);
+  stops()[at]?.focus({ preventScroll: true });
+}
+
 export function card(title, ...content) {
   return h("section.card", h("h2", title), content);
 }

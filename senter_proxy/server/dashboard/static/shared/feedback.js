@@ -15,6 +15,14 @@ export function toast(message, isError = false) {
 /** It appears only if the wait is long enough to notice. */
 export const waiting = () => h("p.empty.muted.waiting", "Reading the decision log…");
 
+export function whenTyped(work, pauseMs = 250) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, pauseMs);
+  };
+}
+
 export const failure = (error) => h("p.notice.bad", { role: "alert" }, error.message);
 
 /** A handler whose failure is shown, and which a second click cannot start twice. */
@@ -34,17 +42,16 @@ export function action(work) {
   };
 }
 
-export function confirmed({ title, quote, list, consequence, verb, isDestructive }) {
+export function confirmed({ title, content, consequence, verb, isDestructive }) {
   return new Promise((resolve) => {
-    const answer = (value) => ({ onclick: () => dialog.close(value) });
-    const dialog = h("dialog", { "aria-label": title },
+    const onsubmit = (event) => (event.preventDefault(), dialog.close("yes"));
+    const dialog = h("dialog", { "aria-label": title }, h("form.stacked", { onsubmit },
       h("h2", title),
-      quote && h("blockquote.clamped", { dir: "auto" }, quote),
-      list,
-      h("p.muted", consequence),
+      content,
+      consequence && h("p.muted", consequence),
       h("div.row.end",
-        h("button", answer(""), "Cancel"),
-        h(isDestructive ? "button.danger" : "button.primary", answer("yes"), verb)));
+        h("button", { type: "button", onclick: () => dialog.close("") }, "Cancel"),
+        h(isDestructive ? "button.danger" : "button.primary", verb))));
     dialog.onclose = () => {
       dialog.remove();
       resolve(dialog.returnValue === "yes");

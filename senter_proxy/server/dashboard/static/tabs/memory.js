@@ -1,18 +1,18 @@
 // The Memory tab: one owner's notebook.
 
-import { factRow, newFactForm } from "../parts/facts.js";
-import { ownerPicker } from "../parts/owners.js";
+import { factRow, newFactForm, scopeNotice } from "../parts/facts.js";
+import { forgetButton } from "../parts/forgetting.js";
+import { aboutOwner, ownerPicker, rename } from "../parts/owners.js";
 import { pagedList } from "../parts/paging.js";
 import { profileView } from "../parts/profile.js";
 import { decisionRow, momentRow, sessionHead, sessionRow } from "../parts/sessions.js";
-import { call } from "../shared/api.js";
+import { follow, get } from "../shared/api.js";
 import { empty, fill, h, markCurrent } from "../shared/dom.js";
-import { action, confirmed, failure, toast } from "../shared/feedback.js";
+import { action, failure, whenTyped } from "../shared/feedback.js";
 import { titled } from "../shared/format.js";
 
 export const title = "Memory";
 
-const TYPING_PAUSE_MS = 250;
 // How a row of each kind is drawn, and how the first one comes to be.
 const KINDS = new Map(Object.entries({
   facts: [factRow, "Add one above, or say “remember that…” in a chat."],
@@ -23,53 +23,92 @@ const KINDS = new Map(Object.entries({
   moments: [momentRow, "Each message that passes through the proxy becomes one."],
 }));
 
-function doomed({ items, more }) {
-  const row = ({ kind, whole, text }) => h("li",
-    h("small.muted", whole ? kind : `part of a ${kind}`), h("p", { dir: "auto" }, text));
-  return h("ul.doomed", { tabIndex: 0, "aria-label": "What will be erased" },
-    items.map(row), more > 0 && h("li.muted", `and ${more} more`));
-}
-
-export function open(root) {
-  let kind, sessionId, owner, typing, newest = 0;
-  const notebook = { path: () => `owners/${owner.value}`, reload, forgetButton };
-  const content = h("div.stacked", { tabIndex: -1 }), teach = newFactForm(notebook);
+export function open(root, proxy, signal) {
+  let kind = "facts", sessionId, hit, shownFor, newest = 0;
+  const owner = ownerPicker(() => (sessionId ? (location.hash = "#/memory/sessions") : reload()));
+  const notebook = {
+    path: () => `owners/${owner.chosen().id}`,
+    changed,
+    forgetButton: (...given) => forgetButton(notebook, ...given),
+  };
+  const content = h("div.stacked", { tabIndex: -1, onclick: keepPlace }), teach = newFactForm(notebook);
   const links = [...KINDS.keys()].map((name) => h("a", { href: `#/memory/${name}` }, titled(name)));
+  const reloadSoon = whenTyped(() => signal.aborted || reload());
   const search = h("input", { type: "search", maxLength: 600, oninput });
+  const renaming = h("button", { hidden: true, onclick: action(renameOwner) }, "Rename");
+  const about = h("p.muted.small.about-owner"), instead = h("div");
+  const stale = h("p.notice.plain", { hidden: true }, "There is something new. ",
+    h("button.link", { onclick: () => (content.focus(), reload({ inPlace: true })) }, "Show it"));
+  const body = h("div.stacked", { hidden: true },
+    h("div.heading", h("nav.segments", { "aria-label": "Kind" }, links), search),
+    teach, stale, content);
   const rows = () => [...content.querySelectorAll(".list > li")];
-  const heading = h("div.heading", h("h1", title));
-  fill(root, heading);
+  fill(root,
+    h("div.heading", h("h1", title), h("div.row.owner", owner.node, renaming)), about, instead, body);
 
-  const opened = ownerPicker(() => (sessionId ? (location.hash = "#/memory/sessions") : reload()))
-    .then(layOut, (error) => root.append(failure(error)));
+  const refresh = follow({
+    load: () => get("owners"),
+    show({ owners }) {
+      showOwners(owners);
+      if (shownFor === JSON.stringify(owner.chosen())) return;
+      if (!shownFor) arrive();
+      else if (isInUse()) stale.hidden = false;
+      else reload({ inPlace: true });
+    },
+    fail: (error) => owner.chosen() || fill(instead, failure(error)),
+    seconds: 10,
+    signal,
+  });
 
-  function layOut(picker) {
-    if (!(owner = picker)) {
-      root.append(h("div.card", empty("The notebook is empty",
-        "It begins with the first request that the proxy handles in active or canary mode.",
-        "Each API key and user name gets a notebook of its own.")));
-      return;
-    }
-    heading.append(owner);
-    const kinds = h("nav.segments", { "aria-label": "Kind" }, links);
-    root.append(h("div.heading", kinds, search), teach, content);
+  function showOwners(owners) {
+    owner.update(owners);
+    body.hidden = renaming.hidden = about.hidden = !owners.length;
+    instead.hidden = owners.length > 0;
+    fill(about, owner.chosen() && aboutOwner(owner.chosen()));
+    fill(instead, !owners.length && h("div.card", empty("The notebook is empty",
+      "It begins with the first request that the proxy handles in active or canary mode.",
+      "Each API key and user name gets a notebook of its own.")));
   }
 
+  /** Rows must not move under someone who is reading or editing one. */
+  const isInUse = () => Boolean(sessionId || document.querySelector("dialog")
+    || content.querySelector("form, details[open], :focus-visible"));
+
+  async function changed() {
+    showOwners((await get("owners")).owners);
+    await reload({ inPlace: true });
+  }
+
+  async function renameOwner() {
+    if (await rename(owner.chosen())) await changed();
+  }
+
+  // The search is kept with the history's entry. In the address, it would outlast forgetting.
+  const keep = (state) => history.replaceState({ ...history.state, ...state }, "");
+
   function oninput() {
-    clearTimeout(typing);
-    typing = setTimeout(reload, TYPING_PAUSE_MS);
+    keep({ q: search.value });
+    reloadSoon();
+  }
+
+  function keepPlace({ target }) {
+    if (target.hash) keep({ left: target.hash, rows: rows().length });
   }
 
   /** `inPlace` keeps the rows that were paged in, and the keyboard's place among them. */
-  async function reload({ inPlace = false } = {}) {
+  async function reload({ inPlace = false, atLeast = inPlace ? rows().length : 0 } = {}) {
+    if (!owner.chosen()) return;
     const own = ++newest, q = search.value.trim(), id = sessionId;
+    shownFor = JSON.stringify(owner.chosen());
+    fill(about, aboutOwner(owner.chosen()));
     const [row, howToBegin] = KINDS.get(id ? "moments" : kind);
     const shown = kind === "profile" ? await profileView(notebook) : await pagedList({
       path: `${notebook.path()}/${kind}${id ? `/${encodeURIComponent(id)}` : ""}`,
       q,
-      atLeast: inPlace ? rows().length : 0,
-      row: (item) => row(item, notebook, Boolean(id)),
-      above: (page) => page.session && sessionHead(page.session, notebook),
+      atLeast,
+      around: q ? "" : hit,
+      row: (item) => row(item, notebook, Boolean(id) && !q),
+      above: (page) => (page.session ? sessionHead(page.session, notebook) : scopeNotice(page)),
       whenEmpty: q ? empty("Nothing matches", "Try fewer words, or others.")
         : id ? empty("All of it has been erased")
         : empty(kind === "review" ? "Nothing to review" : `No ${kind} yet`, howToBegin),
@@ -78,39 +117,34 @@ export function open(root) {
     const hadFocus = content.contains(document.activeElement);
     const at = rows().findIndex((each) => each.contains(document.activeElement));
     const byWords = q && kind === "moments" && h("div.row.end",
-      forgetButton("Forget these words…", q, "All of this is erased."));
+      notebook.forgetButton("Forget these words…", q, "All of this is erased."));
     fill(content, byWords, shown);
-    const next = inPlace && hadFocus && (rows()[at] ?? rows().at(-1));
+    stale.hidden = true;
+    const next = inPlace && at >= 0 && (rows()[at] ?? rows().at(-1));
     if (hadFocus) (next || content).focus({ preventScroll: true });
   }
 
-  function forgetButton(label, what, erased, afterwards = reload) {
-    const onclick = action(async () => {
-      const found = await call("POST", `${notebook.path()}/forget`, { what, dry_run: true });
-      const left = found.spared ? ` ${found.spared} other moments hold these words, and stay.` : "";
-      const consequence = `${erased} This cannot be undone.${left}`;
-      const question = { title: "Forget this?", list: doomed(found), consequence, verb: "Forget" };
-      if (!(await confirmed({ ...question, isDestructive: true }))) return;
-      await call("POST", `${notebook.path()}/forget`, { what });
-      toast("Forgotten.");
-      await afterwards();
-    });
-    return h("button.quiet", { onclick }, label);
+  /** At the moment that the address names, or at the link by which this list was left. */
+  async function arrive() {
+    await reload({ atLeast: history.state?.rows });
+    const left = [...content.querySelectorAll("a")].find(({ hash }) => hash === history.state?.left);
+    const place = content.querySelector("li[aria-current]") ?? left;
+    if (!place) return scrollTo(0, 0);
+    place.focus({ preventScroll: true });
+    place.scrollIntoView({ block: "center" });
   }
 
-  async function go(asked, id) {
-    await opened;
-    if (!owner) return;
+  function go(asked, id, moment) {
+    if (moment && search.value.trim() && !history.state) keep({ isFromSearch: true });
     kind = KINDS.has(asked) ? asked : "facts";
-    sessionId = kind === "sessions" ? id : undefined;
+    [sessionId, hit] = kind === "sessions" ? [id, moment] : [];
     markCurrent(links, (link) => link.hash === `#/memory/${kind}`);
     teach.hidden = kind !== "facts";
     search.hidden = kind === "profile";
-    search.value = "";
+    search.value = history.state?.q ?? "";
     search.ariaLabel = `Search ${sessionId ? "this session" : kind}`;
     search.placeholder = kind === "moments" ? "Search by words, meaning or date" : search.ariaLabel;
-    await reload();
-    scrollTo(0, 0);
+    arrive();
   }
-  return { go };
+  return { go, onStatus: refresh };
 }

@@ -4,33 +4,29 @@ import { billCards } from "../parts/bill.js";
 import { routesChart } from "../parts/chart.js";
 import { badge } from "../parts/decision.js";
 import { modeSwitch } from "../parts/mode.js";
+import { periodChoice } from "../parts/period.js";
 import { follow, get } from "../shared/api.js";
-import { card, empty, fill, h, segments, table } from "../shared/dom.js";
+import { card, empty, fill, h, refill, table } from "../shared/dom.js";
 import { failure, waiting } from "../shared/feedback.js";
 import { compact, count, duration, money, percent, plural } from "../shared/format.js";
-import { REASONS, ROUTES } from "../shared/glossary.js";
+import { ROUTES } from "../shared/glossary.js";
+import { sentenceFor } from "../shared/reasons.js";
 
 export const title = "Overview";
 
-const PERIODS = [["hour", "Hour"], ["day", "24 hours"], ["week", "7 days"], ["month", "30 days"]];
 const MOST_REASONS = 5;
-let period = "day";
 
 export function open(root, proxy, signal) {
   const figures = h("div.stacked", waiting()), mode = modeSwitch(proxy);
-  const periods = segments("Period", PERIODS, (chosen) => {
-    periods.mark((period = chosen));
-    refresh();
-  });
-  periods.mark(period);
+  const periods = periodChoice(() => refresh());
   fill(root, h("div.heading", h("h1", title), periods.node), mode.node, figures);
 
   const refresh = follow({
     load: async () => ({
-      ...(await get("overview", { period, utc_offset: -new Date().getTimezoneOffset() })),
+      ...(await get("overview", periods.query())),
       mode: proxy.status.mode,
     }),
-    show: (overview) => fill(figures, draw(overview, proxy.status)),
+    show: (overview) => refill(figures, draw(overview, proxy.status)),
     fail: (error) => figures.querySelector(".card") || fill(figures, failure(error)),
     seconds: 5,
     signal,
@@ -76,7 +72,7 @@ function nothingYet(status) {
 }
 
 function tiles(savings, inShadow, deciding) {
-  const { cost, requests, calls_avoided: avoided, handoffs, errors } = savings;
+  const { cost, requests, calls_avoided: avoided, handoffs, errors, broken } = savings;
   const tile = (label, value, ...notes) =>
     h("section.card.tile", h("h2", label), h("p.figure", value), h("p.muted", notes));
   const tokens = savings.tokens_no_proxy - savings.tokens_proxy;
@@ -90,7 +86,8 @@ function tiles(savings, inShadow, deciding) {
     tile(inShadow ? "Calls it would have saved" : "Calls saved",
       [count(avoided), h("small", percent(avoided / requests))],
       `of ${plural(requests, "request")}`,
-      errors > 0 && `, ${count(errors)} of which failed or were broken off`),
+      errors > 0 && ["; ", h("a", { href: "#/requests/failed" }, `${count(errors)} failed`)],
+      broken > 0 && `, ${count(broken)} of them in mid-reply`),
     tile(tokens < 0 ? "Tokens added" : inShadow ? "Tokens it would have saved" : "Tokens saved",
       compact(Math.abs(tokens)),
       `${compact(savings.tokens_proxy)} in place of ${compact(savings.tokens_no_proxy)}`,
@@ -102,9 +99,8 @@ function tiles(savings, inShadow, deciding) {
 }
 
 function reasons(all) {
-  const rows = all.slice(0, MOST_REASONS).map(({ route, reason, count: number }) => [
-    h("span", { title: REASONS.get(reason) }, reason), badge(route), count(number),
-  ]);
+  const rows = all.slice(0, MOST_REASONS).map((each) =>
+    [sentenceFor(each), badge(each.route), count(each.count)]);
   const columns = ["Reason", "Route", "Requests"];
   return card("Commonest reasons", h("div.numeric.reasons", table(columns, rows)));
 }

@@ -1,10 +1,11 @@
 // The Try it tab.
 
 import { correction } from "../parts/correction.js";
+import { earlierTurns } from "../parts/earlier_turns.js";
 import { gates, grounds, verdict, yaml } from "../parts/decision.js";
 import { moment } from "../parts/moment.js";
 import { ownerPicker } from "../parts/owners.js";
-import { call } from "../shared/api.js";
+import { call, get } from "../shared/api.js";
 import { empty, fill, h } from "../shared/dom.js";
 import { action, failure } from "../shared/feedback.js";
 import { isLocal } from "../shared/glossary.js";
@@ -19,9 +20,11 @@ const EXAMPLES = [
 ];
 
 export function open(root, proxy) {
-  let owner = null;
+  const owner = ownerPicker(() => hasRun && form.requestSubmit(), ["", "Someone new"]);
+  let hasRun = false;
   const box = (rows, more) => h("textarea", { rows, dir: "auto", ...more });
-  const message = box(4, { required: true, onkeydown }), system = box(2), before = box(2);
+  const message = box(4, { required: true, onkeydown }), system = box(2);
+  const earlier = earlierTurns(), model = h("input", { placeholder: "default" });
   const result = h("section.card.detail", { "aria-live": "polite", "aria-label": "The decision" },
     empty("See what would happen", "The message takes the same way as a real one, but nothing "
       + "is stored and nothing is sent upstream."));
@@ -32,15 +35,15 @@ export function open(root, proxy) {
   const form = h("form.card.stacked", { onsubmit: action(run) },
     h("label.field", "Message", message),
     h("div.row", EXAMPLES.map(example)),
-    h("details", h("summary", "Add context"), h("div.stacked.tight",
+    h("details", h("summary", "Add what came before"), h("div.stacked",
+      h("label.field", "Model", model),
       h("label.field", "System prompt", system),
-      h("label.field", "The reply that it follows", before))),
+      earlier.node)),
     h("div.row", h("button.primary", "Decide"), h("span.muted.small", "or press Enter")));
-  const heading = h("div.heading", h("h1", title));
+  const heading = h("div.heading", h("h1", title), owner.node);
   fill(root, heading, h("div.split", form, result));
-  const picking = ownerPicker(null, ["", "Someone new"]).then(
-    (picker) => (owner = picker) && heading.append(picker),
-    (error) => heading.after(failure(error)));
+  const listOwners = () => get("owners").then(({ owners }) => owner.update(owners));
+  const picking = listOwners().catch((error) => heading.after(failure(error)));
 
   function onkeydown(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -50,14 +53,18 @@ export function open(root, proxy) {
 
   async function run() {
     await picking;
-    const messages = [["system", system], ["assistant", before], ["user", message]]
-      .map(([role, field]) => ({ role, content: field.value }))
-      .filter(({ content }) => content);
-    const explained = await call("POST", "try", { messages, owner: Number(owner?.value) || null });
+    const messages = [
+      { role: "system", content: system.value },
+      ...earlier.messages(),
+      { role: "user", content: message.value },
+    ].filter(({ content }) => content);
+    const trial = { messages, owner: owner.chosen()?.id, model: model.value.trim() || undefined };
+    const explained = await call("POST", "try", trial);
+    hasRun = true;
     fill(result, outcome(explained, messages, proxy.status));
     result.scrollIntoView({ block: "nearest" });
   }
-  return {};
+  return { onStatus: () => listOwners().catch(() => {}) };  // the frame reports an outage
 }
 
 function outcome(explained, messages, status) {

@@ -1,0 +1,99 @@
+"""The route that shows each upstream's health and spending, and how the budgets stand."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from aiohttp import web
+from sqlalchemy import Connection, select
+
+from senter_proxy.dispatch.budgets import EVERYONE, Standing
+from senter_proxy.dispatch.dispatcher import Dispatcher
+from senter_proxy.dispatch.tables import DAY, spending
+from senter_proxy.failure import Unavailable
+from senter_proxy.notebook.maintenance import naming
+from senter_proxy.policy.reload import LiveSettings
+from senter_proxy.policy.schema import Policy
+from senter_proxy.policy.wiring.rules import Budget
+from senter_proxy.server.admin.activity import Activity
+from senter_proxy.server.admin.bodies import reply
+from senter_proxy.server.admin.notebook_access import NotebookAccess
+from senter_proxy.server.admin.upstream_tally import UNUSED
+from senter_proxy.turn import Json
+from senter_proxy.upstreams.target import Target
+from senter_proxy.wire.formats import CHAT
+
+MOST_OWNERS = 10
+
+
+@dataclass
+class Upstreams:
+    """Health is read from real requests. `doctor` is what calls an upstream to find out."""
+
+    live: LiveSettings
+    dispatcher: Dispatcher
+    activity: Activity
+    notebook: NotebookAccess
+
+    async def show(self, request: web.Request) -> web.Response:
+        policy, now = self.live.current().policy, time.time()
+        seen = (await self.activity.figures(request))["upstreams"]
+        resting = self.dispatcher.rests.causes(now) if policy.has_a_choice else {}
+        upstreams = [
+            _described(name, policy, seen.get(name, UNUSED), resting.get(name))
+            for name in dict.fromkeys([*policy.upstream_names, *seen])
+        ]
+        budgets = [await self._standing(budget, now) for budget in policy.budgets]
+        return reply({"upstreams": upstreams, "budgets": budgets})
+
+    async def _standing(self, budget: Budget, now: float) -> Json:
+        start, end = _period_of(budget, now)
+        try:
+            sums = await self.dispatcher.store.read(_spent_since, budget, start, fresh=True)
+        except Unavailable:
+            return budget.model_dump() | {"renews": end, "spenders": None}
+        most = (sums or Counter()).most_common(MOST_OWNERS)
+        keys = [key for key, _ in most if key != EVERYONE]
+        owners = await self.notebook.if_readable(lambda admin: admin.read(naming.holders, keys))
+        spenders = [
+            {"key": key[: naming.SHOWN_OF_A_KEY], "owner": (owners or {}).get(key)}
+            | {"spent": round(spent, 9), "share": Standing(budget, round(spent, 9)).share}
+            for key, spent in most or [(EVERYONE, 0)]
+        ]
+        return budget.model_dump() | {"renews": end, "spenders": spenders}
+
+
+def _described(name: str, policy: Policy, seen: Json, resting: str | None) -> Json:
+    if name not in policy.upstream_names:
+        return seen | {"name": name, "state": "removed"}
+    failure, answered_at = seen["last_failure"], seen["answered_at"]
+    if resting:
+        state = "resting"
+    elif failure and failure["time"] > (answered_at or 0):
+        state = "failing"
+    else:
+        state = "working" if answered_at else "unused"
+    settings = Target.of(policy, CHAT, name=name).settings
+    wiring = settings.model_dump(include={"url", "model", "format", "fallback"})
+    return seen | wiring | {"name": name, "state": state}
+
+
+def _period_of(budget: Budget, now: float) -> tuple[float, float]:
+    today = now // DAY * DAY
+    if budget.per == "day":
+        return today, today + DAY
+    first = datetime.fromtimestamp(today, UTC).replace(day=1)
+    return first.timestamp(), (first + timedelta(days=31)).replace(day=1).timestamp()
+
+
+def _spent_since(db: Connection, budget: Budget, start: float) -> Counter[str]:
+    is_total = spending.c.owner == EVERYONE
+    rows = select(spending).where(
+        spending.c.day >= int(start // DAY), is_total if budget.each == "all" else ~is_total
+    )
+    sums = Counter[str]()
+    for row in db.execute(rows):
+        if budget.covers(row.upstream):
+            sums[row.owner] += row.amount
+    return sums
