@@ -8,7 +8,7 @@ __all__ = ["local", "nobody", "proxy"]
 
 @pytest.fixture
 def admin(proxy):
-    async def call(route, body=None, status=200, **query):
+    async def call(route, /, body=None, status=200, **query):
         method, path = route.split()
         token = proxy.server.admission.admin_token(proxy.server._live.current().policy.access)
         sent = {"json": body} if isinstance(body, dict | None) else {"data": body}

@@ -1,6 +1,7 @@
 """The dashboard has a sentence for every reason and failure that the source can give."""
 
 import ast
+import gc
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -25,23 +26,26 @@ def name_of(node):
 class Source:
     """Follows an expression back to the texts that it can be, by the names of things."""
 
-    def __init__(self, texts):
+    def __init__(self, files):
         self.functions, self.calls, self.constants = (defaultdict(list) for _ in range(3))
-        self.within, self.seen = {}, set()
-        for text in texts:
-            self._index(ast.parse(text), None)
+        self.within, self.files, self.seen = {}, {}, set()
+        for file in files:
+            self._index(ast.parse(file.read_text()), None, file)
 
-    def _index(self, node, function):
-        self.within[node] = function
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+    def _index(self, node, function, file):
+        self.files[node] = file
+        if isinstance(node, ast.Name):
+            self.within[node] = function
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             self.functions[node.name].append(function := node)
         elif isinstance(node, ast.Call):
-            self.calls[name_of(node.func)].append(node)
+            if name_of(node.func) != "Reading" or "Source." in ast.unparse(node):  # others are so named
+                self.calls[name_of(node.func)].append(node)
         elif function is None:
             for name, value in assignments(node):
                 self.constants[name].append(value)
         for child in ast.iter_child_nodes(node):
-            self._index(child, function)
+            self._index(child, function, file)
 
     def reasons(self):
         given = [
@@ -77,14 +81,17 @@ class Source:
                 return [node.value]
             case ast.Call():
                 return self._returned_by(name_of(node.func))
+            case ast.Attribute() if node.attr.isupper():
+                return self._constants(node.attr, name_of(node.value))
             case ast.Attribute():
-                return (
-                    self.constants[node.attr]
-                    if node.attr.isupper()
-                    else self._returned_by(node.attr)
-                )
+                return self._returned_by(node.attr)
             case ast.Name():
-                return self._bound_to(node.id, self.within[node]) or self.constants[node.id]
+                bound = self._bound_to(node.id, self.within[node])
+                return bound or self._constants(node.id, self.files[node].stem)
+
+    def _constants(self, name, module):
+        named = self.constants[name]
+        return [each for each in named if self.files[each].stem == module] or named
 
     def _returned_by(self, name):
         inside = (each for function in self.functions[name] for each in ast.walk(function))
@@ -96,10 +103,10 @@ class Source:
         bound = [v for node in ast.walk(function) for n, v in assignments(node) if n == name]
         parameters = [each.arg for each in function.args.args if each.arg not in ("self", "cls")]
         if name in parameters:
-            # Where methods share a name, those that take other arguments are called otherwise.
-            calls = (
-                each for each in self.calls[function.name] if len(each.args) <= len(parameters)
-            )
+            calls = self.calls[function.name]
+            if len(self.functions[function.name]) > 1:  # the others' callers are in other packages
+                folder = self.files[function].parent
+                calls = [each for each in calls if self.files[each].parent == folder]
             for call in calls:
                 bound += call.args[parameters.index(name) :][:1]
                 bound += [each.value for each in call.keywords if each.arg == name]
@@ -115,23 +122,27 @@ def assignments(node):
     return [(name_of(target), node.value)]
 
 
-def texts_of(*patterns):
-    return [file.read_text() for pattern in patterns for file in PACKAGE.glob(pattern)]
-
-
 def described_in(script):
     text = (FOLDER / "shared" / script).read_text()
     return set(re.findall(r'^  "?([a-z-]+)"?: \[?"\w', text, re.MULTILINE))
 
 
+@pytest.fixture(autouse=True)
+def no_collecting():
+    """Python 3.11's parser fails if a finaliser prints a traceback meanwhile."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 def test_every_reason_has_a_sentence():
-    reasons = Source(texts_of("**/*.py")).reasons()
+    reasons = Source(PACKAGE.rglob("*.py")).reasons()
     assert reasons >= {"client-has-tool", "unanswered-turn", "token-limit", "logprobs", "mode-off"}
     assert reasons - described_in("reasons.js") == set(), "describe these in shared/reasons.js"
 
 
-def test_a_new_reason_is_found_wherever_it_comes_from_or_else_named_as_untraceable():
-    added = """
+def test_a_new_reason_is_found_wherever_it_comes_from_or_else_named_as_untraceable(tmp_path):
+    (added := tmp_path / "added.py").write_text("""
 NEW = "constant"
 def objection(turn):
     return "one" if turn else NEW
@@ -139,14 +150,16 @@ async def decide(decision, turn):
     if why := objection(turn):
         return decision.escalated(why)
     return replace(decision, reason="two")
-"""
+""")
     assert Source([added]).reasons() == {"one", "two", "constant"}
+    added.write_text('Decision(route, f"made-{up}")')
     with pytest.raises(AssertionError, match="cannot tell"):
-        Source(['Decision(route, f"made-{up}")']).reasons()
+        Source([added]).reasons()
 
 
 def test_every_failure_of_a_chat_request_has_a_sentence():
-    source = "".join(texts_of("upstreams/**/*.py", "dispatch/*.py", "server/chat/*.py"))
+    folders = (PACKAGE / name for name in ("upstreams", "dispatch", "server/chat"))
+    source = "".join(file.read_text() for folder in folders for file in folder.rglob("*.py"))
     codes = {code.replace("_", "-") for code in re.findall(r'\(\s*[45]\d\d,\s*"(\w+)"', source)}
     assert "upstream-unreachable" in codes
     assert codes - described_in("failures.js") == set(), "describe these in shared/failures.js"

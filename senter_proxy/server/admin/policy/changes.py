@@ -122,8 +122,10 @@ def _written(data: Any, key: str) -> Any:
 
 def _plain(value: Any) -> Any:
     """Values that compare by content. Secrets stay wrapped."""
-    if isinstance(value, BaseModel | dict):
-        return {key: _plain(each) for key, each in dict(value).items()}
+    if isinstance(value, BaseModel):
+        return {key: _plain(each) for key, each in value}
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, tuple | list):
         return list(map(_plain, value))
     return value.source if isinstance(value, Pattern) else value

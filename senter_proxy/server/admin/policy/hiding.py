@@ -20,6 +20,7 @@ _SECRET = (
     "notebook.database_url",
     "notebook.chroma_url",
 )
+_WORD = re.compile(r"\S+")
 _LONG_WORD = re.compile(r"[^\s'\"]\S{10,}[^\s'\"]")
 # What gives a secret away in a comment too, or in a file that cannot be parsed.
 _BY_FORM = re.compile(
@@ -96,8 +97,23 @@ def _spans(name: str, text: str, known: Iterable[str]) -> list[Span]:
         if merged and start < merged[-1][1]:
             start, end = merged[-1][0], max(end, merged.pop()[1])
         merged.append((start, end))
-    # Line by line, so that an error's line is the same in the page and in the file.
-    return [each.span() for span in merged for each in re.compile(r"\S+").finditer(text, *span)]
+    # Word by word, so that the page has the same lines and the same structure as the file.
+    values = _without_syntax(text)
+    return [each.span() for span in merged for each in _WORD.finditer(values, *span)]
+
+
+def _without_syntax(text: str) -> str:
+    """With spaces for YAML's brackets, commas and quotes, as far as it can be read."""
+    blanked = list(text)
+    with contextlib.suppress(yaml.YAMLError, ValueError, OverflowError):
+        for token in yaml.scan(text, yaml.SafeLoader):
+            start, end = token.start_mark.index, token.end_mark.index
+            if not isinstance(token, yaml.ScalarToken):
+                blanked[start:end] = " " * (end - start)
+            elif token.style:
+                blanked[start] = " "
+                blanked[end - 1] = " " if token.style in "'\"" else text[end - 1]
+    return "".join(blanked)
 
 
 def _stand_ins(name: str, text: str) -> Iterator[tuple[Place, str, int]]:

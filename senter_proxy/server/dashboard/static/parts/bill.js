@@ -11,14 +11,11 @@ export function billCards(paid) {
   if (!(paid.total > 0)) return null;
   const source = `By the provider's usage for ${count(paid.reported)} of `
     + `${plural(paid.requests, "request")}. The savings above are estimates.`;
-  return [
-    h("div.halves",
-      card("Where the money went", parts(paid.parts), h("p.muted.small", source)),
-      card("Cache misses", paid.causes.length
-        ? causes(paid.causes)
-        : h("p.muted", "No conversation paid twice for what the cache could have held."))),
-    paid.misses.length > 0 && card("The dearest cache misses", dearest(paid.misses)),
-  ];
+  return h("div.halves",
+    card("Where the money went", parts(paid.parts), h("p.muted.small", source)),
+    card("Cache misses", paid.causes.length
+      ? [causes(paid.causes), h("h3", "The dearest"), dearest(paid.misses)]
+      : h("p.muted", "No conversation paid twice for what the cache could have held.")));
 }
 
 /** For one request. */

@@ -17,6 +17,8 @@ export function editor({ label, describedBy, placeholder, onInput }) {
   function draw() {
     const all = lines();
     area.rows = Math.max(FEWEST_ROWS, all.length + 1);
+    area.cols = all.reduce((longest, line) => Math.max(longest, line.length), 0) + 2;
+    area.style.setProperty("--above", Math.min(marked ?? 1, all.length) - 1);
     area.ariaInvalid = marked ? "true" : null;
     if (numbers.children.length !== all.length) {
       fill(numbers, all.map((_, index) => h("div", String(index + 1))));

@@ -44,7 +44,7 @@ export const aboutOwner = (owner) => [
   plural(owner.moments, "moment"),
   plural(owner.facts, "fact"),
   owner.last_seen && `last seen ${when(owner.last_seen)}`,
-  owner.key && `key ${owner.key}${owner.keys > 1 ? ` and ${owner.keys - 1} more` : ""}`,
+  owner.key && `key\u00a0${owner.key}${owner.keys > 1 ? ` and ${owner.keys - 1} more` : ""}`,
 ].filter(Boolean).join(" · ");
 
 /** Resolves to whether it was renamed. */

@@ -80,7 +80,8 @@ export function open(root, proxy, signal) {
   }
 
   const problemNotice = ({ line, message }) => h("p.notice.bad",
-    line && [h("button.link", { onclick: () => text.goTo(line) }, `Line ${line}`), ": "], message);
+    line && [h("button.link", { onclick: () => text.goTo(line) }, `Line ${line}`), ": "],
+    message.split("`").map((part, index) => (index % 2 ? h("code", part) : part)));
 
   function showFailure(error) {
     fill(verdict, error.code !== "file_changed" ? failure(error) : h("p.notice.bad",

@@ -27,7 +27,7 @@ export function open(root, proxy, signal) {
   const filter = select("Route", [["", "Every route"], ...routes, [FAILED, "Failed"]], route, narrow);
   const search = h("input.grow", {
     type: "search", value: q, maxLength: 600, oninput: whenTyped(narrow),
-    "aria-label": "Search requests", placeholder: "Search by words or id",
+    "aria-label": "Search requests", placeholder: "Words or an id",
   });
   fill(root,
     h("div.heading", h("h1", title), h("div.row.finding", { role: "search" }, search, filter)),
