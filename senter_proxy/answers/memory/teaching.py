@@ -16,7 +16,7 @@ from senter_proxy.notebook.orders import Order
 from senter_proxy.turn import Turn
 
 REMEMBERED = "I'll remember that: "
-ONLY_HERE = " It applies in this conversation only."
+ONLY_HERE = " Memory is kept per conversation here, so other chats won't know it."
 WORK = 200  # characters of a reply from which "remember that…" may be a complaint about it
 
 POLITELY = rf"{lexicon.BEFORE_TEACHING}(?P<asks>{lexicon.CAN_YOU} (?:please )?)?"
@@ -92,8 +92,8 @@ async def remember(question: Question) -> Answer | None:
     # The upstream answers in the person's own language.
     is_ours = is_all and (is_plain or not hints_for(words).is_foreign)
     is_ours = is_ours and not _may_want_rework(question.turn, statement)
-    where = ONLY_HERE if question.history.apart else ""
-    text = f"{REMEMBERED}“{statement.text}”.{where}" if is_ours else ""
+    limit = ONLY_HERE if question.history.apart else ""
+    text = f"{REMEMBERED}“{statement.text}”.{limit}" if is_ours else ""
 
     async def store() -> Answer:
         await question.notebook.orders.give(Order(remember=statement, said=words), question.history)

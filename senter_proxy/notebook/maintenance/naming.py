@@ -14,15 +14,14 @@ SHOWN_OF_A_KEY = 8  # characters of its hash, as in the log's warnings about a b
 OPENING = 60  # characters
 
 
-def described(db: Connection) -> list[Json]:
-    """What has been forgotten is neither counted nor quoted."""
+def particulars(db: Connection) -> dict[int, Json]:
+    """By owner. What has been forgotten is neither counted nor quoted."""
     said = (moments.c.owner_id == owners.c.id, NOT_ERASED)
     keys = owner_keys.c.owner_id == owners.c.id
     first_words = select(func.substr(moments.c.text, 1, 2 * OPENING + 1)).where(
         *said, moments.c.role == "user"
     )
     columns = {
-        "keys": select(func.count()).where(keys),
         "key": select(func.substr(owner_keys.c.key, 1, SHOWN_OF_A_KEY))
         .where(keys)
         .order_by(owner_keys.c.id)
@@ -35,8 +34,10 @@ def described(db: Connection) -> list[Json]:
         "first_said": first_words.order_by(moments.c.time, moments.c.id).limit(1),
     }
     labelled = (query.scalar_subquery().label(name) for name, query in columns.items())
-    found = lookup.rows(db, select(owners, *labelled))
-    return [each | {"first_said": excerpt(each["first_said"] or "", OPENING)} for each in found]
+    found = lookup.rows(db, select(owners.c.id, *labelled))
+    for each in found:
+        each["first_said"] = excerpt(each["first_said"] or "", OPENING)
+    return {each["id"]: each for each in found}
 
 
 def holders(db: Connection, keys: Sequence[str]) -> dict[str, Json]:

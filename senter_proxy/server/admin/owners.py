@@ -10,6 +10,7 @@ from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.maintenance import naming
 from senter_proxy.server.admin.bodies import Fields, Id, Words, from_body, invalid, reply
 from senter_proxy.server.admin.notebook_access import NotebookAccess
+from senter_proxy.turn import Json
 
 
 class _Named(Fields):
@@ -22,8 +23,11 @@ class Owners:
     notebook: NotebookAccess
 
     async def list_all(self, _: web.Request) -> web.Response:
-        known = await self.notebook.if_present(lambda admin: admin.read(naming.described))
-        return reply({"owners": known or []})
+        def read(admin: NotebookAdmin) -> list[Json]:
+            known, more = admin.owners(), admin.read(naming.particulars)
+            return [each | more[each["id"]] for each in known if each["id"] in more]
+
+        return reply({"owners": await self.notebook.if_present(read) or []})
 
     async def rename(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Named)

@@ -47,12 +47,12 @@ async def test_counts_follow_forgetting_and_errors_name_no_ids(proxy, admin, own
 async def test_a_fact_says_where_it_will_apply(proxy, admin, owner):
     fact, taught = {"text": "My van is called Medlar"}, "Remember that my locker is 214"
     assert (await admin(f"POST {owner}/facts", fact, status=201))["scope"] == "owner"
-    assert "only" not in (await proxy.chat().say(taught)).text
+    assert "other chats" not in (await proxy.chat().say(taught)).text
     proxy.configure(notebook={"scope": "conversation"})
     assert (await admin(f"POST {owner}/facts", fact, status=201))["scope"] == "conversation"
     assert (await admin(f"GET {owner}/facts"))["scope"] == "conversation"
     chat = proxy.chat()
-    assert (await chat.say(taught)).text.endswith("It applies in this conversation only.")
+    assert "other chats" in (await chat.say(taught)).text
     assert "214" in (await chat.say("What's my locker?")).text
 
 

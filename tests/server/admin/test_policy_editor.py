@@ -32,11 +32,12 @@ def code_in(proxy):
 
 
 async def test_an_edit_is_saved_as_typed_and_applies_to_the_next_request(proxy, admin, edit):
-    edited = await edit(f"\n# Mine,   as I like it\n{NO_GREETINGS}")
+    before, added = proxy.home.policies.read_text(), f"\n# Mine,   as I like it\n{NO_GREETINGS}"
+    edited = await edit(added)
     proxy.home.policies.chmod(0o640)
     assert "changed on disk" in await admin("PUT /policy", edited, status=409)
     saved = await admin("PUT /policy", edited | {"version": (await edit())["version"]})
-    assert proxy.home.policies.read_text() == saved["text"] == edited["text"]
+    assert proxy.home.policies.read_text() == before + added and saved["text"] == edited["text"]
     assert proxy.home.policies.stat().st_mode & 0o777 == 0o640
     assert "escalation.rules: no-greetings" in [each["key"] for each in saved["changes"]]
     assert not any(each["needs_restart"] or each["guard"] for each in saved["changes"])
@@ -88,7 +89,8 @@ async def test_a_file_that_changed_or_is_read_only_or_an_edit_too_large_is_refus
 async def test_a_broken_file_can_be_mended_and_shows_no_key(proxy, admin, edit):
     good = proxy.home.policies.read_text()
     proxy.home.policies.write_text(f"{good}access: {{admin_token: {TOKEN}\n")
-    edited = await edit(old="<hidden-1>", new="<hidden-1>}")
+    edited = await edit()
+    edited["text"] = edited["text"].rstrip() + "}\n"
     assert TOKEN not in edited["text"]
     await admin("PUT /policy", edited, status=409)
     await admin("PUT /policy", edited | {"code": code_in(proxy)})
@@ -105,15 +107,16 @@ async def test_keys_stay_in_the_file_and_cannot_be_drawn_out(proxy, admin, edit)
         await edit("mode: *t", "<hidden-1>", "&t <hidden-1>"),
         await edit("gates: {model_tier: {lower_effort: *k}}", "client_keys:", "client_keys: &k"),
         await edit("prices: {<hidden-2>: 1}"),
+        await edit(old="- <hidden-2>", new="- {x<hidden-2>: 1}"),
+        await edit(old="- <hidden-2>", new="- {name: x<hidden-2>}"),
     ):
         problem = (await admin("POST /policy/check", edited))["problem"]
         assert "cannot move" in problem["message"]
     await admin("PUT /policy", await edit("# A comment\n"))
     assert proxy.home.policies.read_text() == f"{before}# A comment\n"
     revoking = await admin("POST /policy/check", await edit(old="  - <hidden-2>\n"))
-    assert [(c["key"], c["before"]) for c in revoking["changes"]] == [
-        ("access.client_keys", "[(hidden)]")
-    ]
+    (change,) = revoking["changes"]
+    assert change["key"] == "access.client_keys" and change["guard"] and KEY not in change["before"]
 
 
 def test_a_secret_is_hidden_wherever_it_is_written_and_nothing_else_is():

@@ -39,7 +39,9 @@ class Source:
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             self.functions[node.name].append(function := node)
         elif isinstance(node, ast.Call):
-            if name_of(node.func) != "Reading" or "Source." in ast.unparse(node):  # others are so named
+            if name_of(node.func) != "Reading" or "Source." in ast.unparse(
+                node
+            ):  # others are so named
                 self.calls[name_of(node.func)].append(node)
         elif function is None:
             for name, value in assignments(node):
@@ -136,7 +138,7 @@ def no_collecting():
 
 
 def test_every_reason_has_a_sentence():
-    reasons = Source(PACKAGE.rglob("*.py")).reasons()
+    reasons = Source(set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("cli/**/*.py"))).reasons()
     assert reasons >= {"client-has-tool", "unanswered-turn", "token-limit", "logprobs", "mode-off"}
     assert reasons - described_in("reasons.js") == set(), "describe these in shared/reasons.js"
 

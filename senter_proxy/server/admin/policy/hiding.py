@@ -14,19 +14,16 @@ from senter_proxy.policy.documents import PolicyError, parse_document
 STAND_IN = re.compile(r"<hidden-\d+>")
 _NAMES_A_SECRET = re.compile(r"(^|_)(keys?|token|password|secret)$")
 # Settings whose values are never shown, and never change without the code.
-_SECRET = (
-    "access.client_keys",
-    "access.admin_token",
-    "notebook.database_url",
-    "notebook.chroma_url",
-)
+_SECRET = re.compile(r"access\.(client_keys(\.key)?|admin_token)|notebook\.(database|chroma)_url")
 _WORD = re.compile(r"\S+")
-_LONG_WORD = re.compile(r"[^\s'\"]\S{10,}[^\s'\"]")
+_BESIDE_A_SECRET = re.compile(r"^(name)?$|_env$")
+SHORTEST = 12  # characters from which a word is taken for a key by where it stands
+_LONG_WORD = re.compile(rf"\S{{{SHORTEST},}}")
 # What gives a secret away in a comment too, or in a file that cannot be parsed.
 _BY_FORM = re.compile(
-    r"://[^\s/:@]*:(\S+)@"
+    r"://[^\s/:@]*:(\S{1,500})@"
     r"|password=([^\s&'\"]+)"
-    r"|(?:keys?|token)['\"]?: *\[? *['\"]?([^\s,'\"\]{}]{16,})"
+    r"|(?:keys?|token)['\"]?:[ \[]*['\"]?([^\s,'\"\]{}]{16,})"
     r"|\b([0-9a-f]{32,})\b"
     rf"|({STAND_IN.pattern})"
 )
@@ -57,7 +54,7 @@ class Hidden:
         with contextlib.suppress(PolicyError):
             before = {(place, mark) for place, mark, _ in _stand_ins(self.name, self.text)}
         for place, mark, line in _stand_ins(self.name, draft):
-            if (place, mark) not in before and ".".join(place[:2]) not in _SECRET:
+            if (place, mark) not in before and not _SECRET.fullmatch(".".join(place)):
                 raise PolicyError(f"{self.name}:{line}: {mark} stands for a key, and cannot move")
         text = STAND_IN.sub(lambda found: self.secrets.get(found[0], found[0]), draft)
         still_hidden, shift = _spans(self.name, text, self.known), 0
@@ -74,7 +71,7 @@ class Hidden:
     def scrubbed(self, message: str) -> str:
         """For a setting's value, and for a library's complaint, which may quote one."""
         for stand_in, secret in self.secrets.items():
-            message = re.sub(rf"(?<![\w./-]){re.escape(secret)}(?![\w.-])", stand_in, message)
+            message = message.replace(secret, stand_in) if len(secret) >= SHORTEST else message
         return message
 
 
@@ -89,7 +86,7 @@ def _spans(name: str, text: str, known: Iterable[str]) -> list[Span]:
         )
     with contextlib.suppress(PolicyError):
         for place, node in _scalars(parse_document(name, text).root):
-            if any(map(_NAMES_A_SECRET.search, place)):
+            if any(map(_NAMES_A_SECRET.search, place)) and not _BESIDE_A_SECRET.search(place[-1]):
                 words = _LONG_WORD.finditer(text, node.start_mark.index, node.end_mark.index)
                 found += [word.span() for word in words]
     merged: list[Span] = []
@@ -123,10 +120,10 @@ def _stand_ins(name: str, text: str) -> Iterator[tuple[Place, str, int]]:
 
 
 def _scalars(node: yaml.Node | None, place: Place = ()) -> Iterator[tuple[Place, yaml.Node]]:
-    """An alias is found at each place where it is used."""
+    """An alias is found at each place where it is used. A mapping's own keys are under no name."""
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
-            yield from _scalars(key, place)
+            yield from _scalars(key, (*place, ""))
             yield from _scalars(value, (*place, str(key.value)))
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:

@@ -1,6 +1,6 @@
 // Whose notebook is shown, and their name. The choice is shared between tabs.
 
-import { call } from "../shared/api.js";
+import { call, get } from "../shared/api.js";
 import { fill, h, select } from "../shared/dom.js";
 import { confirmed } from "../shared/feedback.js";
 import { plural, when } from "../shared/format.js";
@@ -9,7 +9,17 @@ const CHOSEN = "senter-owner";
 
 export const chooseOwner = (id) => sessionStorage.setItem(CHOSEN, id);
 
-export const nameOf = ({ id, user }) => user || `Owner ${id}`;
+let keyNames = new Map();  // from the policy, by owner
+const noteKeyNames = (owners) =>
+  (keyNames = new Map(owners.map(({ id, key_names: names }) => [id, names?.join(", ")])));
+
+export const nameOf = ({ id, user }) => user || keyNames.get(id) || `Owner ${id}`;
+
+/** For views that are only given owners' ids and users. */
+export async function learnNames(owners) {
+  if (owners.every((owner) => !owner || keyNames.has(owner.id))) return;
+  await get("owners").then((all) => noteKeyNames(all.owners), () => {});
+}
 
 /** A list to choose from, which is hidden until `update` has given it an owner. */
 export function ownerPicker(onChoice, ...extraOptions) {
@@ -21,13 +31,16 @@ export function ownerPicker(onChoice, ...extraOptions) {
   node.hidden = true;
 
   function labelOf(owner) {
-    const isUnique = owner.user && known.filter(({ user }) => user === owner.user).length === 1;
-    if (isUnique) return owner.user;
-    return `${nameOf(owner)} · ${owner.first_said ? `“${owner.first_said}”` : `key ${owner.key}`}`;
+    const name = nameOf(owner), keyName = keyNames.get(owner.id);
+    const isShared = known.filter((each) => nameOf(each) === name).length > 1;
+    if ((owner.user || keyName) && !isShared) return name;
+    const words = owner.first_said ? `“${owner.first_said}”` : `key ${owner.key}`;
+    return `${name} · ${(owner.user && keyName) || words}`;
   }
 
   function update(owners) {
     known = owners;
+    noteKeyNames(owners);
     node.hidden = !owners.length;
     const options = [...owners.map((owner) => [String(owner.id), labelOf(owner)]), ...extraOptions];
     const shown = [...node.options].map(({ value, textContent }) => [value, textContent]);
@@ -44,7 +57,7 @@ export const aboutOwner = (owner) => [
   plural(owner.moments, "moment"),
   plural(owner.facts, "fact"),
   owner.last_seen && `last seen ${when(owner.last_seen)}`,
-  owner.key && `key\u00a0${owner.key}${owner.keys > 1 ? ` and ${owner.keys - 1} more` : ""}`,
+  owner.key && `key\u00a0${keyNames.get(owner.id) || owner.key}${owner.keys > 1 ? ` and ${owner.keys - 1} more` : ""}`,
 ].filter(Boolean).join(" · ");
 
 /** Resolves to whether it was renamed. */

@@ -2,7 +2,7 @@
 
 import { correctionList } from "../parts/correction.js";
 import { badge } from "../parts/decision.js";
-import { nameOf } from "../parts/owners.js";
+import { learnNames, nameOf } from "../parts/owners.js";
 import { requestDetail } from "../parts/request_detail.js";
 import { follow, get } from "../shared/api.js";
 import { empty, fill, h, markCurrent, select } from "../shared/dom.js";
@@ -37,7 +37,9 @@ export function open(root, proxy, signal) {
   const refresh = follow({
     async load() {
       const which = route === FAILED ? { failed: true } : { route };
-      return { ...(await get("requests", { q, limit, ...which })), q, route };
+      const found = await get("requests", { q, limit, ...which });
+      await learnNames(found.requests.map(({ owner }) => owner));
+      return { ...found, q, route };
     },
     show,
     fail: (error) => list.hasChildNodes() || fill(foot, failure(error)),

@@ -1,6 +1,6 @@
 // The Upstreams tab: each upstream's health and spending, and the budgets.
 
-import { nameOf } from "../parts/owners.js";
+import { learnNames, nameOf } from "../parts/owners.js";
 import { periodChoice } from "../parts/period.js";
 import { follow, get } from "../shared/api.js";
 import { empty, fill, h, pairs, refill } from "../shared/dom.js";
@@ -23,7 +23,11 @@ export function open(root, proxy, signal) {
   const figures = h("div.stacked", waiting()), periods = periodChoice(() => refresh());
   fill(root, h("div.heading", h("h1", title), periods.node), figures);
   const refresh = follow({
-    load: async () => ({ ...(await get("upstreams", periods.query())), mode: proxy.status.mode }),
+    async load() {
+      const found = await get("upstreams", periods.query());
+      await learnNames(found.budgets.flatMap(({ spenders }) => spenders ?? []).map((s) => s.owner));
+      return { ...found, mode: proxy.status.mode };
+    },
     show: ({ upstreams, budgets, mode }) => refill(figures,
       mode === "off" && h("p.notice.plain", "The proxy is off, so only budgets count requests."),
       h("div.upstream-cards", upstreams.map(upstreamCard)),
