@@ -12,7 +12,7 @@ from senter_proxy.notebook.store.tables import moments
 from senter_proxy.policy.documents import PolicyError
 from senter_proxy.policy.loading import DEFAULTS
 from senter_proxy.server.admin.policy.hiding import Hidden
-from tests.support.proxy import dialogue
+from tests.support.proxy import dialogue, eventually
 
 KEY, TOKEN = "client-key-0123456789", "admin+token/0123456789"
 NO_GREETINGS = "escalation:\n  rules:\n    - {name: no-greetings, match: '^hello'}  # é\n"
@@ -205,6 +205,10 @@ async def test_a_preview_of_recent_traffic_changes_and_calls_nothing(
     before = (proxy.home.policies.read_text(), await proxy.stored(moments), len(upstream.received))
     calling = f"senter:\n  llm: {local.url}\n  direct: true\n  encoder: {tmp_path}/absent\n"
     edited = await edit(NO_GREETINGS, "senter:\n", calling)
+    stopped = asyncio.create_task(admin("POST /policy/preview", edited))
+    await eventually(lambda: list(tmp_path.glob("*/senter-replay-*")))
+    stopped.cancel()
+    await eventually(lambda: not list(tmp_path.iterdir()))
     running = asyncio.create_task(admin("POST /policy/preview", edited))
     await asyncio.wait([running], timeout=0.5)
     assert "still running" in await admin("POST /policy/preview", edited, status=409)

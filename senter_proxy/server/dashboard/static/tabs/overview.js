@@ -87,7 +87,7 @@ function tiles(savings, inShadow, deciding) {
       [count(avoided), h("small", percent(avoided / requests))],
       `of ${plural(requests, "request")}`,
       errors > 0 && ["; ", h("a", { href: "#/requests/failed" }, `${count(errors)}\u00a0failed`)],
-      broken > 0 && ` (${count(broken)}\u00a0broken off)`),
+      broken > 0 && (broken === errors ? " in mid-reply" : `, ${count(broken)} in mid-reply`)),
     tile(tokens < 0 ? "Tokens added" : inShadow ? "Tokens it would have saved" : "Tokens saved",
       compact(Math.abs(tokens)),
       `${compact(savings.tokens_proxy)} in place of ${compact(savings.tokens_no_proxy)}`,
