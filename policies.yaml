@@ -191,8 +191,8 @@ plugins:
     comfyui_url: http://127.0.0.1:8188
     timeout_s: 900
   speech:
-    url: null                # an OpenAI-style base URL, which serves /audio/speech
-    model: tts-1
+    url: null                # an OpenAI-style base URL, which serves /audio/speech or /realtime
+    model: null              # null: gpt-realtime-2.1-mini at OpenAI, and tts-1 elsewhere
     voice: alloy
     api_key_env: null
     piper: null              # or a Piper voice, as in en_US-ljspeech-medium, or its .onnx file

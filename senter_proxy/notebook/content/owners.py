@@ -70,6 +70,7 @@ def key_names(db: Connection, client_keys: Sequence[ClientKey]) -> dict[int, lis
     names: dict[int, list[str]] = defaultdict(list)
     for owner_id, user, key in db.execute(_KEYS) if named else ():
         for name, secret in named:
-            if name not in names[owner_id] and owner_key(secret, user) == key:
+            # The second is for an owner who had no user until they were given a name.
+            if name not in names[owner_id] and key in (owner_key(secret, user), owner_key(secret)):
                 names[owner_id].append(name)
     return names

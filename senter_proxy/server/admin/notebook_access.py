@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from senter_proxy.notebook.admin import NotebookAdmin
 from senter_proxy.notebook.maintenance.browsing import Missing
 from senter_proxy.notebook.notebook import Notebook
 from senter_proxy.notebook.store.location import Location
+from senter_proxy.policy.access import ClientKey
 from senter_proxy.policy.reload import LiveSettings
 
 T = TypeVar("T")
@@ -27,9 +28,9 @@ class NotebookAccess:
     async def read(self, work: Callable[[NotebookAdmin], T]) -> T:
         await self._notebook.written()
         await self._notebook.learned()
-        location = self._location()
+        location, keys = self._location(), self._live.current().policy.access.client_keys
         return await asyncio.get_running_loop().run_in_executor(
-            self._threads, lambda: work(self._opened(location))
+            self._threads, lambda: work(self._opened(location, keys))
         )
 
     async def if_present(self, work: Callable[[NotebookAdmin], T]) -> T | None:
@@ -59,8 +60,7 @@ class NotebookAccess:
         settings = self._live.current().policy.notebook
         return self._notebook.location or Location.of(self._live.sources.home, settings)
 
-    def _opened(self, location: Location) -> NotebookAdmin:
-        keys = self._live.current().policy.access.client_keys
+    def _opened(self, location: Location, keys: Sequence[ClientKey]) -> NotebookAdmin:
         if self._notebook.database:
             return NotebookAdmin(self._notebook.database, keys)
         with self._opening:
