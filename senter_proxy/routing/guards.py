@@ -5,6 +5,7 @@ from senter_proxy.models.local_llm.llm import LocalLLM
 from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Clients, HeaderRule
+from senter_proxy.routing.templates import is_background_task
 from senter_proxy.turn import Turn
 
 BY_ALIAS, HOUSEKEEPING = "model-alias", "housekeeping"
@@ -31,8 +32,10 @@ def check(turn: Turn, settings: Settings, llm: LocalLLM | None) -> Decision | No
 
 def is_housekeeping(turn: Turn, clients: Clients) -> bool:
     openings = {text[:OPENING] for text in (turn.instructions, turn.words, *_last_parts(turn))}
-    return _has_header(turn, clients.housekeeping_headers) or any(
-        any_found(clients.housekeeping, opening) for opening in openings if opening
+    return (
+        _has_header(turn, clients.housekeeping_headers)
+        or any(any_found(clients.housekeeping, opening) for opening in openings if opening)
+        or is_background_task(turn)
     )
 
 
