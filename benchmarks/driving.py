@@ -11,6 +11,7 @@ from harness import OFFLINE_TOKENS, rows, scaled
 from workloads import encoded
 
 MOMENTS = 1000
+CLIENTS = 32
 
 
 def session():
@@ -55,6 +56,37 @@ async def fill_notebook(http, server, data, scale):
         talk = [message | {"role": role} for message, role in zip(chosen, roles, strict=False)]
         await timed(http, server, encoded(talk))
     await until_idle(http, server)
+
+
+async def teach(http, server, facts):
+    for fact in facts:
+        said = {"role": "user", "content": f"Remember that {fact}"}
+        await timed(http, server, encoded([said]))
+    await until_idle(http, server)
+
+
+async def latencies(http, server, bodies, warm_up):
+    """One at a time, with a pause, as one person's requests come."""
+    times = []
+    for body in bodies:
+        times.append(await timed(http, server, body))
+        await asyncio.sleep(0.01)
+    return times[warm_up:]
+
+
+async def throughput(http, server, bodies, seconds):
+    """Each client keeps to its own run of five, so that a tool loop's rounds come in order."""
+    done, began = 0, time.perf_counter()
+
+    async def client():
+        nonlocal done
+        while time.perf_counter() - began < seconds and (run := list(itertools.islice(bodies, 5))):
+            for body in run:
+                await timed(http, server, body)
+                done += 1
+
+    await asyncio.gather(*(client() for _ in range(CLIENTS)))
+    return done / (time.perf_counter() - began)
 
 
 def logged(home, count):

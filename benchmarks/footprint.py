@@ -16,9 +16,9 @@ from pathlib import Path
 from statistics import median
 
 import contenders
-from driving import configure, fill_notebook, health, session, timed, until_idle
+from driving import CLIENTS, configure, fill_notebook, health, session, timed, until_idle
 from harness import OFFLINE_TOKENS, arguments, percentile, rows, scaled
-from overhead import CLIENTS
+from long_talk import added_turns
 from scaling import forgetting, growth, neighbours, owners
 from scaling.notebooks import Bench
 from workloads import encoded
@@ -26,7 +26,6 @@ from workloads import encoded
 STREAMS = 1000
 STARTS = 7
 WAKING = ("Which city do I live in?", "Ich habe eine Katze und esse kein Fleisch.")
-TOKENS_A_CHARACTER = 1 / 4.4
 
 
 def user(text):
@@ -63,23 +62,8 @@ async def local_answers(http, server, scale):
 
 
 async def long_conversation(http, server, data, scale, tokens, reaching_back):
-    """Turns that keep reaching back are sent whole. Mere talk soon goes on a checkpoint."""
-    said = [m["content"] for chat in rows(data / "long-chats.jsonl") for m in chat["messages"]]
-    tokens, warm_up = scaled(tokens, scale), scaled(5, scale)
-    source, messages, size = enumerate(itertools.cycle(said), tokens + reaching_back), [], 0
-    while size * TOKENS_A_CHARACTER < tokens or len(messages) % 2:
-        text = " ".join(f"{words} ({n})" for n, words in itertools.islice(source, 6))
-        messages.append({"role": ("user", "assistant")[len(messages) % 2], "content": text})
-        size += len(text)
-    before, times = server.megabytes(), []
-    for turn in range(warm_up + scaled(40, scale)):
-        talk = said[-turn % len(said)]
-        messages.append(user(f"Add step {turn} to the plan." if reaching_back else talk))
-        times.append(await timed(http, server, encoded(messages)))
-        messages.append({"role": "assistant", "content": contenders.TEXT})
-        settling = 2 * scale + tokens / 2e5
-        await asyncio.sleep(settling if turn < warm_up else max(0.1, 2 * times[-1] / 1000))
-    known = times[warm_up:]
+    tokens, before = scaled(tokens, scale), server.megabytes()
+    known = await added_turns(http, server, data, scale, tokens, reaching_back)
     print(
         f"{'an order' if reaching_back else 'talk'} added to {tokens:,} tokens: median "
         f"{median(known):.1f} ms, p95 {percentile(known, 0.95):.1f} ms; "

@@ -2,8 +2,9 @@
 
     uv run python benchmarks/overhead.py DATA_FOLDER [--litellm PATH_TO_ITS_COMMAND]
 
-Its parts are `loopback` (latency and throughput in each mode), `link` (the first byte from a
-distant HTTPS upstream, which needs openssl) and `failover` (from a refused connection).
+Its parts are `targets` (each speed target, with a profile and 50 facts in the notebook), `loopback`
+(latency and throughput in each mode), `link` (the first byte from a distant HTTPS upstream, which
+needs openssl) and `failover` (from a refused connection).
 
 Install LiteLLM apart: uv venv ../litellm && uv pip install --python ../litellm 'litellm[proxy]'
 No server is sent the same prompt twice. benchmarks/footprint.py has start-up, size and memory.
@@ -12,19 +13,17 @@ No server is sent the same prompt twice. benchmarks/footprint.py has start-up, s
 import asyncio
 import itertools
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
 import contenders
 from distance import failover, first_bytes
-from driving import configure, fill_notebook, logged, session, timed, until_idle
+from driving import configure, fill_notebook, latencies, logged, session, teach, throughput
 from harness import arguments, percentile, scaled
-from workloads import agent_prompt, agent_requests, chat_requests, encoded
+from targets import WARM_UP, against_targets
+from workloads import agent_prompt, agent_requests, chat_requests
 
-CLIENTS = 32
-WARM_UP = 20
-PREPARED = 4000  # requests of each kind, at least
+PREPARED = 5000  # requests of each kind, at least
 WAYS = {
     "off": {"mode": "off"},
     "shadow": {"mode": "shadow"},
@@ -39,37 +38,6 @@ TAUGHT = (
     "I am vegetarian",
     "I have two kids",
 )
-
-
-async def teach(http, server):
-    for fact in TAUGHT:
-        said = {"role": "user", "content": f"Remember that {fact}"}
-        await timed(http, server, encoded([said]), "recall")
-    await until_idle(http, server)
-
-
-async def latencies(http, server, bodies, warm_up):
-    """One at a time, with a pause, as one person's requests come."""
-    times = []
-    for body in bodies:
-        times.append(await timed(http, server, body))
-        await asyncio.sleep(0.01)
-    return times[warm_up:]
-
-
-async def throughput(http, server, bodies, seconds):
-    """Each client keeps to its own run of five, so that a tool loop's rounds come in order."""
-    done, began = 0, time.perf_counter()
-
-    async def client():
-        nonlocal done
-        while time.perf_counter() - began < seconds and (run := list(itertools.islice(bodies, 5))):
-            for body in run:
-                await timed(http, server, body)
-                done += 1
-
-    await asyncio.gather(*(client() for _ in range(CLIENTS)))
-    return done / (time.perf_counter() - began)
 
 
 async def measure(http, name, server, workloads, given, floor, home=None):
@@ -114,13 +82,18 @@ async def on_loopback(given, workloads):
                     if mode != "off":
                         await fill_notebook(http, server, given.data, given.scale)
                     if mode == "taught":
-                        await teach(http, server)
+                        await teach(http, server, TAUGHT)
                     configure(home, **WAYS[mode])
                     kept = None if "mode" in WAYS[mode] else home
                     await measure(http, f"ours, {mode}", server, workloads, given, floor, kept)
 
 
-PARTS = {"loopback": on_loopback, "link": first_bytes, "failover": failover}
+PARTS = {
+    "targets": against_targets,
+    "loopback": on_loopback,
+    "link": first_bytes,
+    "failover": failover,
+}
 
 
 async def main():
