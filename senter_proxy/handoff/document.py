@@ -72,9 +72,8 @@ def render(
 
 @lru_cache(maxsize=512)  # each note is sent again with every later request
 def _dump(parts: str) -> str:
-    return yaml_text.dump(
-        {"notebook_handoff": {"schema_version": SCHEMA_VERSION} | json.loads(parts)}
-    )
+    fields = {"schema_version": SCHEMA_VERSION} | json.loads(parts)
+    return yaml_text.dump_under("notebook_handoff", fields)
 
 
 def _with_text(entry: Json, messages: Sequence[Message]) -> Json:

@@ -1,13 +1,15 @@
 """Token counts, estimated until tiktoken has its vocabulary."""
 
 import hashlib
+import inspect
 import json
+import re
 import threading
 from collections import deque
+from itertools import takewhile
 
 import structlog
 import tiktoken
-from cachetools import LRUCache, cachedmethod
 
 from senter_proxy.turn import Json, Message, Turn, once_per_message
 
@@ -18,14 +20,16 @@ MAX_COUNTED = 200_000  # characters of one text; the rest is taken to be like th
 CACHED_COUNTS = 50_000
 PER_MESSAGE = 4
 PER_ATTACHMENT = 800
+# No token of these encodings joins a line's end to the indented text after it.
+COUNTED_BY_LINE = ("cl100k", "o200k")
+_BEFORE_AN_INDENT = re.compile(r"\n(?=  [!-~])")
 
 
 class TokenCounter:
     def __init__(self, encoding: str | None = None) -> None:
         self.problem: str | None = None
         self._encoding: tiktoken.Encoding | None = None
-        self._counts: LRUCache[int, int] = LRUCache(CACHED_COUNTS)
-        self._counts_lock = threading.Lock()  # a long history is counted in a thread
+        self._counts: dict[int, int] = {}  # by hash, so that the texts are not kept
         self._tool_lists: deque[tuple[tuple[Json, ...], tuple[str, int]]] = deque(maxlen=16)
         # A daemon, because tiktoken downloads with no timeout.
         self._loading = threading.Thread(target=self._load, args=[encoding], daemon=True)
@@ -44,7 +48,9 @@ class TokenCounter:
         if self._encoding is None:
             # High for prose, so that a budget holds.
             return -(-len(text.encode(errors="replace")) // 3)
-        return self._count_with(self._encoding, text)
+        if (count := self._counts.get(hash(text))) is None:
+            count = self._count_new(self._encoding, text)
+        return count
 
     def of_message(self, message: Message) -> int:
         return _kept_count(message, self, self.ready)
@@ -55,6 +61,11 @@ class TokenCounter:
         calls = sum(self.count(call.name + call.arguments) for call in message.tool_calls)
         attached = sum(PER_ATTACHMENT for each in message.attachments if each.part)
         return PER_MESSAGE + self.count(message.text) + calls + attached
+
+    def uncounted(self, turn: Turn) -> int:
+        """About how many characters it has that the conversation's last request did not."""
+        new = takewhile(lambda each: _KEPT not in each.derived, reversed(turn.messages))
+        return sum(len(each.text) + PER_MESSAGE for each in new)
 
     def of_prompt(self, turn: Turn) -> int:
         return self.of_tools(turn.tools)[1] + sum(map(self.of_message, turn.messages))
@@ -70,17 +81,22 @@ class TokenCounter:
             self._tool_lists.appendleft((tools, measured))
         return measured
 
-    # By hash, so that the texts are not kept.
-    @cachedmethod(
-        lambda self: self._counts,
-        key=lambda _self, _encoding, text: hash(text),
-        lock=lambda self: self._counts_lock,
-    )
-    def _count_with(self, encoding: tiktoken.Encoding, text: str) -> int:
-        sample = text[:MAX_COUNTED]
-        pieces = (sample[start : start + PIECE] for start in range(0, len(sample), PIECE))
-        count = sum(len(encoding.encode_ordinary(piece)) for piece in pieces)
-        return count * len(text) // max(1, len(sample))
+    def _count_new(self, encoding: tiktoken.Encoding, text: str) -> int:
+        """Handoffs share most of their lines, so each of those is counted once."""
+        lines = []
+        if len(text) <= PIECE and encoding.name.startswith(COUNTED_BY_LINE):
+            *lines, last = _BEFORE_AN_INDENT.split(text)
+        if lines:
+            count = sum([self.count(f"{line}\n") for line in lines]) + self.count(last)
+        else:
+            sample = text[:MAX_COUNTED]
+            pieces = (sample[start : start + PIECE] for start in range(0, len(sample), PIECE))
+            count = sum(len(encoding.encode_ordinary(piece)) for piece in pieces)
+            count = count * len(text) // max(1, len(sample))
+        if len(self._counts) >= CACHED_COUNTS:
+            self._counts = {}  # which, unlike evicting some, needs no lock against other threads
+        self._counts[hash(text)] = count
+        return count
 
     def _load(self, name: str) -> None:
         try:
@@ -97,3 +113,6 @@ class TokenCounter:
 @once_per_message
 def _kept_count(message: Message, counter: TokenCounter, _is_exact: bool) -> int:
     return counter._of_message(message)
+
+
+_KEPT = inspect.unwrap(_kept_count)  # its key in `Message.derived`

@@ -1,10 +1,14 @@
 """The profile and the facts that bear on a turn, as dated lines that fit a budget."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 from operator import is_
+from typing import Any, NamedTuple, Self
+
+from cachetools import LRUCache
+from propcache import cached_property
 
 from senter_proxy.language.tags import TOPICS
 from senter_proxy.notebook.content.changes import changes_to
@@ -13,6 +17,7 @@ from senter_proxy.notebook.content.items import Fact, Pin
 PER_LINE = 3  # tokens of YAML
 MOST_CHANGES = 3  # that one fact brings along
 MOST_TRIED = 60  # facts of a profile, which has room for far fewer
+KEPT_PROFILES = 8  # for one set of facts; they differ by budget, and by what has been told
 
 
 def line_of(facts: Sequence[Fact]) -> str:
@@ -45,11 +50,49 @@ def _topic_and_age(fact: Fact) -> tuple[int, float, int]:
     return TOPICS.index(fact.topic or TOPICS[-1]), -fact.time, -fact.id
 
 
+class _Profile(NamedTuple):
+    allowed: dict[int, bool]  # each answer of `may_tell` that it was made with
+    chosen: dict[str, list[Fact]]
+    spent: int
+
+
+class Known:
+    """What follows from a set of facts alone, and so is kept until they change."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self.facts = facts
+        self.by_id = {fact.id: fact for fact in facts}
+        self.changes = [fact for fact in facts if fact.is_change]
+        self.by_moment: dict[int | None, list[Fact]] = {}
+        for fact in facts:
+            self.by_moment.setdefault(fact.moment_id, []).append(fact)
+        self.profiles: LRUCache[Hashable, _Profile] = LRUCache(KEPT_PROFILES)
+        self.derived: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, facts: Sequence[Fact]) -> Self:
+        """The notebook gives the same objects for as long as they stand. The first holds this."""
+        if not facts:
+            return cls(facts)
+        kept: Self | None = facts[0].derived.get(cls)
+        if kept is None or not _are_same(kept.facts, facts):
+            kept = facts[0].derived[cls] = cls(facts)
+        return kept
+
+    @cached_property
+    def profile(self) -> list[Fact]:
+        return profile_of(self.facts)
+
+
+def _are_same(these: Sequence[Fact], those: Sequence[Fact]) -> bool:
+    return len(these) == len(those) and all(map(is_, these, those))
+
+
 @dataclass
 class FactLines:
     """`told` are the lines of earlier notes, which cost nothing more."""
 
-    known: Sequence[Fact]
+    known: Known
     told: Collection[str]
     count: Callable[[str], int]
     may_tell: Callable[[Fact], bool]
@@ -57,11 +100,17 @@ class FactLines:
     def __post_init__(self) -> None:
         self.chosen: dict[str, list[Fact]] = {}
         self.spent = 0
-        self._changes = [fact for fact in self.known if fact.is_change]
-        self._by_moment: dict[int | None, list[Fact]] = {}
-        for fact in self.known:
-            self._by_moment.setdefault(fact.moment_id, []).append(fact)
         self._allowed: dict[int, bool] = {}
+
+    def begin_with_profile(self, budget: int, is_count_exact: bool) -> None:
+        known, key = self.known, (budget, frozenset(self.told), self.count, is_count_exact)
+        kept = known.profiles.get(key)
+        if kept and all(self.may_tell(known.by_id[at]) == was for at, was in kept.allowed.items()):
+            self._allowed, self.chosen = dict(kept.allowed), dict(kept.chosen)
+            self.spent = kept.spent
+        else:
+            self.add(known.profile, budget, told_too=True)
+            known.profiles[key] = _Profile(dict(self._allowed), dict(self.chosen), self.spent)
 
     def add(self, facts: Iterable[Fact], budget: int, told_too: bool = False) -> None:
         """Each with the later changes that may bear on it, or not at all.
@@ -97,9 +146,9 @@ class FactLines:
     def _changes_to(self, fact: Fact) -> list[Fact]:
         """Kept with the fact, since every new conversation's profile asks again."""
         among, found = fact.derived.get(changes_to, ([], []))
-        if len(among) != len(self._changes) or not all(map(is_, among, self._changes)):
-            found = changes_to(fact, self._changes)
-            fact.derived[changes_to] = self._changes, found
+        if not _are_same(among, changes := self.known.changes):
+            found = changes_to(fact, changes)
+            fact.derived[changes_to] = changes, found
         return list(found)
 
     def _line_with(self, fact: Fact) -> tuple[str, list[Fact]]:
@@ -113,5 +162,5 @@ class FactLines:
         """
         if fact.moment_id is None or fact.pin == Pin.UNPINNED:
             return [fact]
-        same = (f for f in self._by_moment[fact.moment_id] if f.topic == fact.topic)
+        same = (f for f in self.known.by_moment[fact.moment_id] if f.topic == fact.topic)
         return [f for f in same if f.pin != Pin.UNPINNED and self._is_allowed(f)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
-from senter_proxy.handoff.memory.fact_lines import FactLines, profile_of
+from senter_proxy.handoff.memory.fact_lines import FactLines, Known, profile_of
 from senter_proxy.handoff.memory.retrieval import FRAME
 from senter_proxy.handoff.memory.sharing import memory_budget, withheld_from
 from senter_proxy.notebook.content.items import Fact
@@ -22,7 +22,7 @@ def profile_shown(
     """Its lines for the main upstream, and each fact that belongs in it and is not, with why."""
     known = current_facts(db, Place(owner_id, apart=False, speaker=speaker))
     withheld, (budget, setting) = withheld_from(MAIN, policy), _budget(policy)
-    lines = FactLines(known, (), count, lambda fact: not any_found(withheld, fact.text))
+    lines = FactLines(Known(known), (), count, lambda fact: not any_found(withheld, fact.text))
     lines.add(profile_of(known), budget)
     sent = {fact.id for group in lines.chosen.values() for fact in group}
     seen = {fact.id for fact in known}

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from senter_proxy.failure import Unavailable
+from senter_proxy.handoff.memory.fact_lines import Known
 from senter_proxy.language.text import content_words, normalise, stems
 from senter_proxy.models.sketch import as_sketch, sketch
 from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.models.understanding.understanding import Understanding
-from senter_proxy.models.vectors import packed, unit, unpacked
+from senter_proxy.models.vectors import Vector, packed, unit, unpacked
 from senter_proxy.notebook.content.items import Fact
 
 # Cosines. A fact costs two dozen tokens, so it needs little.
@@ -40,24 +42,22 @@ class _Subject(NamedTuple):
     least: float
 
 
+class _Subjects(NamedTuple):
+    sketches: Vector
+    least: NDArray[np.float64]
+    stems: list[frozenset[str]]
+
+
 async def relevant_facts(
-    facts: Sequence[Fact], words: str, has_tools: bool, models: Understanding
+    known: Known, words: str, has_tools: bool, models: Understanding
 ) -> list[Fact]:
     """The nearest first."""
-    if not facts:
-        return []
-    words = words[:2000]
-    unread = [fact for fact in facts if _subject_of not in fact.derived]
-    for number, fact in enumerate(unread, 1):
-        fact.once(_subject_of)
-        if number % SLICE == 0:
-            await asyncio.sleep(0)
-    subjects: list[_Subject] = [fact.derived[_subject_of] for fact in facts]
-    sketches = np.frombuffer(b"".join([each.sketch for each in subjects]), np.float32)
-    nearness = np.einsum(
-        "fd,d->f", sketches.reshape(len(facts), -1), sketch(normalise(words[:600]))
-    )
-    least = np.array([each.least for each in subjects]) + FURTHER_FOR_AN_AGENT * has_tools
+    facts, words = known.facts, words[:2000]
+    if _Subjects not in known.derived:
+        known.derived[_Subjects] = await _subjects_of(facts)
+    subjects: _Subjects = known.derived[_Subjects]
+    nearness = np.einsum("fd,d->f", subjects.sketches, sketch(normalise(words[:600])))
+    least = subjects.least + FURTHER_FOR_AN_AGENT * has_tools
     if models.is_foreign(words):  # the sketch knows only English
         nearness *= 0
         with contextlib.suppress(Unavailable):
@@ -65,9 +65,8 @@ async def relevant_facts(
             nearness = np.einsum("fd,d->f", unpacked(own), await models.embed(words))
     named = stems(words)
     by_words = [
-        not named.isdisjoint(each.stems)
-        and len(each.stems & named) >= SHARED_WORDS * len(each.stems)
-        for each in subjects
+        not named.isdisjoint(own) and len(own & named) >= SHARED_WORDS * len(own)
+        for own in subjects.stems
     ]
     if not has_tools and len(words) <= PERSONAL_LENGTH and _FOR_THEMSELVES.search(words):
         # A visa has to do with one's passport, and an inner tube with one's bicycle.
@@ -76,6 +75,17 @@ async def relevant_facts(
     applying = np.flatnonzero((nearness >= least) | by_words)
     best = applying[np.argsort(-nearness[applying], kind="stable")[:MOST_FACTS]]
     return [facts[at] for at in best.tolist()]
+
+
+async def _subjects_of(facts: Sequence[Fact]) -> _Subjects:
+    unread = [fact for fact in facts if _subject_of not in fact.derived]
+    for number, fact in enumerate(unread, 1):
+        fact.once(_subject_of)
+        if number % SLICE == 0:
+            await asyncio.sleep(0)
+    sketches, own_stems, least = zip(*(fact.derived[_subject_of] for fact in facts), strict=True)
+    joined = np.frombuffer(b"".join(sketches), np.float32).reshape(len(facts), -1)
+    return _Subjects(joined, np.array(least), list(own_stems))
 
 
 def _subject_of(fact: Fact) -> _Subject:

@@ -11,7 +11,7 @@ from senter_proxy.handoff import document
 from senter_proxy.handoff.cost.ledger import Note
 from senter_proxy.handoff.memory.depth import Depth
 from senter_proxy.handoff.memory.earlier_talk import DETAIL_WORDS, earlier_talk, overlap
-from senter_proxy.handoff.memory.fact_lines import FactLines, profile_of
+from senter_proxy.handoff.memory.fact_lines import FactLines, Known
 from senter_proxy.handoff.memory.relevant_facts import relevant_facts
 from senter_proxy.handoff.memory.screening import is_asked_for, is_secret
 from senter_proxy.language.text import normalise
@@ -90,16 +90,14 @@ class Memory:
             return is_shown and self._may_tell(fact.text, fact.once(_opening_of))
 
         known = await self.notebook.store.read(current_facts, self.place)
-        others = [fact for fact in known if not fact.own]
-        lines, room = (
-            FactLines(others, self.told, self.counter.count, may_tell),
-            self.budget - FRAME,
-        )
+        others, room = [fact for fact in known if not fact.own], self.budget - FRAME
+        lines = FactLines(Known.of(others), self.told, self.counter.count, may_tell)
         if others:
             # A question of its own comes before the last of the profile.
-            near = await relevant_facts(others, words, has_tools, self.notebook.models)
-            profile = profile_of(others) if self.profile_tokens else []
-            lines.add(profile, min(self.profile_tokens, room // 2 if near else room), told_too=True)
+            near = await relevant_facts(lines.known, words, has_tools, self.notebook.models)
+            if self.profile_tokens:
+                budget = min(self.profile_tokens, room // 2 if near else room)
+                lines.begin_with_profile(budget, self.counter.ready)
             # What it asks for may be in a passage, which needs room too.
             is_asking = depth in (Depth.PAST, Depth.DETAIL)
             lines.add(near, min(room, lines.spent + room // 6) if is_asking else room)
@@ -107,7 +105,11 @@ class Memory:
 
     def _may_tell(self, text: str, opening: str = "") -> bool:
         is_new = (opening or normalise(text[:OPENING])) not in self._openings
-        return is_new and self.is_wanted(text) and not any_found(self.withheld, text)
+        return (
+            is_new
+            and self.is_wanted(text)
+            and not (self.withheld and any_found(self.withheld, text))
+        )
 
     async def _decisions(self, words: str, depth: Depth, room: int) -> dict[str, int]:
         """Each line with the moment that it is from."""

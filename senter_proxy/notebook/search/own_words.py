@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy import Connection
 
@@ -16,6 +17,9 @@ from senter_proxy.notebook.content.statements import newest_statements, statemen
 from senter_proxy.notebook.content.visible_facts import current_facts, withdrawn_facts
 
 WORDS_WEIGHT = 0.35  # beside a cosine
+
+# Each look-up goes through more statements than `normalise` remembers.
+_wording = lru_cache(maxsize=2048)(normalise)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Near:
 
 def nearest(said: Iterable[Said], words: str, vector: Vector | None, most: int) -> list[Near]:
     """Of those with the same wording, the last stands for all."""
-    distinct = list({normalise(each.text): each for each in said}.values())
+    distinct = list({_wording(each.text): each for each in said}.values())
     named = stems(words)
     found = [
         Near(each, cosine, len(named & each.stems) / max(1, len(named)))

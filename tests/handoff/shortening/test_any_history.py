@@ -140,3 +140,10 @@ def test_any_text_reads_back_from_yaml_with_either_loader(texts):
     value = {"texts": texts, "nested": [{"text": each} for each in texts]}
     written = yaml_text.dump(value)
     assert yaml.safe_load(written) == yaml.load(written, yaml.CSafeLoader) == value
+
+
+@given(st.lists(TEXT, max_size=4), TEXT, st.booleans())
+def test_a_document_put_together_from_parts_is_the_same_as_one_written_whole(texts, last, ends):
+    fields = {"facts": texts, "moments": [{"text": each} for each in texts], "question": last}
+    fields |= {} if ends else {"constraints": {"most": 5}}
+    assert yaml_text.dump_under("handoff", fields) == yaml_text.dump({"handoff": fields})
