@@ -20,11 +20,10 @@ _CUT_SINCE = Prepared(
     .where(among(cuts.c.moment_id, "ids"), cuts.c.erasure > bindparam("since"))
     .limit(1)
 )
+# From the conversation's side, since a fact of the profile has been told in every conversation.
 _TOLD = Prepared(
     select(*sources.c["from_fact", "from_moment"]).where(
-        among(sources.c.from_fact, "facts") | among(sources.c.from_moment, "moments"),
-        moments.c.id == sources.c.moment_id,
-        among(moments.c.session_id, "sessions"),
+        moments.c.id == sources.c.moment_id, among(moments.c.session_id, "sessions")
     )
 )
 
@@ -50,18 +49,22 @@ def link(
     moment_id: int | None = None,
     fact_id: int | None = None,
 ) -> None:
-    for source in made_from:
-        from_fact, from_moment = (next(iter(ids_among([source], kind)), None) for kind in "fm")
-        made = {"owner_id": owner_id, "moment_id": moment_id, "fact_id": fact_id}
-        _ADD.run(db, **made, from_fact=from_fact, from_moment=from_moment)
+    made = {"owner_id": owner_id, "moment_id": moment_id, "fact_id": fact_id}
+    _ADD.run_for_each(db, (made | _columns_of(source) for source in made_from))
+
+
+def _columns_of(source: Source) -> dict[str, int | None]:
+    return {
+        "from_fact": int(source[2:]) if source[0] == "f" else None,
+        "from_moment": int(source[2:]) if source[0] == "m" else None,
+    }
 
 
 def not_yet_told(db: Connection, place: Place, told: Collection[Source]) -> list[Source]:
     """A note is sent again with every request, and is linked to the first."""
     if not told:
         return []
-    named = {"facts": ids_among(told, "f"), "moments": ids_among(told, "m")}
-    rows = _TOLD.all(db, **named, sessions=list(place.branch))
+    rows = _TOLD.all(db, sessions=list(place.branch))
     known = {of_fact(r.from_fact) if r.from_fact else of_moment(r.from_moment) for r in rows}
     return sorted(set(told) - known)
 

@@ -83,6 +83,11 @@ class Prepared:
             values[name] = json.dumps(values[name])
         return driver(db).execute(compiled.sql, compiled.constants | values)
 
+    def run_for_each(self, db: Connection, rows: Iterable[dict[str, Any]]) -> None:
+        """For a statement with neither lists nor JSON."""
+        compiled = self._compiled.get(db.dialect.name) or self._compile(db)
+        driver(db).cursor().executemany(compiled.sql, [compiled.constants | row for row in rows])
+
     def new_id(self, db: Connection, /, **values: Any) -> int:
         cursor = self.run(db, **values)
         return int(cursor.fetchone()[0] if cursor.description else cursor.lastrowid)
