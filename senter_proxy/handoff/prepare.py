@@ -81,6 +81,8 @@ class Preparer:
         ledger, may_add = escalation.ledger, _may_add(escalation)
         if turn.latest.role == "tool" and may_add and (same := await _as_before(escalation)):
             return same  # most of an agent's requests
+        if turn.latest.role == "user" and escalation.account.original.tokens > LEAST_CHAT_CUT:
+            need.expect(turn.words, self._models)
         place = await self._notebook.locate(escalation.history)
         wants_decision &= may_add
         note = await self._memory(escalation, place, wants_decision, wish) if may_add else Note()

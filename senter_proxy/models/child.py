@@ -6,12 +6,14 @@ leaves the call running; a call that stalls has the child killed and started aga
 
 import asyncio
 import contextlib
+import heapq
 import itertools
 import os
 import pickle
 import signal
 import sys
 import time
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,35 +41,47 @@ class _Call:
 
 
 class Child:
-    def __init__(self, name: str, worker: str, *arguments: Any, stall_s: float) -> None:
-        """`worker` is `module:Class`, named as text so that only the child imports it."""
+    def __init__(
+        self, name: str, worker: str, *arguments: Any, stall_s: float, in_hand: int = 1
+    ) -> None:
+        """`worker` is `module:Class`, named as text so that only the child imports it.
+
+        The child is given `in_hand` urgent calls at a time, so that quick ones need not each wait
+        for a busy event loop to pass on the next. None of those can be withdrawn or overtaken.
+        """
         self.name = name
         self.problem: str | None = None
         self.starts = 0
         self.pid: int | None = None
         self._setup = frame((worker, arguments))
         self._stall_s = stall_s
-        self._ready = False
+        self._in_hand = in_hand
+        self._serving: tuple[asyncio.StreamWriter, asyncio.Timeout] | None = None
         self._settled = asyncio.Event()
-        self._calls: asyncio.PriorityQueue[_Call] = asyncio.PriorityQueue()
+        self._waiting: list[_Call] = []  # a heap
+        self._given: deque[_Call] = deque()
         self._numbers = itertools.count()
         self._supervisor = supervised(name, self._supervise)
 
     @property
     def ready(self) -> bool:
-        return self._ready
+        return self._serving is not None
 
     async def settled(self) -> None:
         """Wait until the first attempt to load has ended, well or badly."""
         await self._settled.wait()
 
     async def call(self, method: str, *arguments: Any, background: bool = False) -> Any:
-        if not self._ready:
+        return await self.begin(method, *arguments, background=background)
+
+    def begin(self, method: str, *arguments: Any, background: bool = False) -> asyncio.Future[Any]:
+        if not self.ready:
             raise Unavailable(f"the {self.name} is not loaded")
         result = asyncio.get_running_loop().create_future()
         request = frame((method, arguments))
-        self._calls.put_nowait(_Call(background, next(self._numbers), request, result))
-        return await result
+        heapq.heappush(self._waiting, _Call(background, next(self._numbers), request, result))
+        self._give_calls()
+        return result
 
     async def close(self) -> None:
         await stop(self._supervisor)
@@ -114,14 +128,15 @@ class Child:
         except TimeoutError:
             return f"its process gave no answer for {self._stall_s:g} s, and was killed"
         finally:
-            self._ready = False
+            self._serving = None
             serving.cancel()
             if process.returncode is None:
                 # `process.kill` may collect the exit status, which asyncio then reports as 255.
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process.pid, signal.SIGKILL)
-            while not self._calls.empty():
-                self._fail(self._calls.get_nowait(), "stopped")
+            for call in (*self._given, *self._waiting):
+                self._fail(call, "stopped")
+            self._given, self._waiting = deque(), []
             # It never ends while a pipe holds unread data, or the process hangs in the kernel.
             await asyncio.wait([ending], timeout=EXIT_WAIT_S)
             ending.cancel()
@@ -131,38 +146,54 @@ class Child:
         )
 
     async def _serve(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin and process.stdout
         with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
-            loaded, cause = await _exchange(process, self._setup)
+            process.stdin.write(self._setup)
+            loaded, cause = await _result_from(process.stdout)
             if not loaded:
                 raise Unavailable(cause)
-            self._ready, self.problem = True, None
-            self.starts, self.pid = self.starts + 1, process.pid
+            self.starts, self.pid, self.problem = self.starts + 1, process.pid, None
             self._settled.set()
             log.info(f"the {self.name} is ready", pid=process.pid)
-            while True:
-                await self._run_call(process, await self._calls.get())
+            async with asyncio.timeout(None) as stall:
+                self._serving = process.stdin, stall
+                try:
+                    while True:
+                        self._take_result(*await _result_from(process.stdout), stall=stall)
+                finally:
+                    self._serving = None
 
-    async def _run_call(self, process: asyncio.subprocess.Process, call: _Call) -> None:
-        if call.result.done():
+    def _take_result(self, succeeded: bool, value: Any, *, stall: asyncio.Timeout) -> None:
+        call = self._given.popleft()
+        if not succeeded:
+            self._fail(call, f"failed: {value}")
+        elif not call.result.done():
+            call.result.set_result(value)
+        stall.reschedule(self._stalled_at() if self._given else None)
+        self._give_calls()
+
+    def _give_calls(self) -> None:
+        if self._serving is None:
             return
-        try:
-            async with asyncio.timeout(self._stall_s):
-                succeeded, value = await _exchange(process, call.request)
-            if not succeeded:
-                self._fail(call, f"failed: {value}")
-            elif not call.result.done():
-                call.result.set_result(value)
-        finally:
-            self._fail(call, "stopped")
+        (pipe, stall), waiting = self._serving, self._waiting
+        if pipe.is_closing() or stall.expired():
+            return
+        while waiting and len(self._given) < (1 if waiting[0].background else self._in_hand):
+            if not (call := heapq.heappop(waiting)).result.done():
+                if not self._given:
+                    stall.reschedule(self._stalled_at())
+                self._given.append(call)
+                pipe.write(call.request)
+
+    def _stalled_at(self) -> float:
+        return asyncio.get_running_loop().time() + self._stall_s
 
     def _fail(self, call: _Call, what_happened: str) -> None:
         if not call.result.done():
             call.result.set_exception(Unavailable(f"the {self.name} {what_happened}"))
 
 
-async def _exchange(process: asyncio.subprocess.Process, request: bytes) -> Any:
-    assert process.stdin and process.stdout
-    process.stdin.write(request)
-    await process.stdin.drain()
-    (length,) = FRAME_LENGTH.unpack(await process.stdout.readexactly(FRAME_LENGTH.size))
-    return pickle.loads(await process.stdout.readexactly(length))
+async def _result_from(pipe: asyncio.StreamReader) -> tuple[bool, Any]:
+    (length,) = FRAME_LENGTH.unpack(await pipe.readexactly(FRAME_LENGTH.size))
+    succeeded, value = pickle.loads(await pipe.readexactly(length))
+    return succeeded, value

@@ -1,5 +1,6 @@
 """The sentence encoder, as the proxy's own process sees it."""
 
+import asyncio
 import contextlib
 import time
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from senter_proxy.models.vectors import Vector
 
 CACHED_VECTORS = 4096  # system prompts and histories come back with every request
 STALL_S = 2.0
+IN_HAND = 16
 _waits: ContextVar[list[float]] = ContextVar("waits")
 
 
@@ -29,13 +31,29 @@ def timing_encoder() -> Iterator[list[float]]:
 class Encoder(Child):
     def __init__(self, source: str) -> None:
         worker = "senter_proxy.models.onnx_encoder:CheckedEncoder"
-        super().__init__("encoder", worker, source, stall_s=STALL_S)
+        super().__init__("encoder", worker, source, stall_s=STALL_S, in_hand=IN_HAND)
         self._vectors: LRUCache[str, Vector] = LRUCache(CACHED_VECTORS)
+        self._expected: dict[str, asyncio.Future[Vector]] = {}
+
+    def expect(self, text: str) -> None:
+        """Have it encoded while the caller does something else."""
+
+        def keep(done: asyncio.Future[Vector]) -> None:
+            del self._expected[text]
+            if not done.exception():
+                self._vectors[text] = done.result()
+
+        if self.ready and text not in self._vectors and text not in self._expected:
+            self._expected[text] = self.begin("embed", text)
+            self._expected[text].add_done_callback(keep)
 
     async def embed(self, text: str, background: bool = False) -> Vector:
         vector = self._vectors.get(text)
         if vector is None:
             began = time.perf_counter()
-            vector = self._vectors[text] = await self.call("embed", text, background=background)
+            if expected := self._expected.get(text):
+                vector = await asyncio.shield(expected)
+            else:
+                vector = self._vectors[text] = await self.call("embed", text, background=background)
             _waits.get([]).append((time.perf_counter() - began) * 1000)
         return vector

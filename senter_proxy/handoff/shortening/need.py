@@ -40,6 +40,12 @@ class Odds(NamedTuple):
 IN_DOUBT = Odds(1.0, 1.0)
 
 
+def expect(words: str, models: Models) -> None:
+    """Ahead of `odds_for`, which then need not wait for the encoder."""
+    if words and models.encoder:
+        models.encoder.expect(words[:READ])
+
+
 async def odds_for(words: str, models: Models) -> tuple[Odds, Vector | None]:
     """With the turn's vector, for searching. The classifier reads only English."""
     ends = dict.fromkeys((words[:READ], words[-READ:]))
