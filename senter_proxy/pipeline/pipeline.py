@@ -38,12 +38,13 @@ from senter_proxy.policy.schema import Policy
 from senter_proxy.routing import canary, guards
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.wire.coding import TooMuch, Unreadable
-from senter_proxy.wire.large.aside import aside, is_large
+from senter_proxy.wire.large.aside import alone_if, aside, is_large, is_middling
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
 
+LITTLE_NEWS = 20_000  # characters
 _NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
 
 
@@ -87,7 +88,8 @@ class Pipeline:
                 targeting = replace(targeting, request=replace(request, turn=turn))
                 async with self._within_limits(policy) as deadline:
                     ordering.allow_time(deadline, turn)
-                    plan = await stages.planned(targeting, shadow)
+                    with alone_if(self._is_familiar(turn)):
+                        plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
                 if not (shadow or dry):
                     plan = await self._answer_locally(plan)
@@ -99,7 +101,8 @@ class Pipeline:
     async def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """Outside the deadline, since a turn that has not been read cannot be stored either."""
         turn = await self.services.threads.read(inbound, settings)
-        if is_large(inbound):  # its messages keep their digests, for whoever asks on the event loop
+        if is_large(inbound) and not self._is_familiar(turn):
+            # Its messages keep their digests, for whoever asks on the event loop.
             await aside(inbound, History.of, turn, settings.policy.notebook)
         return turn
 
@@ -170,6 +173,11 @@ class Pipeline:
         except Unanswered as error:
             return replace(plan, decision=decision.escalated(error.reason), answer=None)
         return replace(plan, generated=made)
+
+    def _is_familiar(self, turn: Turn) -> bool:
+        """It is large, but most of it was worked through for the last request."""
+        tokens = self.services.models.tokens
+        return is_middling(turn.inbound) and tokens.uncounted(turn) <= LITTLE_NEWS
 
     def _measure(self, request: Request) -> None:
         """What dispatch will ask for on the event loop, where it is then already known."""

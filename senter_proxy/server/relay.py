@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import AsyncIterator, Mapping
+from functools import lru_cache
 from urllib.parse import quote
 
 from aiohttp import web
@@ -19,9 +20,13 @@ _OWN_ERROR = web.ResponseKey("own_error", HttpError)
 
 
 def senter_headers(**named: str | None) -> dict[str, str]:
-    # Users name rules, intents and upstreams, in any script.
-    given = {name: value for name, value in named.items() if value}
-    return {f"X-Senter-{name}": quote(value, safe=" :,/()'") for name, value in given.items()}
+    return {f"X-Senter-{name}": _quoted(value) for name, value in named.items() if value}
+
+
+@lru_cache(maxsize=256)
+def _quoted(value: str) -> str:
+    """Users name rules, intents and upstreams, in any script."""
+    return quote(value, safe=" :,/()'")
 
 
 def decision_headers(decision: Decision) -> dict[str, str]:

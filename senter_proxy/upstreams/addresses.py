@@ -6,6 +6,7 @@ dated `api-version` and names most models in the path, as deployments.
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 from urllib.parse import quote, unquote
 
@@ -24,6 +25,7 @@ _VERSION, _AZURE_V1 = "api-version=", "/openai/v1"
 _AZURE_PATH = re.compile(r"/openai(?:/v1|/deployments/([^/]+))?(/.*)")
 _AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
 _TURNS = ("/chat/completions", "/responses", "/messages")
+_USUAL_PATHS = frozenset(f"/v1{each}" for each in _TURNS)
 _BY_DEPLOYMENT = ("/chat/completions", "/completions", "/embeddings", "/audio/", "/images/")
 
 
@@ -48,7 +50,11 @@ def takes_the_clients_paths(target: Target) -> bool:
 
 def is_azure(target: Target) -> bool:
     """Others have /openai in their URLs too, such as Groq and Gemini."""
-    url = URL(target.url)
+    return _is_azure(target.url)
+
+
+def _is_azure(address: str) -> bool:
+    url = URL(address)
     return bool(_AZURE_HOST.search(url.host or "") or url.query) or DEPLOYMENTS in url.raw_path
 
 
@@ -85,7 +91,10 @@ class _Wanted:
 
 def addressed(asked: Asked, target: Target) -> tuple[URL, Asked]:
     """With the model's name where that upstream looks for it."""
-    wanted, is_direct = _Wanted.of(asked.path), takes_the_clients_paths(target)
+    is_direct = takes_the_clients_paths(target)
+    if is_direct and asked.path in _USUAL_PATHS and (url := _plain_url(target.url, asked.path)):
+        return url, asked
+    wanted = _Wanted.of(asked.path)
     resource = _resource(target, wanted) if wanted else None
     if wanted is None or (is_direct and (wanted.is_azures or not resource)):
         return upstream_url(target.url, asked.path), asked
@@ -105,6 +114,12 @@ def addressed(asked: Asked, target: Target) -> tuple[URL, Asked]:
         return wanted.under(f"{resource}{DEPLOYMENTS}{segment}", version), asked
     asked = _with_model(asked, name, overrules=True) if name and (is_turn or theirs) else asked
     return wanted.under(resource + ("/openai" if version else _AZURE_V1), version), asked
+
+
+@lru_cache(maxsize=64)
+def _plain_url(base: str, path: str) -> URL | None:
+    """None where the upstream may be Azure's."""
+    return None if _is_azure(base) else upstream_url(base, path)
 
 
 def _resource(target: Target, wanted: _Wanted) -> str | None:

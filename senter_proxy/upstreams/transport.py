@@ -34,11 +34,13 @@ _ABOUT_THE_BODY = ("Content-Length", "Content-Encoding", "Content-MD5", "Content
 def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     named = ",".join(headers.getall("Connection", ())).lower().replace(" ", "").split(",")
     return CIMultiDict(
-        (name, value)
-        for name, value in headers.items()
-        if (lower := name.lower()) not in _HOP_BY_HOP
-        and lower not in named
-        and not lower.startswith("x-senter-")
+        [
+            (name, value)
+            for name, value in headers.items()
+            if (lower := name.lower()) not in _HOP_BY_HOP
+            and lower not in named
+            and not lower.startswith("x-senter-")
+        ]
     )
 
 

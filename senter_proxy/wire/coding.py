@@ -1,9 +1,12 @@
 """Bodies as JSON, through any content coding."""
 
+import contextlib
 import io
 import json
 from itertools import accumulate
 from typing import Any
+
+from pydantic_core import from_json
 
 from senter_proxy.turn import Json
 from senter_proxy.wire.large import piecewise
@@ -62,6 +65,11 @@ def parse_request(body: bytes) -> Json:
     """Within limits that bound the time and memory spent on it, and let it be written again."""
     if len(body) > MOST_VALUES and _values_in(body) > MOST_VALUES:
         raise TooMuch("too-many-values")
+    # This parser is twice as quick, and has the same limit on depth. What it refuses, such as half
+    # a surrogate pair, may yet be JSON.
+    with contextlib.suppress(ValueError):
+        if len(body) <= AT_ONCE and type(quick := from_json(body, cache_strings="keys")) is dict:
+            return quick
     value = parse_object(body)
     if (len(body) > AT_ONCE or _bracket_depth(body) > DEEPEST) and _is_too_deep(value):
         raise TooMuch("nested-too-deeply")

@@ -51,7 +51,7 @@ class Call:
 
 @dataclass(eq=False, repr=False)
 class Delivery:
-    plan: Plan  # after a failover, the one for the upstream that is being tried
+    if_abandoned: Callable[[], Plan]  # before there is a plan
     on_end: Callable[["Delivery"], None]
     is_read: bool  # in `off`, nothing needs the reply
     unreported: set["Delivery"]  # shared with other deliveries
@@ -66,6 +66,17 @@ class Delivery:
     saved_facts: list[Statement] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)  # that our tools showed the upstream
     _reported: bool = False
+    _plan: Plan | None = None
+
+    @property
+    def plan(self) -> Plan:
+        """After a failover, the one for the upstream that is being tried."""
+        self._plan = self._plan or self.if_abandoned()
+        return self._plan
+
+    @plan.setter
+    def plan(self, plan: Plan) -> None:
+        self._plan = plan
 
     def end(self, within_s: float = 0.0) -> None:
         """Have it reported after the last bytes are written, or at `report` if that is sooner."""
@@ -89,6 +100,9 @@ class Delivery:
                 reply = None
         facts, hidden = tuple(self.saved_facts), tuple(self.hidden)
         last = self.calls[-1].reply if self.calls else None
-        done = Result(plan, self.status, reply, attempts, self.shown, facts, hidden)
-        done = replace(done, sources=tuple(self.sources))
-        return replace(done, failed=self.failed, left_out=last.left_out if last else ())
+        return Result(
+            *(plan, self.status, reply, attempts, self.shown, facts, hidden),
+            failed=self.failed,
+            left_out=last.left_out if last else (),
+            sources=tuple(self.sources),
+        )

@@ -63,13 +63,14 @@ class ChatRoute:
         self._report_finished()  # this request may follow one of them
         policy, beside = settings.policy, None
 
-        @_logging_failure()
         def ended(delivery: Delivery) -> None:
             took_s = time.perf_counter() - started
-            self._finish(inbound, delivery.result(), beside, took_s, is_read)
+            with _logging_failure():
+                self._finish(inbound, delivery.result(), beside, took_s, is_read)
 
         is_read = policy.running_mode.decides or policy.is_wired or self.recorder is not None
-        delivery = Delivery(pipeline.abandoned(inbound, settings), ended, is_read, self._unreported)
+        abandoned = partial(pipeline.abandoned, inbound, settings)
+        delivery = Delivery(abandoned, ended, is_read, self._unreported)
         try:
             acting, turn = await pipeline.acts_on(inbound, settings)
             if acting:
@@ -141,12 +142,12 @@ class ChatRoute:
         is_voiding = voids_edits(services, inbound, done)
         charges = partial(booking.charges, done, services.models.tokens)
 
-        @_logging_failure()
         def record(decided: Result, charged: Mapping[str, float]) -> None:
-            self.log.chat(done, decided, charged, took_s, is_read)
-            conclude(services, decided)
-            if decided is not done:
-                booking.mark(services, decided)
+            with _logging_failure():
+                self.log.chat(done, decided, charged, took_s, is_read)
+                conclude(services, decided)
+                if decided is not done:
+                    booking.mark(services, decided)
 
         def settle(turn: Turn | None, charged: Mapping[str, float]) -> None:
             booking.charge(services, plan, charged)

@@ -19,7 +19,7 @@ from senter_proxy.upstreams.reply import UpstreamReply
 from senter_proxy.upstreams.target import Target
 from senter_proxy.upstreams.translating import translating
 from senter_proxy.upstreams.transport import SESSION_HEADER, Asked, Transport
-from senter_proxy.wire.large.aside import aside
+from senter_proxy.wire.large.aside import alone_if, aside, is_middling
 
 REPAIRABLE = (400, 422)
 
@@ -50,6 +50,10 @@ class Sender:
         return self.delivery.calls[-1]
 
     async def send(self, outgoing: Outgoing, because: str | None = None) -> UpstreamReply:
+        with alone_if(is_middling(self.inbound) and not outgoing.target.is_translated):
+            return await self._send(outgoing, because)
+
+    async def _send(self, outgoing: Outgoing, because: str | None) -> UpstreamReply:
         inbound, target, body = self.inbound, outgoing.target, await self._body_of(outgoing)
         known = None
         if self.repairs.any_known(inbound) and (readable := body or await self._own()):

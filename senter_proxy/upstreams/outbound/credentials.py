@@ -58,4 +58,4 @@ def with_key(asked: Asked, url: URL, target: Target) -> Asked:
     if target.key:
         headers.update(target.speaks.swapped_key(target.key, [name.lower() for name in headers]))
     put_key_for_azure(url, headers, is_ours=bool(target.key))
-    return replace(asked, headers=headers)
+    return Asked(asked.method, asked.path, headers, asked.body)

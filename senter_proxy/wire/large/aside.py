@@ -39,12 +39,21 @@ def is_large(request: Carried) -> bool:
 
 @contextlib.contextmanager
 def alone() -> Iterator[None]:
-    """For a task that keeps no stream waiting, and so would only lose time to threads."""
+    """For work that keeps no stream waiting, and so would only lose time to threads."""
     token = _is_alone.set(True)
     try:
         yield
     finally:
         _is_alone.reset(token)
+
+
+def is_middling(request: Carried) -> bool:
+    """Large, but so that one pass over it takes about as long as a change of thread."""
+    return LARGE < len(request.raw) <= HUGE and "content-encoding" not in request.headers
+
+
+def alone_if(is_quick: bool) -> contextlib.AbstractContextManager[None]:
+    return alone() if is_quick else contextlib.nullcontext()
 
 
 async def aside(request: Carried, work: Callable[[*Ts], T], *given: *Ts) -> T:
