@@ -1,4 +1,4 @@
-"""Whether the proxy is too busy for work that can wait."""
+"""Whether the proxy is too busy for work that can wait, which it does only through a burst."""
 
 import asyncio
 import time
@@ -9,12 +9,14 @@ from senter_proxy.notebook.waiting import wait_at_most
 WINDOW_S = 0.25
 BUSY_RATE = 20  # exchanges a second
 BUSY_SHARE = 0.25  # of one core
+BURST_S = 8.0
 
 
 class LoadMeter:
     def __init__(self, count_exchanges: Callable[[], int]) -> None:
         self._count = count_exchanges
         self._since = self._reading()
+        self._quiet_at = time.monotonic()
         self._relaxed = asyncio.Event()
 
     def relax(self) -> None:
@@ -31,9 +33,12 @@ class LoadMeter:
     def _is_busy(self) -> bool:
         now = self._reading()
         seconds, cpu, exchanges = (a - b for a, b in zip(now, self._since, strict=True))
+        is_busy = exchanges > BUSY_RATE * max(seconds, WINDOW_S) and cpu > BUSY_SHARE * seconds
         if seconds >= WINDOW_S:
             self._since = now
-        return exchanges > BUSY_RATE * max(seconds, WINDOW_S) and cpu > BUSY_SHARE * seconds
+            if exchanges < BUSY_RATE * seconds / 2:  # a dip in the load begins no new burst
+                self._quiet_at = now[0]
+        return is_busy and now[0] - self._quiet_at < BURST_S
 
     def _reading(self) -> tuple[float, float, float]:
         return time.monotonic(), time.process_time(), self._count()

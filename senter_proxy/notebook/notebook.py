@@ -119,6 +119,7 @@ class Notebook:
     async def room(self, owner_key: str) -> None:
         """Wait while the store works, but is far behind with that owner's exchanges."""
         await self.upkeep.queue.room(owner_key)
+        await self.upkeep.pacing.wait_for_turn(owner_key)
 
     def hand_on(self, history: History, ledger: str) -> None:
         """Store a ledger now, ahead of the queue: another replica may have the next request."""

@@ -1,6 +1,6 @@
 """The notebook's background loops: opening the store, writing, learning, indexing and compacting.
 
-No request waits for a loop, and a failure ends none: it is noted, and the work is tried again.
+Only a flood of requests waits for a loop. A failure ends none: it is noted, and tried again.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from senter_proxy.notebook.store.database import Absent, Database
 from senter_proxy.notebook.store.location import Location
 from senter_proxy.notebook.waiting import wait_at_most
 from senter_proxy.notebook.writing.exchange import Recorded
+from senter_proxy.notebook.writing.pacing import Pacing, backlog_of
 from senter_proxy.notebook.writing.queue import WriteQueue
 from senter_proxy.notebook.writing.summariser import Summariser
 from senter_proxy.policy.schema import Policy
@@ -47,6 +48,7 @@ class Upkeep:
         self.orders = Orders(
             home, self.store, self.queue.drained, self.notice_changes, self.understood
         )
+        self.pacing = Pacing(self._backlog_of)
         self._models, self._indexed, self._clock = models, indexed, clock
         self._load = LoadMeter(lambda: self.queue.added)
         self._tried_to_open = asyncio.Event()
@@ -144,6 +146,14 @@ class Upkeep:
             await self.index.child.close()
         if self.database:
             self.database.close()
+
+    async def _backlog_of(self, owner_key: str) -> int:
+        indexing = bool(self.index and self.index.child.ready and not self.index.problem)
+        learning = self.learner is not None and self._models.has_tagger
+        with contextlib.suppress(Unavailable):
+            if not self.problems.first:
+                return await self.store().read(backlog_of, owner_key, indexing, learning)
+        return 0
 
     async def _write(self) -> None:
         await self._tried_to_open.wait()

@@ -32,7 +32,8 @@ log = structlog.get_logger()
 MOST_SCANNED = 50_000  # of an owner's newest vectors, while its collection is being filled
 STALL_S = 30.0
 SEARCH_WAIT_S = 0.15
-ENCODING_POLL_S = 0.02
+A_PASSAGE_S = 0.004  # to encode, at least
+LONGEST_POLL_S = 0.1
 DUTY_S = 10.0  # how long the other replicas leave indexing to one that has gone quiet
 SURVEY_S = 600.0  # a server may lose its data at any time
 
@@ -164,8 +165,10 @@ class VectorIndex:
         wanted = (row for row in rows if not row.vector and row.origin not in self.unembedded)
         if texts := {row.id: row.text for row in wanted}:
             await self._call("begin_encoding", texts)
-            while (made := await self._call("encoded")) is None:
-                await asyncio.sleep(ENCODING_POLL_S)
+            pause, made = A_PASSAGE_S * (1 + len(texts)), None
+            while made is None:
+                await asyncio.sleep(min(pause, LONGEST_POLL_S))
+                made = await self._call("encoded")
             vectors |= made
         return vectors
 

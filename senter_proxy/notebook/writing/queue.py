@@ -22,7 +22,7 @@ ROOM = 8 * 2**20  # bytes of one owner's, from which that owner is slowed
 MOST_HELD = 256 * 2**20  # bytes
 STUCK_S = 1.0  # with no progress, after which nobody is kept waiting for the store
 SLOW_S = 5.0  # with no progress, after which /health says so
-LONGEST_HOLD_S = 10.0  # of one request
+HOLD_S, LONGEST_HOLD_S = 0.02, 10.0  # of one request
 BATCH = 16
 COMPANY_S = 1.0  # after an arrival, during which long work leaves half of the time to requests
 REST_ALONE = 0.2  # of the usual pause, at other times
@@ -77,11 +77,13 @@ class WriteQueue:
         self._arrived.set()
 
     async def room(self, owner_key: str) -> None:
-        until = time.monotonic() + LONGEST_HOLD_S
-        while self._is_behind(owner_key) and time.monotonic() < until:
+        until, room = time.monotonic() + LONGEST_HOLD_S, ROOM
+        while self._is_behind(owner_key, room) and time.monotonic() < until:
             if self._failing or self.stalled_s > STUCK_S:
                 return
-            await wait_at_most(self._moved, STUCK_S)
+            # Woken at every transaction, a crowd would take the time that the writer needs.
+            await asyncio.sleep(HOLD_S)
+            room = ROOM - ROOM // 8
 
     async def drained(self, owner_key: str | None = None) -> bool:
         """Wait for what that owner, or anyone, added before now. False if the store fails first."""
@@ -115,10 +117,10 @@ class WriteQueue:
                 await wait_at_most(self._urgent, RETRY_S)
             await asyncio.sleep(0)
 
-    def _is_behind(self, owner_key: str) -> bool:
+    def _is_behind(self, owner_key: str, room: int) -> bool:
         is_crowded = self._lanes.weight > MOST_HELD / 2
         behind = self._lanes.queued_behind(owner_key)
-        return behind > ROOM or (is_crowded and self._lanes.has_full_share(owner_key))
+        return behind > room or (is_crowded and self._lanes.has_full_share(owner_key))
 
     async def _take_turn(self) -> None:
         if batch := self._lanes.next_together(BATCH):

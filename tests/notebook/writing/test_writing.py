@@ -1,6 +1,7 @@
 """The queue between a request and the store."""
 
 import asyncio
+import itertools
 from dataclasses import replace
 
 import pytest
@@ -176,3 +177,12 @@ async def test_indexing_waits_while_exchanges_pour_in(monkeypatch):
         assert not lull.done()
     step = 0
     await lull
+
+
+async def test_indexing_goes_on_under_a_load_that_lasts(monkeypatch):
+    monkeypatch.setattr("senter_proxy.notebook.load_meter.BUSY_SHARE", 0)
+    monkeypatch.setattr("senter_proxy.notebook.load_meter.BURST_S", 0.1)
+    meter = LoadMeter(itertools.count(step=10**6).__next__)
+    async with asyncio.timeout(30):
+        for _ in range(1000):  # and does not begin to wait again
+            await meter.lull()
