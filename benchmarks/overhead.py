@@ -101,6 +101,7 @@ async def main():
     parser.add_argument("--litellm", help="the litellm command, in its own environment")
     parser.add_argument("--requests", type=int, default=250, help="timed one by one, of each kind")
     parser.add_argument("--seconds", type=float, default=5, help="of load, for each kind")
+    parser.add_argument("--rate", type=int, default=30, help="chats a second, as the steady load")
     parser.add_argument("--modes", nargs="*", choices=WAYS, default=list(WAYS))
     parser.add_argument("--rounds", type=int, default=40, help="of each kind, in link and failover")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))

@@ -6,7 +6,7 @@ import itertools
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import linear_regression, median
 
 import contenders
 from driving import (
@@ -26,7 +26,7 @@ from long_talk import added_turns
 
 ROUNDS = 5  # the contenders take turns, so that a slow spell of the machine hits them all
 WARM_UP = 20
-STEADY_RATE, STEADY_S = 40, 20
+STEADY_S = 24
 LONG = 100_000  # tokens
 LATENCY, THROUGHPUT = {"chat": 1 / 4, "agent": 1 / 12}, {"chat": 4, "agent": 10}
 OFF, LONG_TURN_MS = 1.5, 30
@@ -61,14 +61,14 @@ async def added_latency(http, servers, bodies, given):
     return {name: median(own) - floor for name, own in times.items()}
 
 
-async def backlogs(http, server, bodies, seconds):
+async def backlogs(http, server, bodies, rate, seconds):
     """Requests come at a fixed rate, answered or not. Gives what waits after each second."""
     waiting, began = [], time.perf_counter()
     async with asyncio.TaskGroup() as requests:
-        for number, body in enumerate(itertools.islice(bodies, STEADY_RATE * seconds), 1):
+        for number, body in enumerate(itertools.islice(bodies, rate * seconds), 1):
             requests.create_task(timed(http, server, body))
-            await asyncio.sleep(began + number / STEADY_RATE - time.perf_counter())
-            if number % STEADY_RATE == 0:
+            await asyncio.sleep(began + number / rate - time.perf_counter())
+            if number % rate == 0:
                 waiting.append(requests.create_task(health(http, server)))
     return [each.result()["backlog"] for each in waiting]
 
@@ -89,12 +89,13 @@ async def latency_targets(http, servers, home, left, given):
 
 
 async def backlog_target(http, server, bodies, given):
-    seconds = scaled(STEADY_S, given.scale, least=2)
-    waiting = await backlogs(http, server, bodies, seconds)
-    print(f"backlog after each second of {STEADY_RATE} chats:", *waiting)
-    half = len(waiting) // 2
-    growth = (median(waiting[half:]) - median(waiting[:half])) / max(1, half)
-    verdict("  its growth, in messages for each request", growth / STEADY_RATE, most=0.05)
+    """Its growth is taken over the last two thirds, since the proxy first waits out a burst."""
+    seconds = scaled(STEADY_S, given.scale, least=3)
+    waiting = await backlogs(http, server, bodies, given.rate, seconds)
+    print(f"backlog after each second of {given.rate} chats:", *waiting)
+    later = waiting[len(waiting) // 3 :]
+    growth = linear_regression(range(len(later)), later).slope / given.rate
+    verdict("  its growth, in messages for each request", growth, most=0.05)
     await until_idle(http, server)
 
 

@@ -231,6 +231,18 @@ def test_overhead_makes_its_own_agent_request(script, data):
 
 
 @runs("benchmarks/overhead.py")
+def test_overhead_against_the_targets(script, data):
+    assert_prints(
+        script(data, "--scale", 0.04, "--parts", "targets"),
+        "chat, added ms: bare relay #, off #, active #",
+        "agent, off over the bare relay # at most 1.5",
+        "its growth, in messages for each request #",
+        "a turn added to 4,000 tokens, shortened: median # ms p95, ms # at most 30",
+        "agent, requests a second: active #",
+    )
+
+
+@runs("benchmarks/overhead.py")
 def test_overhead_prefers_a_recorded_agent_request(script, data, tmp_path):
     body = {"messages": [{"role": "system", "content": "Be brief. " * 9000}], "tools": []}
     folder = shutil.copytree(data, tmp_path / "data")
