@@ -44,6 +44,7 @@ log = structlog.get_logger()
 
 T = TypeVar("T")
 
+BEGUN_TOGETHER = 4  # requests
 LITTLE_NEWS = 20_000  # characters
 _NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
 
@@ -53,6 +54,7 @@ class Pipeline:
         """`runs_jobs` is false for a replay, which must call no plugin's service."""
         self.services, self.runs_jobs = services, runs_jobs
         self._deciding = 0
+        self._beginning = asyncio.Semaphore(BEGUN_TOGETHER)
 
     async def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
         """If not, it goes upstream at once. Also gives the turn, if it had to be read for this."""
@@ -78,6 +80,7 @@ class Pipeline:
 
         Without `acting`, only the user's wiring chooses the upstream.
         """
+        await self._take_turn()
         policy, began = settings.policy, time.perf_counter()
         with timing_encoder() as waits:
             request = Request(inbound, settings, turn)
@@ -173,6 +176,14 @@ class Pipeline:
         except Unanswered as error:
             return replace(plan, decision=decision.escalated(error.reason), answer=None)
         return replace(plan, generated=made)
+
+    async def _take_turn(self) -> None:
+        """Few begin in each pass of the event loop, which is then soon back for those under way.
+
+        Otherwise each wait for a model would last until a whole crowd had been decided.
+        """
+        await self._beginning.acquire()
+        asyncio.get_running_loop().call_soon(self._beginning.release)
 
     def _is_familiar(self, turn: Turn) -> bool:
         """It is large, but most of it was worked through for the last request."""
