@@ -38,12 +38,14 @@ from senter_proxy.policy.schema import Policy
 from senter_proxy.routing import canary, guards
 from senter_proxy.turn import Inbound, Turn
 from senter_proxy.wire.coding import TooMuch, Unreadable
-from senter_proxy.wire.large.aside import aside, is_large
+from senter_proxy.wire.large.aside import alone_if, aside, is_large, is_middling
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
 
+BEGUN_TOGETHER = 4  # requests
+LITTLE_NEWS = 20_000  # characters
 _NOT_ACTING = {Mode.OFF: "mode-off", Mode.SHADOW: "shadow-mode", Mode.CANARY: "outside-canary"}
 
 
@@ -52,6 +54,7 @@ class Pipeline:
         """`runs_jobs` is false for a replay, which must call no plugin's service."""
         self.services, self.runs_jobs = services, runs_jobs
         self._deciding = 0
+        self._beginning = asyncio.Semaphore(BEGUN_TOGETHER)
 
     async def acts_on(self, inbound: Inbound, settings: Settings) -> tuple[bool, Turn | None]:
         """If not, it goes upstream at once. Also gives the turn, if it had to be read for this."""
@@ -77,6 +80,7 @@ class Pipeline:
 
         Without `acting`, only the user's wiring chooses the upstream.
         """
+        await self._take_turn()
         policy, began = settings.policy, time.perf_counter()
         with timing_encoder() as waits:
             request = Request(inbound, settings, turn)
@@ -89,7 +93,8 @@ class Pipeline:
                     await self.services.joining.joined(turn, settings)
                 async with self._within_limits(policy) as deadline:
                     ordering.allow_time(deadline, turn)
-                    plan = await stages.planned(targeting, shadow)
+                    with alone_if(self._is_familiar(turn)):
+                        plan = await stages.planned(targeting, shadow)
                 decided = time.perf_counter()
                 if not (shadow or dry):
                     plan = await self._answer_locally(plan)
@@ -101,7 +106,8 @@ class Pipeline:
     async def read(self, inbound: Inbound, settings: Settings) -> Turn:
         """Outside the deadline, since a turn that has not been read cannot be stored either."""
         turn = await self.services.threads.read(inbound, settings)
-        if is_large(inbound):  # its messages keep their digests, for whoever asks on the event loop
+        if is_large(inbound) and not self._is_familiar(turn):
+            # Its messages keep their digests, for whoever asks on the event loop.
             await aside(inbound, History.of, turn, settings.policy.notebook)
         return turn
 
@@ -172,6 +178,19 @@ class Pipeline:
         except Unanswered as error:
             return replace(plan, decision=decision.escalated(error.reason), answer=None)
         return replace(plan, generated=made)
+
+    async def _take_turn(self) -> None:
+        """Few begin in each pass of the event loop, which is then soon back for those under way.
+
+        Otherwise each wait for a model would last until a whole crowd had been decided.
+        """
+        await self._beginning.acquire()
+        asyncio.get_running_loop().call_soon(self._beginning.release)
+
+    def _is_familiar(self, turn: Turn) -> bool:
+        """It is large, but most of it was worked through for the last request."""
+        tokens = self.services.models.tokens
+        return is_middling(turn.inbound) and tokens.uncounted(turn) <= LITTLE_NEWS
 
     def _measure(self, request: Request) -> None:
         """What dispatch will ask for on the event loop, where it is then already known."""
