@@ -9,8 +9,7 @@ from senter_proxy.cli.run.matching import with_providers
 from senter_proxy.cli.run.sharing import Sharing
 from senter_proxy.cli.serve import serve_from
 from senter_proxy.failure import Quotable
-from senter_proxy.policy.documents import PolicyError
-from senter_proxy.policy.documents import Document
+from senter_proxy.policy.documents import Document, PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.schema import Policy

@@ -50,7 +50,8 @@ def letter_features(text: str) -> NDArray[np.uint32]:
 @cache
 def _weights() -> tuple[Vector, Vector]:
     with np.load(WEIGHTS) as stored:
-        return stored["weights"].astype(np.float32), stored["bias"]
+        # In any other order, `take` would copy the whole table for each text.
+        return stored["weights"].astype(np.float32, order="C"), stored["bias"]
 
 
 def hints_for(text: str) -> Hints:

@@ -18,6 +18,7 @@ log = structlog.get_logger()
 
 WAKING_S = 3.0
 STALL_S = 20.0
+IN_HAND = 16
 _deadline: ContextVar[asyncio.Timeout | None] = ContextVar("deadline", default=None)
 
 
@@ -75,7 +76,7 @@ class OnDemand:
             name = self._name
             label = f"{name} model" if name == "multilingual" else name
             worker = f"senter_proxy.models.understanding.workers:{self._worker}"
-            self.child = Child(label, worker, name, self._source, stall_s=STALL_S)
+            self.child = Child(label, worker, name, self._source, stall_s=STALL_S, in_hand=IN_HAND)
             if self._idle_s:
                 self._keeper = supervised(f"{name} unloader", self._unload_when_idle)
         return self.child

@@ -3,26 +3,22 @@
 import re
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
-import yaml
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
-from senter_proxy.language.secrets import masked
 from senter_proxy.language.text import excerpt
+from senter_proxy.notebook.content.handoff_secrets import masked_document
 from senter_proxy.notebook.content.history import History, digest
 from senter_proxy.notebook.content.sessions import Place, moment_ids
 from senter_proxy.notebook.store.prepared import Prepared, among
 from senter_proxy.notebook.store.tables import MOMENT_FIELDS, moments, owners, requests
 from senter_proxy.notebook.store.tables import handoff_documents as documents
 from senter_proxy.turn import Json
-from senter_proxy.wire import yaml_text
 
 KEPT = 1000
 OPENING = 160  # characters
 # Each document opens with a comment. People's own text is indented, or in quotes.
 _BETWEEN_DOCUMENTS = re.compile(r"\n(?=# )(?<=\n\n)")
-_COMMENTED = re.compile(r"((?:#[^\n]*\n)*)(.*?)((?:^#[^\n]*\n)*)", re.DOTALL | re.MULTILINE)
 
 _ADD = Prepared.insert(requests)
 _DROP_OLD = [
@@ -76,7 +72,7 @@ def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str) -> Non
                 owner_id=place.owner_id,
                 digest=own_digest,
                 last_request=row_id,
-                text=_masked_document(text),
+                text=masked_document(text),
             )
     _LIST_DOCUMENTS.run(db, request=row_id, ids=[ids[each] for each in digests])
 
@@ -132,23 +128,3 @@ def turn_of(db: Connection, request_id: str) -> Json | None:
         "reply": moment(row.reply_id),
         "handoff": [texts[each] for each in row.document_ids if each in texts],
     }
-
-
-def _masked_document(document: str) -> str:
-    """Value by value, since YAML's quotes and escapes would hide a secret from the patterns."""
-
-    def within(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: within(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [within(each) for each in value]
-        return masked(value) if isinstance(value, str) else value
-
-    parts = _COMMENTED.fullmatch(document)
-    assert parts
-    try:
-        sent = yaml.load(parts[2], yaml.CSafeLoader)
-    except (yaml.YAMLError, ValueError):
-        return masked(document)
-    kept = within(sent)
-    return document if kept == sent else parts[1] + yaml_text.dump(kept) + parts[3]
