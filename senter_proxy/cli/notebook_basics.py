@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from senter_proxy.notebook.admin import NotebookAdmin
 
 OwnerOption = Annotated[
-    str | None, typer.Option("--owner", help="An id, user or key name from `notebook owners`.")
+    str | None,
+    typer.Option("--owner", help="An id, name, user or key name from `notebook owners`."),
 ]
 
 
@@ -43,8 +44,9 @@ def one_line(text: str) -> str:
 
 def owner_line(owner: dict[str, Any]) -> str:
     keys = f"  (key: {', '.join(owner['key_names'])})" if owner["key_names"] else ""
+    user = f"  (user: {owner['user']})" if owner["name"] and owner["user"] else ""
     return one_line(
-        f"{owner['id']}  {owner['user'] or '(no user name)'}{keys}  "
+        f"{owner['id']}  {owner['name'] or owner['user'] or '(no user name)'}{user}{keys}  "
         f"since {when(owner['created_at'])}  "
         f"{owner['keys']} keys, {owner['moments']} moments, {owner['facts']} facts"
     )

@@ -13,7 +13,7 @@ from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import moments, owners
+from senter_proxy.notebook.store.tables import facts, moments, owners
 from senter_proxy.wire.credentials import owner_key
 from tests.support.command import invoke, run
 from tests.support.proxy import dialogue
@@ -130,6 +130,8 @@ async def test_a_later_export_adds_only_the_new_and_nothing_forgotten(proxy, ups
     assert "peanuts" not in said and "Name a cake" in said
     answer = await proxy.chat().say("What's my locker number?")
     assert "214" not in answer.text and "now 9" in answer.text + upstream.last.text
+    new, old = (row for row in await proxy.stored(facts) if "locker" in row.text)
+    assert (old.text, old.replaced_by, new.replaced_by) == ("My locker is 214", new.id, None)
 
 
 GOOD = [chatgpt("wrens", 0, "Explain birdsong", "Wrens sing.")]
@@ -181,3 +183,17 @@ async def test_a_notebooks_own_export_says_what_it_brings_back(tmp_path, monkeyp
     for command in (("remember", "I am vegan"), ("export", export), ("forget", "vegan")):
         await invoke("notebook", *command, *home)
     assert "forgotten are back: 1" in (await invoke("notebook", "import", export, *home)).out
+
+
+async def test_of_two_notebooks_the_later_figure_holds_whichever_joins_the_other(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk")
+    homes = [tmp_path / number for number in ("214", "377")]
+    for home in homes:
+        await invoke("notebook", "remember", f"My locker is {home.name}", "--home", home)
+        await invoke("notebook", "export", home / "export.yaml", "--home", home)
+    for home, other in (homes, homes[::-1]):
+        await invoke("notebook", "import", other / "export.yaml", "--home", home)
+        known = json.loads((await invoke("notebook", "facts", "--json", "--home", home)).out)
+        assert [each["text"] for each in known] == ["My locker is 377"]

@@ -68,6 +68,18 @@ async def test_a_key_is_paired_only_with_its_own_provider(init, upstream, variab
     assert chosen.messages.api_key_env is None  # a subscription must not become a bill
 
 
+@pytest.mark.parametrize(("base_url", "fallback"), [("", ("groq",)), ("https://gate.example", ())])
+async def test_with_no_local_server_a_second_provider_stands_in_but_not_for_a_gateway(
+    init, upstream, base_url, fallback
+):
+    upstream.answers(lambda _: web.Response(status=404))
+    keys = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GROQ_API_KEY"), SECRET)
+    await init("--yes", OPENAI_BASE_URL=base_url, **keys)
+    policy = init.policy()
+    assert policy.upstream.fallback == fallback and policy.budgets[0].then == "refuse"
+    assert tuple(name for name, each in policy.upstreams.items() if each.model) == fallback
+
+
 async def test_a_web_page_is_no_server_and_the_mode_is_kept(init, upstream):
     upstream.answers(lambda _: web.Response(text="<html>"))
     await invoke("mode", "shadow", "--home", init.home.path)

@@ -82,8 +82,9 @@ def test_a_program_keeps_its_provider_and_a_key_reaches_no_other(
     assert ends_of(Client(["any"]), tmp_path, **policy) == expected
 
 
-def test_a_projects_dotenv_is_neither_overruled_nor_made_an_upstream(tmp_path):
-    (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={GATE}\n")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_a_projects_dotenv_is_neither_overruled_nor_made_an_upstream(tmp_path, encoding):
+    (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={GATE}\r\nWHO=José\r\n", encoding)
     assert ends_of(Client(["any"]), tmp_path) == [None, CLAUDES]
 
 
@@ -106,6 +107,13 @@ def test_codex_keeps_its_provider_and_its_login(file, text, end, setting, tmp_pa
     assert ends_of(codex, tmp_path) == [end]
     codex.point_at(OPENAI, LOCAL, any_key_will_do=False)
     assert f'{setting}="{LOCAL}"' in codex.command[:-1]
+
+
+def test_a_server_on_codexs_own_command_line_is_not_overruled():
+    its_own = ["-c", f"openai_base_url={GATE}"]
+    codex = Codex(["codex", *its_own])
+    codex.point_at(OPENAI, LOCAL, any_key_will_do=False)
+    assert codex.command == ["codex", "-c", f'openai_base_url="{LOCAL}"', *its_own]
 
 
 async def test_a_missing_or_refused_program_starts_no_proxy(tmp_path, monkeypatch):
@@ -135,7 +143,7 @@ async def test_two_runs_share_a_proxy_which_stops_after_the_last(upstream, tmp_p
     assert [await say(each, "2 + 2") for each in (first, second)] == ["2 + 2 = 4"] * 2
     out, err = await first.communicate(b"")
     assert (first.returncode, out, home.running_proxy() is None) == (7, b"", False)
-    assert b"2 requests while it ran" in err or b"1 request while it ran" in err, err
+    assert b"while it ran, from all the proxy's clients" in err, err
     async with Upstream().running() as other:
         moved = {"upstream": {"url": other.url, "api_key_env": "PATH"}}
         home.policies.write_text(yaml.safe_dump(BASE_POLICY | moved))

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from senter_proxy.notebook.admin import NotebookAdmin
+from senter_proxy.notebook.maintenance.naming import rename
 from senter_proxy.pipeline import joining
 from tests.support.clients import ACCOUNT, DESKTOP, LAPTOP, ask, claude_code, open_webui
 from tests.support.proxy import user
@@ -41,6 +42,7 @@ async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstre
     async with released.running() as proxy:
         notebook = NotebookAdmin(proxy.services.notebook.store)
         await proxy.services.notebook.caught_up()  # recall waits for old messages to be read
+        await proxy.services.notebook.store.write(rename, 2, "Laptop")
         before = facts_by_owner(notebook)
         await proxy.post(claude_code(KEY, HI)[0], "/senter/explain", claude_code(KEY, HI)[2])
         assert facts_by_owner(notebook) == before
@@ -69,7 +71,7 @@ async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstre
             9: ["214", "Biscuit", "377"],
             13: ["Heron", "B12"],
         }
-        assert len(notebook.sessions(9)) == 6
+        assert (len(notebook.sessions(9)), notebook.owner("Laptop")) == (6, 9)
         await proxy.services.notebook.caught_up()
         query = await proxy.services.notebook.query("Which pet lives with me?", 0)
         assert any("Remember that my dog" in each.text for each in notebook.related(9, query))

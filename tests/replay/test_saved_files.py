@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from senter_proxy.replay.readers import read_sessions
+from senter_proxy.replay.readers.downloads import read_download
 from tests.support.logs import billed_session, read_lines
 from tests.support.proxy import dialogue, user
 
@@ -96,6 +97,19 @@ def test_chatgpts_shards_have_one_owner(tmp_path, given):
     reading = read_sessions(tmp_path / given)
     owners, sessions = zip(*((r.owner, r.session) for r in reading.requests), strict=True)
     assert (len(set(owners)), len(set(sessions)), reading.problems) == (1, 2, [])
+
+
+def test_chatgpts_export_is_found_inside_the_privacy_portals_zip(tmp_path):
+    empty = {"mapping": {"root": {"message": None}}, "current_node": None}
+    cited = chatgpt(by("user", "hi"), by("assistant", "Hi. \ue200cite\ue202turn0search1\ue201"))
+    with zipfile.ZipFile(tmp_path / "inner.zip", "w", zipfile.ZIP_DEFLATED) as inner:
+        inner.writestr("conversations.json", json.dumps([empty, cited]))
+    with zipfile.ZipFile(tmp_path / "outer.zip", "w", zipfile.ZIP_DEFLATED) as outer:
+        outer.write(tmp_path / "inner.zip", "User Online Activity/Conversations_1-chatgpt-0001.zip")
+        outer.writestr("User Online Activity/Files_1-files-0001.zip", "not opened")
+    download = read_download(tmp_path / "outer.zip")
+    assert [each.messages for each in download.conversations] == [dialogue("hi", "Hi.")]
+    assert download.damage == []
 
 
 @pytest.mark.parametrize("tools", ["[]", ""])

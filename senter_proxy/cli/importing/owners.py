@@ -53,10 +53,10 @@ def recipients(
                 "key, send one request and see `notebook merge`"
             )
         key = db.scalar(select(owner_keys.c.key).filter_by(owner_id=owner_id))
-        user = db.execute(select(owners.c.user).filter_by(id=owner_id)).scalar_one()
+        user, name = db.execute(select(*owners.c["user", "name"]).filter_by(id=owner_id)).one()
         if key is None:
             raise Quotable(f"owner {owner_id} has no key, so no client is that owner")
-        whose = f"owner {owner_id} {user}".strip()
+        whose = f"owner {owner_id} {name or user}".strip()
         found[person] = Recipient(key, user, f"The chats go to {whose}{remark}.")
     return found
 

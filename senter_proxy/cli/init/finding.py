@@ -25,6 +25,16 @@ _OTHER_PROVIDERS = (
     ("deepseek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
     ("xai", "https://api.x.ai/v1", "XAI_API_KEY"),
 )
+# For a provider that is a fallback. Where it has one, a name that follows new versions.
+_MODELS = {
+    "openrouter": "openrouter/auto",
+    "gemini": "gemini-flash-latest",
+    "groq": "openai/gpt-oss-120b",
+    "mistral": "mistral-small-latest",
+    "deepseek": "deepseek-flash",
+    "xai": "grok-4.3-latest",
+    "anthropic": "claude-haiku-4-5",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Found:
     name: str
     url: str
     evidence: str
-    model: str | None = None  # a local server's, to chat with
+    model: str | None = None  # to chat with, as a fallback
     key_variable: str | None = None
     api: Api | None = None  # whose clients go there now, with their own key
 
@@ -64,7 +74,7 @@ def find_providers(proxy: str | None) -> list[Found]:
     overruling = ("SENTER_UPSTREAM", "INFERENCE_BASE_URL")
     found = [_provider_of(OPENAI, "openai", proxy, overruling)]
     found += [
-        Found(name, url, f"by ${variable}", key_variable=variable)
+        Found(name, url, f"by ${variable}", _MODELS[name], variable)
         for name, url, variable in _OTHER_PROVIDERS
         if os.environ.get(variable)
     ]
@@ -76,12 +86,12 @@ def _provider_of(api: Api, name: str, proxy: str | None, first: Sequence[str] = 
     key = next(filter(os.environ.get, reversed(api.key_variables)), None)
     source = next(filter(os.environ.get, (*first, *api.url_variables)), None)
     if source is None:
-        return Found(name, api.provider, f"by ${key}", key_variable=key, api=api) if key else None
+        return Found(name, api.provider, f"by ${key}", _MODELS.get(name), key, api) if key else None
     url = _checked(os.environ[source], source)
     if is_the_proxy(url, proxy):
         return None
     name = name if is_same_server(url, api.provider) else f"{name}-compatible"
-    return Found(name, url, f"by ${source}", key_variable=key, api=api)
+    return Found(name, url, f"by ${source}", _MODELS.get(name), key, api)
 
 
 def _checked(url: str, source: str) -> str:

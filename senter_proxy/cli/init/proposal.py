@@ -19,7 +19,7 @@ _NOTHING_FOUND = """
 """
 _COMMENTS = {
     "upstream": "Where requests go. With no api_key_env, it is sent each client's own key.",
-    "upstreams": "Ask for one as MODEL@NAME. To be a fallback, it needs a `model` of its own.",
+    "upstreams": "Ask for one as MODEL@NAME. A fallback answers with its `model`, on its own key.",
     "budgets": "In dollars at list prices. What a subscription covers is counted too.",
 }
 
@@ -47,15 +47,24 @@ def _sections(servers: Sequence[Found], providers: Sequence[Found], budget: floa
     anthropic = next((each.url for each in providers if each.api is ANTHROPIC), None)
     if anthropic or "prices" not in upstream:  # or Anthropic's clients would show main their keys
         upstream["messages"] = {"url": anthropic or ANTHROPIC.provider}
+    upstreams = {name: _reaching(each) for name, each in hosted.items()}
     if local:
         upstream["fallback"] = list(local)
-    upstreams = {name: _reaching(each) for name, each in hosted.items()}
+    elif spare := _hosted_fallback(main, hosted):
+        upstream["fallback"] = [spare]
+        upstreams[spare]["model"] = hosted[spare].model
     for name, each in local.items():
         upstreams[name] = {"url": each.url, "model": each.model, "format": "chat"} | _free()
     limit = int(budget) if float(budget).is_integer() else budget
     monthly = {"name": "monthly", "limit": limit, "per": "month"}
     budgets = [monthly | {"then": next(iter(local), "refuse")}] if budget else []
     return {"upstream": upstream, "upstreams": upstreams, "budgets": budgets}
+
+
+def _hosted_fallback(main: Found, hosted: dict[str, Found]) -> str | None:
+    """None behind a gateway or a server of one's own, which may be there to keep chats inside."""
+    is_a_provider = main.api is None or is_same_server(main.url, main.api.provider)
+    return next((name for name, each in hosted.items() if each.model and is_a_provider), None)
 
 
 def _reaching(found: Found) -> Json:

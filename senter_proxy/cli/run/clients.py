@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from dotenv import dotenv_values, find_dotenv
 
@@ -37,7 +38,10 @@ class Client:
 
     def _dotenv(self) -> Mapping[str, str | None]:
         path = find_dotenv(usecwd=True)
-        return dotenv_values(path, encoding="latin-1") if os.access(path, os.R_OK) else {}
+        if not os.access(path, os.R_OK):
+            return {}
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as text:
+            return dotenv_values(stream=text)
 
 
 class ClaudeCode(Client):

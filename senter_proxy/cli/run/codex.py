@@ -1,6 +1,7 @@
 """Codex takes its base URL from a provider setting, which `-c` overrides for one run."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +13,9 @@ from senter_proxy.turn import Json
 
 BUILT_IN = "openai"
 SUBSCRIPTION = "https://chatgpt.com/backend-api/codex"
+_CHOOSES_A_PROVIDER = re.compile(
+    r"-p|--profile|--oss|(-c|--config=)?(model_provider|openai_base_url|profile) *="
+)
 
 
 class Codex(Client):
@@ -60,8 +64,7 @@ class Codex(Client):
         return bool(self._login) or in_keyring or "CODEX_API_KEY" in self.environment
 
     def _may_choose_a_provider(self) -> bool:
-        flags = ("-p", "--profile", "--oss")
-        return "profile" in self._config or any(word.startswith(flags) for word in self.command)
+        return "profile" in self._config or any(map(_CHOOSES_A_PROVIDER.match, self.command))
 
 
 def _read(path: Path, parse: Callable[[str], Json]) -> Json:

@@ -14,7 +14,11 @@ def summary_since(home: Home, since: float) -> str:
             "or the proxy's mode is off."
         )
     shadow, paid = report["shadow"], dollars(report["bills"][PAID]["total"])
-    parts = [f"{counted(report['requests'], 'request')} while it ran. Spent {paid} at list prices."]
+    # A request does not show which program sent it, and one may have the address in its settings.
+    parts = [
+        f"{counted(report['requests'], 'request')} while it ran, from all the proxy's clients."
+    ]
+    parts.append(f"Spent {paid} at list prices.")
     if not report["is_supposed"]:
         local, cost = report["upstream_calls_avoided"], report["cost"]["with_cache"]
         parts.append(f"Answered {local:,} locally, and {saving(cost)}.")

@@ -48,6 +48,10 @@ def add_fact(
         db.execute(update(facts).filter_by(id=replacing).values(replaced_by=new_id))
     elif origin == "taught" and gives_a_figure(text):
         replace_corrected(db, place, new_id)
+    if replacing is None:
+        later = (row for row in rows if row.created_at > now and row.speaker == place.speaker)
+        if correction := first_correction(text, later):  # an import brings what was said before
+            db.execute(update(facts).filter_by(id=new_id).values(replaced_by=correction.id))
     lift_mark(db, place.owner_id, text)
     return new_id
 
@@ -64,6 +68,16 @@ def replace_corrected(db: Connection, place: Place, fact_id: int) -> None:
     ]
     if outdated:
         db.execute(update(facts).where(facts.c.id.in_(outdated)).values(replaced_by=fact_id))
+
+
+def first_correction(text: str, later: Iterable[Record]) -> Record | None:
+    """The fact that would have replaced this one, had it been stored by then."""
+
+    def corrects(row: Record) -> bool:
+        is_explicit = row.is_change or (row.origin == "taught" and gives_a_figure(row.text))
+        return is_explicit and row.review in (None, Review.CONFIRMED) and restates(row.text, text)
+
+    return next(filter(corrects, later), None)
 
 
 def _restated(rows: list[Record], text: str, now: float) -> Record | None:

@@ -38,12 +38,14 @@ def ensure_owner(db: Connection, key: str, user: str, now: float) -> int:
 
 
 def merge_owners(db: Connection, source: int, target: int) -> None:
-    """Give `target` all that `source` has, its credentials included."""
+    """Give `target` all that `source` has: its credentials too, and its name if that has none."""
     move_passages(db, source, target)
     for table in tables.metadata.tables.values():
         if "owner_id" in table.c and table is not tables.removed_passages:
             db.execute(update(table).where(table.c.owner_id == source).values(owner_id=target))
-    db.execute(delete(owners).where(owners.c.id == source))
+    gone = delete(owners).where(owners.c.id == source).returning(owners.c.name)
+    if name := db.scalar(gone):
+        db.execute(update(owners).filter_by(id=target, name=None).values(name=name))
 
 
 def with_user_holding(
@@ -70,7 +72,6 @@ def key_names(db: Connection, client_keys: Sequence[ClientKey]) -> dict[int, lis
     names: dict[int, list[str]] = defaultdict(list)
     for owner_id, user, key in db.execute(_KEYS) if named else ():
         for name, secret in named:
-            # The second is for an owner who had no user until they were given a name.
-            if name not in names[owner_id] and key in (owner_key(secret, user), owner_key(secret)):
+            if name not in names[owner_id] and key == owner_key(secret, user):
                 names[owner_id].append(name)
     return names

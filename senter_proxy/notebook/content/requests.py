@@ -84,7 +84,7 @@ def keep_handoff(db: Connection, place: Place, row_id: int, handoff: str) -> Non
 def openings(db: Connection, request_ids: Sequence[str]) -> dict[str, Json]:
     """How each request's latest message begins, and whose it is."""
     start = func.substr(moments.c.text, 1, 2 * OPENING + 1).label("start")
-    query = select(*requests.c["request_id", "owner_id"], owners.c.user, start).where(
+    query = select(*requests.c["request_id", "owner_id"], *owners.c["user", "name"], start).where(
         requests.c.request_id.in_(request_ids),
         moments.c.id == requests.c.moment_id,
         owners.c.id == requests.c.owner_id,
@@ -92,7 +92,7 @@ def openings(db: Connection, request_ids: Sequence[str]) -> dict[str, Json]:
     return {
         row.request_id: {
             "said": excerpt(row.start, OPENING),
-            "owner": {"id": row.owner_id, "user": row.user},
+            "owner": {"id": row.owner_id, "user": row.user, "name": row.name},
         }
         for row in db.execute(query)
     }
@@ -101,7 +101,7 @@ def openings(db: Connection, request_ids: Sequence[str]) -> dict[str, Json]:
 def words_held(db: Connection, words: Sequence[str]) -> dict[str, set[str]]:
     """By request: those of the words that are in its message, its reply or its owner's name."""
     asked, answered = moments.alias("asked"), moments.alias("answered")
-    texts = (asked.c.text, answered.c.text, owners.c.user)
+    texts = (asked.c.text, answered.c.text, owners.c.user, owners.c.name)
     holds = (or_(*(text.icontains(word, autoescape=True) for text in texts)) for word in words)
     query = (
         select(requests.c.request_id, *holds)

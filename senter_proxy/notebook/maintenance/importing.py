@@ -9,6 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, func, insert, select, update
 
+from senter_proxy.notebook.content.facts import first_correction
 from senter_proxy.notebook.content.items import Origin
 from senter_proxy.notebook.content.marks import Marks
 from senter_proxy.notebook.content.owners import find_owner
@@ -23,6 +24,13 @@ from senter_proxy.turn import Json
 
 # Until its moments are in, no request must take a session for its own.
 _UNFINISHED_SESSION: Json = {"head_pair": "", "passage_count": 0}
+_SHARED_FACTS = (
+    select(facts)
+    .outerjoin(moments, moments.c.id == facts.c.moment_id)
+    .outerjoin(sessions, sessions.c.id == moments.c.session_id)
+    .where(facts.c.subject != "", sessions.c.apart.is_not(True))
+    .order_by(facts.c.created_at, facts.c.id)
+)
 
 
 def importing(db: Connection, archive: dict[str, list[Json]]) -> Steps[dict[str, int]]:
@@ -33,6 +41,7 @@ def importing(db: Connection, archive: dict[str, list[Json]]) -> Steps[dict[str,
         if table not in (owners, owner_keys):
             yield from run.add_rows(table)
     yield from run.complete_links()
+    yield from run.replace_corrected()
     return {table.name: run.added[table] for table in IDENTITY}
 
 
@@ -90,6 +99,21 @@ class _Import:
             note_cuts(self._db, first - 1)
             if not self._archive[sources.name]:
                 yield from relinking(self._db, first - 1)
+
+    def replace_corrected(self) -> Steps[None]:
+        """A fact of the archive may have been corrected here since, or the other way round."""
+        imported = set(self._new_ids[facts.name].values())
+        for owner_id in set(self._new_ids[owners.name].values()) if imported else ():
+            alike = defaultdict(list)
+            for row in self._db.execute(_SHARED_FACTS.where(facts.c.owner_id == owner_id)):
+                alike[row.subject, row.speaker].append(row)
+            for rows in alike.values():
+                for at, row in enumerate(rows, 1):
+                    others = (r for r in rows[at:] if (r.id in imported) != (row.id in imported))
+                    if row.replaced_by is None and (new := first_correction(row.text, others)):
+                        outdated = update(facts).filter_by(id=row.id)
+                        self._db.execute(outdated.values(replaced_by=new.id))
+            yield
 
     def _survey(self, table: Table) -> Steps[None]:
         """An empty table takes the archive's ids, so that citations stay true."""

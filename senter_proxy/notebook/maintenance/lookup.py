@@ -38,14 +38,17 @@ def counted_owners(db: Connection) -> list[Json]:
 
 
 def choose_owner(known: list[Json], named: str | None) -> int:
-    """By id, else by user, else by a key's name. With no name, the only one."""
+    """By id, else by name or user, else by a key's name. If none is named, the only one."""
     if not known:
         raise Quotable("the notebook has no owner yet; send one request through the proxy")
     matching = [row for row in known if named in (None, str(row["id"]))]
-    matching = matching or [row for row in known if row["user"] == named]
+    matching = matching or [row for row in known if named in (row["name"], row["user"])]
     matching = matching or [row for row in known if named in row["key_names"]]
     if len(matching) != 1:
-        labels = ((str(r["id"]), r["user"], *r["key_names"]) for r in (matching or known)[:20])
+        labels = (
+            (str(r["id"]), r["name"] or r["user"], *r["key_names"])
+            for r in (matching or known)[:20]
+        )
         listed = ", ".join(" ".join(filter(None, label)) for label in labels)
         cause = "there are several owners" if matching else f"there is no owner {named}"
         raise Quotable(f"{cause}; choose with --owner from: {listed}")

@@ -41,11 +41,13 @@ def particulars(db: Connection) -> dict[int, Json]:
 
 
 def holders(db: Connection, keys: Sequence[str]) -> dict[str, Json]:
-    query = select(owner_keys.c.key, *owners.c["id", "user"]).where(
+    query = select(owner_keys.c.key, *owners.c["id", "user", "name"]).where(
         owner_keys.c.key.in_(keys), owners.c.id == owner_keys.c.owner_id
     )
-    return {row.key: {"id": row.id, "user": row.user} for row in db.execute(query)}
+    return {
+        row.key: {"id": row.id, "user": row.user, "name": row.name} for row in db.execute(query)
+    }
 
 
 def rename(db: Connection, owner_id: int, name: str) -> None:
-    db.execute(update(owners).filter_by(id=owner_id).values(user=name))
+    db.execute(update(owners).filter_by(id=owner_id).values(name=name or None))

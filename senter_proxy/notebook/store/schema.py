@@ -9,7 +9,7 @@ from senter_proxy.notebook.store.prepared import driver, is_sqlite
 from senter_proxy.notebook.store.tables import identity, metadata
 
 # As in migrations/versions. PostgreSQL began at 0003.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 REVISION = REVISIONS[-1]
 
 # The word index keeps no copy of the text, so it has to be told what a deleted passage said.

@@ -48,7 +48,12 @@ def _owner() -> Column[Any]:
     return _reference("owner_id", "owners")
 
 
-owners = _table("owners", _time("created_at"), _required("user", Text))
+owners = _table(
+    "owners",
+    _time("created_at"),
+    _required("user", Text),  # as their client sends it
+    Column("name", Text),  # given by hand, and only shown
+)
 
 owner_keys = _table(
     "owner_keys",

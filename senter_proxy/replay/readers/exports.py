@@ -15,6 +15,8 @@ Said = tuple[str, str, Any]  # a role, a text and a time; with no text, it is le
 
 _UNSAID = ("thoughts", "reasoning_recap", "model_editable_context")
 _CLAUDES_OWN = ("thinking", "tool_use", "tool_result", "token_budget")
+# ChatGPT's marks for its sources, which its page shows as links.
+_CITATION = re.compile(r" ?\ue200(file|mem)?cite[^\ue200\ue201]*\ue201")
 # Open WebUI keeps reasoning and tool calls in the reply's text, and does not send them again.
 _FOLDED = re.compile(r'<details type="\w+".*?</details>\s*', re.S)
 
@@ -57,13 +59,14 @@ def _chatgpt(item: Json, problems: Problems) -> Conversation:
             time or item.get("create_time"),
         )
 
-    nodes = _branch(item["mapping"], item["current_node"], "parent")
+    is_empty = not any(node.get("message") for node in item["mapping"].values())
+    nodes = [] if is_empty else _branch(item["mapping"], item["current_node"], "parent")
     return _conversation(item.get("title"), nodes, read, problems)
 
 
 def _chatgpt_part(part: str | Json) -> str:
     if isinstance(part, str):
-        return part
+        return _CITATION.sub("", part)
     kind = part["content_type"]
     if kind == "audio_transcription":
         return text_of(part["text"])

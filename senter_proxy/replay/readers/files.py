@@ -15,6 +15,8 @@ from senter_proxy.wire.coding import Unreadable, decompress
 MAX_FILE_BYTES = 2**31
 _DATA = re.compile(r"\.jsonl?(\.gz|\.zst)?$", re.I)
 _ARCHIVE = re.compile(r"\.(tar|tgz|tar\.\w+|7z|rar)$", re.I)
+# OpenAI's privacy portal packs ChatGPT's export into another zip.
+_INNER_EXPORT = re.compile(r"(^|/)conversations[^/]*\.zip$", re.I)
 # What macOS, Claude Code and the exports keep beside the conversations.
 _BESIDE = re.compile(
     r"(^|/)(\._|tool-results/)|\.meta\.json$|(^|/)(sessions-index|users?|user_settings|projects"
@@ -64,12 +66,19 @@ def _opened(path: Path, label: str, problems: Problems) -> Iterator[File]:
         with path.open("rb") as stream:
             yield File(label, _unpacked(stream, label), problems)
         return
-    with zipfile.ZipFile(path) as archive:
+    yield from _members(path, label, problems)
+
+
+def _members(source: Path | IO[bytes], label: str, problems: Problems) -> Iterator[File]:
+    with zipfile.ZipFile(source) as archive:
         for name in sorted(archive.namelist()):
+            inner = Problems(problems.found, f"{problems.where}/{name}")
             if _is_data(PurePosixPath(name)):
                 with archive.open(name) as member:
-                    inner = Problems(problems.found, f"{path}/{name}")
                     yield File(f"{label}/{name}", _unpacked(member, name), inner)
+            elif _INNER_EXPORT.search(name) and isinstance(source, Path):
+                with archive.open(name) as member:
+                    yield from _members(member, f"{label}/{name}", inner)
 
 
 def _unpacked(stream: IO[bytes], name: str) -> bytes:

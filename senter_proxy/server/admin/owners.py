@@ -15,7 +15,7 @@ from senter_proxy.turn import Json
 
 class _Named(Fields):
     owner: Id
-    user: Annotated[Words, Field(max_length=200)]
+    name: Annotated[Words, Field(max_length=200)]
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Owners:
 
     async def rename(self, request: web.Request) -> web.Response:
         asked = await from_body(request, _Named)
-        name = " ".join(asked.user.replace("\0", " ").split())
+        name = " ".join(asked.name.replace("\0", " ").split())
         if name.isdecimal():
             raise invalid("A name needs more than digits, which `--owner` would take for an id.")
 
@@ -41,4 +41,4 @@ class Owners:
                 naming.rename(db, owner_id, name)
 
         await self.notebook.read(write)
-        return reply({"user": name})
+        return reply({"name": name})

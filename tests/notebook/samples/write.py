@@ -19,7 +19,7 @@ from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.maintenance.archive import export_notebook
 from senter_proxy.notebook.orders import Order
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import facts, orders
+from senter_proxy.notebook.store.tables import facts, orders, owners
 from senter_proxy.notebook.writing.exchange import Escalation, Exchange
 from senter_proxy.notebook.writing.recording import record
 from senter_proxy.policy.home import Home
@@ -68,6 +68,7 @@ def fill(db, settings):
         "bo",
         facts=((statements.taught("I keep bees"), "taught"),),
     )
+    db.execute(owners.update().filter_by(id=2).values(name="Bo's laptop"))
     at_one_go(ageing.compacting(db, THEN, None))
     forget_words(db, 1, "My locker number is 214")
     decided = Escalation("m", "advice", 2048, "Take the striped marquee.")

@@ -149,7 +149,7 @@ async def test_each_upstream_has_its_health_and_spending_and_each_owner_a_budget
     )
     assert [await Talk(proxy).say() for _ in range(2)] == ["paid", "paid"]
     owner = (await newest())["owner"]["id"]
-    await admin(f"PUT /owners/{owner}", {"user": "Kitchen tablet"})
+    await admin(f"PUT /owners/{owner}", {"name": "Kitchen tablet"})
     shown = await admin("GET /upstreams", period="hour")
     by_name = {each["name"]: each for each in shown["upstreams"]}
     down, paid, idle = by_name["down"], by_name["paid"], by_name["idle"]
@@ -157,6 +157,6 @@ async def test_each_upstream_has_its_health_and_spending_and_each_owner_a_budget
     assert down["state"] in ("resting", "failing") and idle["state"] == "unused"
     assert (down["last_failure"]["cause"], down["spent"]) == ("upstream-unreachable", 0)
     own, shared = shown["budgets"]
-    assert [(s["owner"]["user"], s["share"]) for s in own["spenders"]] == [("Kitchen tablet", 1)]
+    assert [(s["owner"]["name"], s["share"]) for s in own["spenders"]] == [("Kitchen tablet", 1)]
     assert [s["share"] for s in shared["spenders"]] == [0.25]
     assert time.time() < own["renews"] <= min(shared["renews"], time.time() + 86_400)

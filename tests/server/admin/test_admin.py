@@ -119,7 +119,7 @@ async def test_forgetting_erases_a_fact_from_stored_handoffs_too(proxy, admin, o
 
 async def test_sessions_decisions_and_moments_are_searched_and_paged(proxy, upstream, admin, owner):
     upstream.script = DECISION
-    await proxy.chat().say("What is the best way to open 100% of a hive?")
+    await proxy.chat().say("What is the best way to sync 100% of the audio from three cameras?")
     await proxy.caught_up()
     first = await admin(f"GET {owner}/sessions", limit=1)
     second = await admin(f"GET {owner}/sessions", limit=1, offset=1)

@@ -18,11 +18,13 @@ async def test_owners_are_told_apart_and_a_name_changes_nothing_else(proxy, admi
     mine, theirs = await described(admin, owner), await described(admin, other)
     assert mine["first_said"].startswith("My stall") and theirs["first_said"] == "Name a bird"
     assert mine["key"] != theirs["key"]
-    await admin(f"PUT {owner}", {"user": "  Market\n<b>stall</b> 東京"})
+    await admin(f"PUT {owner}", {"name": "  Market\n<b>stall</b> 東京"})
     assert "41" in (await proxy.chat().say("What's my stall number?")).text
-    assert (await described(admin, owner))["user"] == "Market <b>stall</b> 東京"
+    assert (await described(admin, owner))["name"] == "Market <b>stall</b> 東京"
     assert await described(admin, other) == theirs
-    assert "digits" in await admin(f"PUT {owner}", {"user": "7"}, status=400)
+    assert "digits" in await admin(f"PUT {owner}", {"name": "7"}, status=400)
+    await admin(f"PUT {owner}", {"name": " "})
+    assert (await described(admin, owner))["name"] is None
 
 
 async def test_counts_follow_forgetting_and_errors_name_no_ids(proxy, admin, owner):

@@ -98,7 +98,9 @@ async def test_requests_arrive_live_as_text_and_one_click_mends_a_route(
 async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream):
     proxy.configure(access=ACCESS)
     upstream.script = f'hermes_response:\n  decision: "Escape {SCRIPT}"\n  confidence: 0.9'
-    await proxy.chat().say(f"What is the best way to show {SCRIPT} on a stall?")
+    await proxy.chat().say(
+        f"What is the best way to escape {SCRIPT} in the HTML of my stall's page?"
+    )
     await sign_in(page, proxy, "Memory")
     await choose_owner(page, proxy)
     rows = page.locator(".list > li")
@@ -185,7 +187,7 @@ async def test_try_it_shows_an_answer_or_a_handoff_and_every_tab_fits_a_phone(
     await choose_owner(page, proxy)
     for words, shown in (
         ("What's my stall number?", "you said: “My stall number is 41.”"),
-        (f"What is the best way to run {SCRIPT}", "hermes_decision_v1"),
+        ("What is the best way to sync audio from three cameras?", "hermes_decision_v1"),
     ):
         await page.get_by_label("Message").fill(words)
         await page.keyboard.press("Enter")

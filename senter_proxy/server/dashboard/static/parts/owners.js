@@ -13,9 +13,9 @@ let keyNames = new Map();  // from the policy, by owner
 const noteKeyNames = (owners) =>
   (keyNames = new Map(owners.map(({ id, key_names: names }) => [id, names?.join(", ")])));
 
-export const nameOf = ({ id, user }) => user || keyNames.get(id) || `Owner ${id}`;
+export const nameOf = ({ id, name, user }) => name || user || keyNames.get(id) || `Owner ${id}`;
 
-/** For views that are only given owners' ids and users. */
+/** For views that are only given owners' ids, names and users. */
 export async function learnNames(owners) {
   if (owners.every((owner) => !owner || keyNames.has(owner.id))) return;
   await get("owners").then((all) => noteKeyNames(all.owners), () => {});
@@ -33,9 +33,10 @@ export function ownerPicker(onChoice, ...extraOptions) {
   function labelOf(owner) {
     const name = nameOf(owner), keyName = keyNames.get(owner.id);
     const isShared = known.filter((each) => nameOf(each) === name).length > 1;
-    if ((owner.user || keyName) && !isShared) return name;
+    const isNamed = owner.name || owner.user;
+    if ((isNamed || keyName) && !isShared) return name;
     const words = owner.first_said ? `“${owner.first_said}”` : `key ${owner.key}`;
-    return `${name} · ${(owner.user && keyName) || words}`;
+    return `${name} · ${(isNamed && keyName) || words}`;
   }
 
   function update(owners) {
@@ -54,6 +55,7 @@ export function ownerPicker(onChoice, ...extraOptions) {
 }
 
 export const aboutOwner = (owner) => [
+  owner.name && owner.user && `user\u00a0${owner.user}`,
   plural(owner.moments, "moment"),
   plural(owner.facts, "fact"),
   owner.last_seen && `last seen ${when(owner.last_seen)}`,
@@ -62,7 +64,7 @@ export const aboutOwner = (owner) => [
 
 /** Resolves to whether it was renamed. */
 export async function rename(owner) {
-  const name = h("input", { value: owner.user, maxLength: 200, dir: "auto" });
+  const name = h("input", { value: owner.name, placeholder: owner.user, maxLength: 200, dir: "auto" });
   const question = {
     title: `Rename ${nameOf(owner)}`,
     content: h("label.field", "Name", name),
@@ -70,6 +72,6 @@ export async function rename(owner) {
     verb: "Save",
   };
   if (!(await confirmed(question))) return false;
-  await call("PUT", `owners/${owner.id}`, { user: name.value });
+  await call("PUT", `owners/${owner.id}`, { name: name.value });
   return true;
 }
