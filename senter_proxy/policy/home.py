@@ -52,6 +52,11 @@ class Home:
         return self.path / "admin.token"
 
     @property
+    def policy_code(self) -> Path:
+        """What approves an edit of the policy in the dashboard."""
+        return self.path / "policy.code"
+
+    @property
     def corrections(self) -> Path:
         """The rule file that the dashboard writes."""
         return self.rules / "corrections.yaml"
@@ -70,15 +75,11 @@ class Home:
         """What the proxy made here. The policy, the rules and all else are the user's."""
         ours = re.compile(
             r"(notebook|dispatch)\.db(-wal|-shm|-journal)?|notebook\.suspect"
-            r"|decisions\.jsonl(\.\d)?|serve\.lock|policy\.code"
+            r"|decisions\.jsonl(\.\d)?|serve\.lock"
         )
         present = sorted(self.path.iterdir()) if self.path.is_dir() else []
-        return [
-            path
-            for path in present
-            if ours.fullmatch(path.name)
-            or path in (self.address, self.index, self.media, self.admin_token, self.runs)
-        ]
+        named = self.address, self.index, self.media, self.admin_token, self.runs, self.policy_code
+        return [path for path in present if ours.fullmatch(path.name) or path in named]
 
     def lock(self) -> FileLock:
         return FileLock(self.path / "serve.lock", blocking=False, mode=0o600)

@@ -88,7 +88,7 @@ async def test_exports_are_learned_in_order_once_and_outlast_retention(own_proxy
     ]
     export = zipped(tmp_path / "export.zip", newest_first, oldest, upload="{not JSON")
     ran = await run("notebook", "import", export, *home, env=key)
-    assert "added 14 sessions, 30 moments" in ran.out and "1 conversations" in ran.out, ran
+    assert "added 14 sessions, 30 moments" in ran.out and "1 conversation:" in ran.out, ran
     assert "learning" in ran.err
     known = json.loads((await invoke("notebook", "facts", "--json", *home)).out)
     assert {(each["text"], each["created_at"] - THEN) for each in known} == {
@@ -118,14 +118,14 @@ async def test_a_later_export_adds_only_the_new_and_nothing_forgotten(proxy, ups
     home, opening = ("--home", proxy.home.path), ("I am allergic to peanuts.", "Noted.")
     await proxy.chat().say("My locker is now 9.")
     owner = (await proxy.stored(moments))[0].owner_id
-    assert "added 1 sessions, 2 moments" in await imported(chatgpt("diet", 0, *opening))
+    assert "added 1 session, 2 moments" in await imported(chatgpt("diet", 0, *opening))
     forgot = await invoke("notebook", "forget", "peanuts", "--owner", owner, *home)
     assert "allergic" in forgot.out
     out = await imported(
         chatgpt("diet", 0, *opening, "My locker is 214.", "Noted."),
         chatgpt("cake", 9, "I am badly allergic to peanuts. Name a cake.", "Sponge."),
     )
-    assert "added 1 sessions, 4 moments" in out and "forgotten, from 1 moments" in out
+    assert "added 1 session, 4 moments" in out and "forgotten, from 1 moment" in out
     said = " ".join(row.text for row in await proxy.stored(moments))
     assert "peanuts" not in said and "Name a cake" in said
     answer = await proxy.chat().say("What's my locker number?")
@@ -149,6 +149,13 @@ async def test_one_bad_shard_changes_nothing(tmp_path, shard, cause):
     export = zipped(tmp_path / "export.zip", GOOD, shard)
     ran = await invoke("notebook", "import", export, "--home", tmp_path / "home")
     assert (ran.status, cause in ran.err, (tmp_path / "home").exists()) == (2, True, False), ran
+
+
+async def test_a_wrong_file_is_named_for_what_it_is(tmp_path):
+    (tmp_path / "chat.html").write_text("<html>")
+    for name, cause in (("chat.html", "give the zip"), ("absent.json", "No such file")):
+        ran = await invoke("notebook", "import", tmp_path / name, "--owner", 1, "--home", tmp_path)
+        assert (ran.status, cause in ran.err) == (2, True), ran
 
 
 @pytest.fixture

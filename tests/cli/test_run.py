@@ -6,6 +6,7 @@ import pty
 import signal
 import sys
 
+import aiohttp
 import pytest
 import yaml
 
@@ -133,6 +134,15 @@ async def say(process, words):
     return (await process.stdout.readline()).decode().strip()
 
 
+async def checked(home, added):
+    """The changes that the dashboard's editor lists for it."""
+    token = {"Authorization": f"Bearer {home.admin_token.read_text().strip()}"}
+    async with aiohttp.ClientSession(f"{home.running_proxy()}/senter/api/", headers=token) as admin:
+        file = await (await admin.get("policy")).json()
+        edit = {"text": file["text"] + added, "version": file["version"]}
+        return (await (await admin.post("policy/check", json=edit)).json())["changes"]
+
+
 @pytest.mark.slow
 async def test_two_runs_share_a_proxy_which_stops_after_the_last(upstream, tmp_path):
     home = Home(tmp_path)
@@ -141,6 +151,7 @@ async def test_two_runs_share_a_proxy_which_stops_after_the_last(upstream, tmp_p
     command = ("run", "--home", tmp_path, "--", sys.executable, "-c", CHAT)
     first, second = [await start(*command, env=variables) for _ in range(2)]
     assert [await say(each, "2 + 2") for each in (first, second)] == ["2 + 2 = 4"] * 2
+    assert [each["key"] for each in await checked(home, "canary: {share: 0.5}")] == ["canary.share"]
     out, err = await first.communicate(b"")
     assert (first.returncode, out, home.running_proxy() is None) == (7, b"", False)
     assert b"while it ran, from all the proxy's clients" in err, err
@@ -157,7 +168,7 @@ async def test_two_runs_share_a_proxy_which_stops_after_the_last(upstream, tmp_p
 
 
 @pytest.mark.slow
-async def test_it_uses_a_running_proxy_and_counts_only_its_own_time(proxy):
+async def test_it_uses_a_running_proxy_and_counts_nothing_from_before(proxy):
     await proxy.chat().say("Explain tides")
     command = ("run", "--home", proxy.home.path, sys.executable, "-c", CHAT)
     ran = await run(*command, typed="hi\n", env={"HTTP_PROXY": proxy.upstream_url})

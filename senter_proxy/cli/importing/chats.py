@@ -27,6 +27,7 @@ from senter_proxy.policy.loading import Settings, Sources
 from senter_proxy.policy.modes import Mode
 from senter_proxy.replay.readers.conversation import Conversation
 from senter_proxy.replay.readers.downloads import read_download
+from senter_proxy.replay.summary import counted
 
 MOST_NAMED = 10  # problems
 
@@ -78,11 +79,13 @@ async def _import(
             show = partial(_show, progress, progress.add_task("storing"))
             renews = settings.policy.notebook.retention_days is not None
             added = await store.job(lambda: store.in_steps(storing, transcripts, renews, show))
-        typer.echo(f"added {added.sessions} sessions, {added.moments} moments")
+        typer.echo(
+            f"added {counted(added.sessions, 'session')}, {counted(added.moments, 'moment')}"
+        )
         if added.cut:
-            typer.echo(f"left out what had been forgotten, from {added.cut} moments")
+            typer.echo(f"left out what had been forgotten, from {counted(added.cut, 'moment')}")
         for cause, count in left_out.items():
-            typer.echo(f"left out {count} conversations: {cause}")
+            typer.echo(f"left out {counted(count, 'conversation')}: {cause}")
         if proxy_learns:
             typer.echo("The running proxy is learning from them; /health shows its backlog.")
             return

@@ -21,6 +21,9 @@ def import_(
     """Add an export of this notebook, ChatGPT, Claude or Open WebUI. What is there is skipped."""
     from senter_proxy.notebook.maintenance.archive import is_archive
 
+    file.stat()  # a wrong path raises
+    if file.suffix.lower() in (".html", ".htm"):
+        raise Quotable(f"{file} is a web page; give the zip that it came in, or its folder")
     if not is_archive(file):
         from senter_proxy.cli.importing.chats import import_chats
 

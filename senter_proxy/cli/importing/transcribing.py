@@ -31,9 +31,9 @@ async def transcript_of(
     try:
         turn = read_turn(inbound, settings)
     except Unreadable:
-        raise Quotable("they are past the policy's `limits`") from None
+        raise Quotable("past the policy's `limits`") from None
     if (await privacy.applied(Course(), Request(inbound, settings, turn), models)).is_private:
-        raise Quotable("they meet a private rule")
+        raise Quotable("a private rule applies")
     shared = settings.policy.notebook.model_copy(update={"scope": "owner"})
     times = zip(turn.messages, _times(chat, inbound.received_at), strict=True)
     return Transcript(

@@ -42,7 +42,7 @@ def init(
     ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Find your local servers and providers' keys, and propose a policy for them."""
+    """Propose a policy for your local servers and providers' keys."""
     from senter_proxy.policy.loading import DEFAULTS
 
     folder = sources_from(home, None).home

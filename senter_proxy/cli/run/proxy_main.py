@@ -9,7 +9,7 @@ from senter_proxy.cli.run.matching import with_providers
 from senter_proxy.cli.run.sharing import Sharing
 from senter_proxy.cli.serve import serve_from
 from senter_proxy.failure import Quotable
-from senter_proxy.policy.documents import PolicyError
+from senter_proxy.policy.documents import Document, PolicyError
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.schema import Policy
@@ -21,8 +21,8 @@ class RunSources(Sources):
     kept: dict[str, str] = field(default_factory=dict)
     at_start: object = None
 
-    def load_policy(self) -> Policy:
-        policy = super().load_policy()
+    def load_policy(self, draft: Document | None = None) -> Policy:
+        policy = super().load_policy(draft)
         if _wiring(policy) != self.at_start:  # one provider's key might reach another
             raise PolicyError("upstream: a new URL or key applies once every `run` has ended")
         return with_providers(policy, self.kept)

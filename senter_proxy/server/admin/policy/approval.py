@@ -14,7 +14,7 @@ CODE_LENGTH = 16  # hexadecimal digits, too many to guess
 
 class Approval:
     def __init__(self, home: Home) -> None:
-        self.file = home.path / "policy.code"
+        self.file = home.policy_code
         self._key = secrets.token_bytes(32)
 
     def require(self, text: str, guarded: Iterable[Change], given: str) -> None:
