@@ -13,7 +13,7 @@ from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.owners import ensure_owner, find_owner
 from senter_proxy.notebook.maintenance import ageing
 from senter_proxy.notebook.store.database import Database
-from senter_proxy.notebook.store.tables import moments, owners
+from senter_proxy.notebook.store.tables import facts, moments, owners
 from senter_proxy.wire.credentials import owner_key
 from tests.support.command import invoke, run
 from tests.support.proxy import dialogue
@@ -88,7 +88,7 @@ async def test_exports_are_learned_in_order_once_and_outlast_retention(own_proxy
     ]
     export = zipped(tmp_path / "export.zip", newest_first, oldest, upload="{not JSON")
     ran = await run("notebook", "import", export, *home, env=key)
-    assert "added 14 sessions, 30 moments" in ran.out and "1 conversations" in ran.out, ran
+    assert "added 14 sessions, 30 moments" in ran.out and "1 conversation:" in ran.out, ran
     assert "learning" in ran.err
     known = json.loads((await invoke("notebook", "facts", "--json", *home)).out)
     assert {(each["text"], each["created_at"] - THEN) for each in known} == {
@@ -118,18 +118,20 @@ async def test_a_later_export_adds_only_the_new_and_nothing_forgotten(proxy, ups
     home, opening = ("--home", proxy.home.path), ("I am allergic to peanuts.", "Noted.")
     await proxy.chat().say("My locker is now 9.")
     owner = (await proxy.stored(moments))[0].owner_id
-    assert "added 1 sessions, 2 moments" in await imported(chatgpt("diet", 0, *opening))
+    assert "added 1 session, 2 moments" in await imported(chatgpt("diet", 0, *opening))
     forgot = await invoke("notebook", "forget", "peanuts", "--owner", owner, *home)
     assert "allergic" in forgot.out
     out = await imported(
         chatgpt("diet", 0, *opening, "My locker is 214.", "Noted."),
         chatgpt("cake", 9, "I am badly allergic to peanuts. Name a cake.", "Sponge."),
     )
-    assert "added 1 sessions, 4 moments" in out and "forgotten, from 1 moments" in out
+    assert "added 1 session, 4 moments" in out and "forgotten, from 1 moment" in out
     said = " ".join(row.text for row in await proxy.stored(moments))
     assert "peanuts" not in said and "Name a cake" in said
     answer = await proxy.chat().say("What's my locker number?")
     assert "214" not in answer.text and "now 9" in answer.text + upstream.last.text
+    new, old = (row for row in await proxy.stored(facts) if "locker" in row.text)
+    assert (old.text, old.replaced_by, new.replaced_by) == ("My locker is 214", new.id, None)
 
 
 GOOD = [chatgpt("wrens", 0, "Explain birdsong", "Wrens sing.")]
@@ -147,6 +149,13 @@ async def test_one_bad_shard_changes_nothing(tmp_path, shard, cause):
     export = zipped(tmp_path / "export.zip", GOOD, shard)
     ran = await invoke("notebook", "import", export, "--home", tmp_path / "home")
     assert (ran.status, cause in ran.err, (tmp_path / "home").exists()) == (2, True, False), ran
+
+
+async def test_a_wrong_file_is_named_for_what_it_is(tmp_path):
+    (tmp_path / "chat.html").write_text("<html>")
+    for name, cause in (("chat.html", "give the zip"), ("absent.json", "No such file")):
+        ran = await invoke("notebook", "import", tmp_path / name, "--owner", 1, "--home", tmp_path)
+        assert (ran.status, cause in ran.err) == (2, True), ran
 
 
 @pytest.fixture
@@ -181,3 +190,17 @@ async def test_a_notebooks_own_export_says_what_it_brings_back(tmp_path, monkeyp
     for command in (("remember", "I am vegan"), ("export", export), ("forget", "vegan")):
         await invoke("notebook", *command, *home)
     assert "forgotten are back: 1" in (await invoke("notebook", "import", export, *home)).out
+
+
+async def test_of_two_notebooks_the_later_figure_holds_whichever_joins_the_other(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk")
+    homes = [tmp_path / number for number in ("214", "377")]
+    for home in homes:
+        await invoke("notebook", "remember", f"My locker is {home.name}", "--home", home)
+        await invoke("notebook", "export", home / "export.yaml", "--home", home)
+    for home, other in (homes, homes[::-1]):
+        await invoke("notebook", "import", other / "export.yaml", "--home", home)
+        known = json.loads((await invoke("notebook", "facts", "--json", "--home", home)).out)
+        assert [each["text"] for each in known] == ["My locker is 377"]
