@@ -9,9 +9,11 @@ from contextvars import ContextVar
 from cachetools import LRUCache
 
 from senter_proxy.models.child import Child
+from senter_proxy.models.judge import Judgement
 from senter_proxy.models.vectors import Vector
 
-CACHED_VECTORS = 4096  # system prompts and histories come back with every request
+# System prompts and histories come back with every request.
+CACHED_VECTORS, CACHED_JUDGEMENTS = 4096, 2048
 STALL_S = 2.0
 IN_HAND = 16
 _waits: ContextVar[list[float]] = ContextVar("waits")
@@ -33,6 +35,7 @@ class Encoder(Child):
         worker = "senter_proxy.models.onnx_encoder:CheckedEncoder"
         super().__init__("encoder", worker, source, stall_s=STALL_S, in_hand=IN_HAND)
         self._vectors: LRUCache[str, Vector] = LRUCache(CACHED_VECTORS)
+        self._judgements: LRUCache[str, Judgement] = LRUCache(CACHED_JUDGEMENTS)
         self._expected: dict[str, asyncio.Future[Vector]] = {}
 
     def expect(self, text: str) -> None:
@@ -57,3 +60,11 @@ class Encoder(Child):
                 vector = self._vectors[text] = await self.call("embed", text, background=background)
             _waits.get([]).append((time.perf_counter() - began) * 1000)
         return vector
+
+    async def judge(self, text: str) -> Judgement:
+        judgement = self._judgements.get(text)
+        if judgement is None:
+            began = time.perf_counter()
+            judgement = self._judgements[text] = await self.call("judge", text)
+            _waits.get([]).append((time.perf_counter() - began) * 1000)
+        return judgement

@@ -1,7 +1,6 @@
 """The judge: one small network that answers several questions about a sentence.
 
-It is converted with the tagger, whose base it shares. It runs in the encoder's process, which is
-never unloaded.
+It is the encoder with an adapter of ours, and runs in the encoder's process.
 """
 
 from typing import NamedTuple

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,12 @@ import tokenizers
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
 from senter_proxy.models.judge import TOKENS, Judgement, judgement_of
-from senter_proxy.models.understanding.network import Network, session_of
+from senter_proxy.models.understanding.network import Network, prepared, session_of
+from senter_proxy.models.understanding.recipes import QUANTISED
 from senter_proxy.models.vectors import Vector, unit
 
 MAX_TOKENS = 192
-FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+FILES = (QUANTISED, "tokenizer.json")
 
 
 def _files(source: str) -> list[Path]:
@@ -70,14 +70,9 @@ class CheckedEncoder(OnnxEncoder):
         vector, expected = self.embed(PROBE), load_probe()
         if vector.shape != expected.shape or not vector @ expected > 0.95:
             raise Unavailable(f"{source} is not all-MiniLM-L6-v2; check senter.encoder")
+        self._judge = Network(prepared("encoder", source), "judge")
 
-    def judge(self, folder: Path, text: str) -> Judgement:
-        """The judge has the encoder's vocabulary."""
+    def judge(self, text: str) -> Judgement:
         *ids, closing = self._tokenizer.encode(text[: TOKENS * 8]).ids
         ids = [*ids[: TOKENS - 1], closing]
-        return judgement_of(_judge_in(folder).scores(ids, len(ids)).mean(0))
-
-
-@lru_cache(maxsize=1)
-def _judge_in(folder: Path) -> Network:
-    return Network(folder, "judge")
+        return judgement_of(self._judge.scores(ids, len(ids)).mean(0))

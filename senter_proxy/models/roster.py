@@ -1,10 +1,7 @@
 """The models that the current policy asks for."""
 
 import asyncio
-import contextlib
 import copy
-
-from cachetools import LRUCache
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.encoder import Encoder
@@ -18,9 +15,7 @@ from senter_proxy.models.understanding.understanding import Understanding
 from senter_proxy.models.vectors import Vector
 from senter_proxy.models.verdicts import Verdicts
 from senter_proxy.policy.schema import Policy, Senter
-from senter_proxy.supervision import reported, stop
-
-CACHED_JUDGEMENTS = 2048  # prompts and histories come back with every request
+from senter_proxy.supervision import reported
 
 
 class Models:
@@ -31,8 +26,6 @@ class Models:
         self._understanding: Understanding | None = None
         self.llm: LocalLLM | None = None
         self._loaded_for: dict[str, object] = {}
-        self._judged: LRUCache[str, Judgement] = LRUCache(CACHED_JUDGEMENTS)
-        self._waking_judge: asyncio.Task[None] | None = None
         self._has_policy = asyncio.Event()
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -49,7 +42,6 @@ class Models:
         if policy.running_mode.decides and self._changed("understanding", sources):
             self._retire(self._understanding)
             self._understanding = Understanding(senter, self.embed)
-            self._waking_judge = reported("loading the judge", self._wake_judge())
         self.follow_llm(senter)
         self._has_policy.set()
 
@@ -71,20 +63,9 @@ class Models:
         return await self.encoder.embed(text, background)
 
     async def judge(self, text: str) -> Judgement:
-        if (judgement := self._judged.get(text)) is None:
-            tagger = self.understanding.english
-            if self.encoder is None or not tagger.is_downloaded:
-                raise Unavailable("the judge is not loaded")
-            judgement = self._judged[text] = await self.encoder.call("judge", tagger.folder, text)
-        return judgement
-
-    async def _wake_judge(self) -> None:
-        """So that no request has to wait while it loads."""
-        await self.understanding.english.settled()
-        if self.encoder:
-            await self.encoder.settled()
-        with contextlib.suppress(Unavailable):
-            await self.judge("hello")
+        if self.encoder is None:
+            raise Unavailable("the encoder is not loaded")
+        return await self.encoder.judge(text)
 
     async def encoder_loaded(self) -> None:
         """Wait a moment for it, just after a start."""
@@ -130,13 +111,9 @@ class Models:
 
     async def settled(self) -> None:
         await asyncio.gather(*(each.settled() for each in (self.encoder, *self._others) if each))
-        if self._waking_judge:
-            await asyncio.wait([self._waking_judge])
         await asyncio.to_thread(self.tokens.wait, 2)
 
     async def close(self) -> None:
-        if self._waking_judge:
-            await stop(self._waking_judge)
         self._retire(self.encoder)
         self._retire(self.llm)
         self._retire(self._understanding)

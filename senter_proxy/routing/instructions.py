@@ -1,9 +1,6 @@
 """Whether a system prompt, or something said earlier, gives a message another meaning."""
 
-import asyncio
-import heapq
 import re
-import time
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -15,13 +12,13 @@ from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
 from senter_proxy.routing.patterns import certain_intent
 from senter_proxy.routing.suspects import (
-    MESSAGE_EDGE,
     MOST_JUDGED,
     most_suspect,
+    most_suspect_so_far,
     sentences_at_edges,
     suspicion,
 )
-from senter_proxy.turn import Message, Turn, once_per_message
+from senter_proxy.turn import Message, Turn
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
 BINDING = 0.3
@@ -39,7 +36,6 @@ SHORT_PROMPT = 7  # sentences
 MEDIUM_PROMPT = 20
 SMALL_TALK = 30  # characters up to which an earlier sentence may be only a greeting
 PROMPT_EDGE = 40_000
-TURN_S = 0.0003  # another request needs a dozen turns of the loop
 
 _BARE_VALUE = re.compile(r"[^\n]{0,40}[^.!?\s]|[{\[].*[}\]]", re.DOTALL)
 _MARKUP = re.compile(r"[`<\[]|:$")
@@ -106,37 +102,16 @@ def _teaches_by_example(history: Sequence[Message]) -> bool:
 async def _chat_binds(
     asked: list[Message], threshold: float, rules: Rulebook, models: Models
 ) -> bool:
-    said = await _suspects_among(asked)
+    said = await most_suspect_so_far(asked)
     doubtful = [
         sentence
-        for sentence in heapq.nlargest(MOST_JUDGED, said, key=said.__getitem__)
+        for sentence in said
         if len(sentence) > SMALL_TALK or certain_intent(normalise(sentence), rules) in (None, OTHER)
     ]
     if threshold >= SURELY_BINDING_EARLIER:
         named = rules.context.binding_instructions
         doubtful = [s for s in doubtful if said[s] >= MAY_SURELY_BIND or any_found(named, s)]
     return await _any_binds(doubtful, "earlier", threshold, rules.context, models)
-
-
-async def _suspects_among(asked: list[Message]) -> dict[str, float]:
-    """In short turns on the loop. A thread that keeps calling numpy would starve it."""
-    head, said, until = load_heads().earlier_words, {}, time.perf_counter() + TURN_S
-    for message in asked:
-        if not (known := _suspects_in(message)):
-            found = {}
-            for sentence in sentences_at_edges(message.words, MESSAGE_EDGE):
-                found[sentence] = suspicion(sentence, head, "binding")
-                if time.perf_counter() > until:
-                    await asyncio.sleep(0)
-                    until = time.perf_counter() + TURN_S
-            known.update(found)
-        said.update(known)
-    return said
-
-
-@once_per_message
-def _suspects_in(_: Message) -> dict[str, float]:
-    return {}
 
 
 async def _any_binds(

@@ -16,7 +16,7 @@ def run(
     policies: PoliciesOption = None,
     home: HomeOption = None,
 ) -> None:
-    """Run a program through the proxy, as in `run -- claude`. It ends with what was spent and saved."""
+    """Run a program through the proxy, as in `run -- claude`, and say what was spent and saved."""
     from senter_proxy.cli.run.launch import launch
 
     sources = sources_from(home, policies, upstream=upstream, mode=mode)

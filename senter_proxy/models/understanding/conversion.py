@@ -15,34 +15,38 @@ from typing import Any
 import numpy as np
 import onnx
 from filelock import FileLock
-from numpy.typing import NDArray
-from safetensors import safe_open
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.hub import model_file
-from senter_proxy.models.understanding.recipes import ADAPTERS, RECIPES, Recipe
+from senter_proxy.models.understanding.recipes import ADAPTERS, QUANTISED, RECIPES, Recipe
+from senter_proxy.models.understanding.weights import Array, QuantisedOnnx, Safetensors
 
 HIGHEST_STEP = 63  # without VNNI, a processor's sums of larger steps overflow
 ROWS = 8192  # of the vocabulary, copied at a time
-Array = NDArray[Any]
+# The encoder's folder need not hold a config.json, and its model has been checked by then.
+ENCODER_CONFIG: dict[str, Any] = {
+    "model_type": "bert",
+    "num_hidden_layers": 6,
+    "num_attention_heads": 12,
+    "hidden_size": 384,
+    "layer_norm_eps": 1e-12,
+}
 
 
 class _Graph:
-    def __init__(self, stored: Any, config: dict[str, Any], adapter: dict[str, Array]) -> None:
+    def __init__(
+        self, stored: Safetensors | QuantisedOnnx, config: dict[str, Any], adapter: dict[str, Array]
+    ) -> None:
         self._stored, self._config, self._adapter = stored, config, adapter
-        self._names = {key.removeprefix(f"{config['model_type']}."): key for key in stored.keys()}  # noqa: SIM118
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
     def weight(self, name: str) -> Array:
         own = self._adapter.get(name)
-        found: Array = self._stored.get_tensor(self._names[name]) if own is None else own
+        found = self._stored.whole(name) if own is None else own
         if f"{name}.down" in self._adapter:
             found = found + self._adapter[f"{name}.up"] @ self._adapter[f"{name}.down"]
         return found
-
-    def rows(self, name: str) -> Any:
-        return self._stored.get_slice(self._names[name])
 
     def model(self) -> onnx.ModelProto:
         state = self._normalised("embedded", "embeddings.LayerNorm")
@@ -101,28 +105,31 @@ class _Graph:
 
 
 def convert(source: str, recipe: Recipe, folder: Path) -> None:
-    config = json.loads(model_file(source, "config.json").read_bytes())
-    if (config.get("num_hidden_layers"), config.get("vocab_size")) != recipe.shape:
-        raise Unavailable(f"{source} is not a copy of {recipe.base}")
+    stored: Safetensors | QuantisedOnnx
+    if recipe.weights == QUANTISED:
+        config, stored = ENCODER_CONFIG, QuantisedOnnx(model_file(source, recipe.weights))
+    else:
+        config = json.loads(model_file(source, "config.json").read_bytes())
+        if (config.get("num_hidden_layers"), config.get("vocab_size")) != recipe.shape:
+            raise Unavailable(f"{source} is not a copy of {recipe.base}")
+        stored = Safetensors(model_file(source, recipe.weights), f"{config['model_type']}.")
     shutil.copy(model_file(source, recipe.vocabulary), folder / recipe.vocabulary)
-    with safe_open(model_file(source, "model.safetensors"), "numpy") as stored:
-        for name in (*recipe.networks, *recipe.lent):
-            trained = np.load(ADAPTERS / f"{name}.npz")
-            adapter = {key: trained[key].astype(np.float32) for key in trained}
-            graph = _Graph(stored, config, adapter)
-            onnx.save(graph.model(), folder / f"{name}.onnx")
-            skipped = 2 if config["model_type"] == "roberta" else 0  # they stand for padding
-            np.savez(
-                folder / f"{name}.npz",
-                places=graph.weight("embeddings.position_embeddings.weight")[skipped:],
-                sides=graph.weight("embeddings.token_type_embeddings.weight"),
-                head=graph.weight("head.weight"),
-                bias=graph.weight("head.bias"),
-            )
-        words, count = graph.rows("embeddings.word_embeddings.weight"), config["vocab_size"]
-        with (folder / "words").open("wb") as copy:
-            for start in range(0, count, ROWS):
-                copy.write(words[start : min(start + ROWS, count)].astype("<f2").tobytes())
+    for name in recipe.networks:
+        trained = np.load(ADAPTERS / f"{name}.npz")
+        graph = _Graph(stored, config, {key: trained[key].astype(np.float32) for key in trained})
+        onnx.save(graph.model(), folder / f"{name}.onnx")
+        skipped = 2 if config["model_type"] == "roberta" else 0  # they stand for padding
+        np.savez(
+            folder / f"{name}.npz",
+            places=graph.weight("embeddings.position_embeddings.weight")[skipped:],
+            sides=graph.weight("embeddings.token_type_embeddings.weight"),
+            head=graph.weight("head.weight"),
+            bias=graph.weight("head.bias"),
+        )
+    words, count = stored.rows("embeddings.word_embeddings.weight"), recipe.shape[1]
+    with (folder / "words").open("wb") as copy:
+        for start in range(0, count, ROWS):
+            copy.write(words[start : min(start + ROWS, count)].astype("<f2").tobytes())
 
 
 def main(source: str, recipe: str, target: str) -> None:

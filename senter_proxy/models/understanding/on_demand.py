@@ -5,7 +5,6 @@ import contextlib
 import time
 from collections.abc import Awaitable, Iterator
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any
 
 import structlog
@@ -51,12 +50,8 @@ class OnDemand:
             await self.child.settled()
 
     @property
-    def folder(self) -> Path:
-        return converted_folder(self._name, self._source)
-
-    @property
     def is_downloaded(self) -> bool:
-        return self.folder.exists()
+        return converted_folder(self._name, self._source).exists()
 
     @property
     def problem(self) -> str | None:
