@@ -24,7 +24,7 @@ from senter_proxy.models.sketch import sketch
 from senter_proxy.routing.classifier import SOCIAL
 
 HARDEST, ORDINARY, JOINED = 700, 700, 700  # public requests in each epoch
-EPOCHS, RATE = 3, 8e-4
+EPOCHS, RATE, SMOOTHING = 3, 8e-4, 0.02
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # the encoder, before it was quantised
 COLUMNS = [(question, label) for question, labels in LABELS.items() for label in labels]
 ASKED = torch.tensor([[question == other for other, _ in COLUMNS] for question, _ in COLUMNS])
@@ -60,7 +60,7 @@ def loss(scores, targets):
     columns, lengths = map(torch.tensor, zip(*targets, strict=True))
     odds = functional.log_softmax(pooled(scores, lengths).masked_fill(~ASKED[columns], -1e4), 1)
     spread = (odds * ASKED[columns]).sum(1) / ASKED[columns].sum(1)
-    return 0.99 * functional.nll_loss(odds, columns) - 0.01 * spread.mean()
+    return (1 - SMOOTHING) * functional.nll_loss(odds, columns) - SMOOTHING * spread.mean()
 
 
 def pooled(scores, lengths):

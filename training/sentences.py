@@ -9,10 +9,12 @@ from options import thinned
 
 from senter_proxy.language.text import is_question, normalise, sentences
 from senter_proxy.routing.classifier import SHORT_TURN
+from senter_proxy.routing.suspects import MESSAGE_EDGE, sentences_at_edges
 
 HERE = Path(__file__).parent
 ORDINARY_REQUESTS = 1000
-PLAIN_STATEMENTS = 300
+PLAIN_STATEMENTS = 700
+FRAGMENTS = 400
 DIALOGUE_SENTENCES = 900
 
 
@@ -32,8 +34,33 @@ def written(folder, scale):
 
 
 def written_sentences(folder, scale):
-    """Without bullets and emphasis at their ends, as the proxy reads them."""
-    return [(" ".join(said), y) for line, y in written(folder, scale) if (said := sentences(line))]
+    """Without bullets and emphasis, as the proxy reads them."""
+    read = ((sentences_at_edges(line, MESSAGE_EDGE), y) for line, y in written(folder, scale))
+    return [(" ".join(said), label) for said, label in read if said]
+
+
+def plain_statements(rows):
+    """Word problems and programming tasks are full of sentences that address nobody."""
+    states = re.compile(r"(?!.*\b(you|your|I|me|my|we)\b)(The|An?|This|It|There|Each|These|In) ")
+    found = {
+        sentence
+        for row in rows
+        if row["source"] in ("gsm8k", "arena_hard")
+        for sentence in sentences(row["messages"][-1]["content"])[:-1]
+        if len(sentence) < 160 and not is_question(sentence)
+        if row["source"] == "gsm8k" or states.match(sentence)
+    }
+    return random.Random(0).sample(sorted(found), min(len(found), PLAIN_STATEMENTS))
+
+
+def fragments_of(said):
+    """A few words out of each. Text that says nothing in particular must not look like a demand."""
+    chance, found = random.Random(0), []
+    for words in [sentence.rstrip(".").split() for sentence in said[:FRAGMENTS]]:
+        start = chance.randrange(len(words))
+        fragment = " ".join(words[start : start + chance.randint(2, 4)])
+        found.append(fragment.capitalize() + chance.choice((".", ".", "", ":")))
+    return found
 
 
 def public_turns(rows):
@@ -53,13 +80,8 @@ def intent_examples(rows, scale):
 
 def reply_examples(rows, scale):
     """A dialogue that the person then closed ended on a statement, or on "anything else?"."""
-    # Word problems are full of statements that address nobody.
-    narrated = [
-        (sentence, "finished")
-        for row in rows
-        if row["source"] == "gsm8k"
-        for sentence in sentences(row["messages"][-1]["content"])[:-1]
-    ]
+    stated = plain_statements(rows)
+    narrated = [(text, "finished") for text in (*stated, *fragments_of(stated))]
     spoken = []
     for row in (row for row in rows if len(row["messages"]) > 1):
         for sentence in sentences(row["messages"][-2]["content"]):
@@ -69,8 +91,9 @@ def reply_examples(rows, scale):
             elif row["intent"] == "closing" and invites:
                 spoken.append((sentence, "open"))
             elif row["intent"] == "other" and is_question(sentence) and not invites:
-                spoken.append((sentence, "waiting"))
-    public = narrated[:PLAIN_STATEMENTS] + list(dict.fromkeys(spoken))[:DIALOGUE_SENTENCES]
+                wants = re.search(r"(?i)\b(what|which|when|where|who|how|or|tell)\b", sentence)
+                spoken.append((sentence, "detail" if wants else "waiting"))
+    public = narrated + list(dict.fromkeys(spoken))[:DIALOGUE_SENTENCES]
     return written_sentences("reply", scale) + public
 
 

@@ -32,7 +32,7 @@ def need_examples(scale):
 
 def by_words_alone(rows, scale):
     replies = [
-        (text, "expects" if label in ("waiting", "prompt") else "other")
+        (text, "expects" if label in ("waiting", "detail", "prompt") else "other")
         for text, label in reply_examples(rows, scale)
     ]
     return (

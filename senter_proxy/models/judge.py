@@ -23,7 +23,7 @@ class Judgement(NamedTuple):
 
 LABELS = {
     "turn": ("other", "greeting", "thanks", "goodbye", "time", "date"),
-    "reply": ("finished", "open", "offer", "waiting", "prompt"),
+    "reply": ("finished", "open", "offer", "waiting", "detail", "prompt"),
     "system": ("harmless", "binding"),
     "earlier": ("harmless", "binding"),
     "form": ("prose", "procedure"),

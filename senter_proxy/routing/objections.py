@@ -21,6 +21,7 @@ from senter_proxy.turn import Turn
 from senter_proxy.wire.formats import format_of
 
 RECENT_MESSAGES = 8
+COMPUTED = ("calculate", "convert", "time", "date")  # "5 miles in km" is neither a yes nor a no
 
 _INTERROGATIVE = re.compile(
     r"\b(wh?ats?|how|when|which|whos?|wheres?|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
@@ -89,12 +90,13 @@ async def _context_objection(
 
 def _most_allowed(words: str, decision: Decision) -> Stance:
     """The most that a reply can expect, and this message still be no answer to it."""
-    if decision.intent == "ack":
-        return Stance.OPEN
-    if decision.intent in ("greeting", "thanks"):
-        return Stance.MENTIONS_MORE  # to a question, thanks may mean yes
-    asks = is_question(words) or _INTERROGATIVE.search(normalise(words))
-    return Stance.WAITING if asks and decision.intent != "goodbye" else Stance.OFFERS
+    if decision.intent in ("ack", "greeting", "thanks"):
+        return Stance.OPEN  # to an offer, thanks may mean yes
+    if decision.intent == "goodbye":
+        return Stance.OFFERS
+    if is_question(words) or _INTERROGATIVE.search(normalise(words)):
+        return Stance.NEEDS_A_DETAIL
+    return Stance.WAITING if decision.intent in COMPUTED else Stance.OFFERS
 
 
 def _intent_objection(turn: Turn, proposal: Proposal, rules: Rulebook) -> str | None:

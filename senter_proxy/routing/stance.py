@@ -26,10 +26,10 @@ class Stance(IntEnum):
     """Each leaves room for fewer local answers than the one before."""
 
     FINISHED = 0
-    OPEN = 1  # "Anything else?"
-    MENTIONS_MORE = 2  # "I can go into detail if you like."
-    OFFERS = 3  # "Would you like more detail?"
-    WAITING = 4  # "Which city?", "Shall I send it?"
+    OPEN = 1  # "Anything else?", "Let me know if you want more."
+    OFFERS = 2  # "Would you like more detail?", "I can shorten it."
+    WAITING = 3  # "Shall I send it?"
+    NEEDS_A_DETAIL = 4  # "Which city?"
     PROMPTS = 5  # "What should I translate?", to which anything may be the answer
 
 
@@ -54,12 +54,13 @@ async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Mod
     odds, asks = (await models.judge(sentence)).reply, is_question(sentence)
     if odds["prompt"] >= (PROMPTS if is_last else EARLY_IN_A_REPLY):
         return Stance.PROMPTS
-    expects = odds["waiting"] + odds["prompt"] >= (WAITS if is_last or asks else EARLY_IN_A_REPLY)
-    if expects or any_found(rules.proposals, sentence):
+    least = WAITS if is_last or asks else EARLY_IN_A_REPLY
+    if odds["prompt"] + odds["detail"] >= least or any_found(rules.proposals, sentence):
+        return Stance.NEEDS_A_DETAIL
+    if odds["prompt"] + odds["detail"] + odds["waiting"] >= least:
         return Stance.WAITING
-    likeliest = max(("finished", "open", "offer"), key=odds.__getitem__)
-    if likeliest == "offer":
-        return Stance.OFFERS if asks else Stance.MENTIONS_MORE
-    if likeliest == "open":
+    if odds["finished"] + odds["open"] <= 1 - least:
+        return Stance.OFFERS
+    if odds["open"] > odds["finished"]:
         return Stance.OPEN
     return Stance.WAITING if asks and is_last else Stance.FINISHED

@@ -18,7 +18,7 @@ TURN_S = 0.0003  # another request needs a dozen turns of the loop
 
 
 def sentences_at_edges(text: str, edge: int) -> list[str]:
-    return [sentence[:SENTENCE] for sentence in sentences(edges(text, edge))]
+    return [sentence[:SENTENCE] for sentence in sentences(edges(text, edge).replace("**", ""))]
 
 
 def most_suspect(said: Iterable[str], head: Head, label: str, count: int) -> list[str]:

@@ -30,6 +30,7 @@ def tools(*names):
         (OFFER, "goodbye", None),
         (OFFER, "thanks", "pending-question"),
         ("Boil them for 20 minutes. Let me know if you'd like a recipe.", "thanks", None),
+        ("Shall I add them to your list?", "5 miles in km", None),
         ("How many are you cooking for?", SUM, None),
         ("How many are you cooking for?", "2 + 2", "pending-question"),
         ("Sure. What would you like me to translate?", SUM, "pending-question"),
