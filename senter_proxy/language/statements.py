@@ -11,7 +11,7 @@ LONGEST_FACT = 300
 TERSE = 3  # words, less the commonest
 
 _DEFINES = re.compile(
-    r"(?:that )?(?:my|our|the) (?:new )?(?P<thing>[^,.;:?]+?)(?: is| are| ?[=:]) ?(?:now )?"
+    r"(?:that )?(?:my|our|the) (?:new )?(?P<thing>[^,.;:?]+?)(?: is| are| ?[=:]) ?(?P<now>now )?"
     r"(?<=[ =:])(?P<value>.+)",
     re.I,
 )
@@ -75,6 +75,12 @@ def gives_a_figure(statement: str) -> bool:
     """A locker has one number, whereas a dog may be both Rex and Danish."""
     defined = _defined(statement)
     return bool(defined and "0" in _shape(defined["value"]))
+
+
+def gives_a_new_figure(statement: str) -> bool:
+    """ "My locker is now 9" says in its form that it is a correction."""
+    defined = _defined(statement)
+    return bool(defined and defined["now"]) and gives_a_figure(statement)
 
 
 def lacks_the_number(question: str, statement: str) -> bool:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from senter_proxy.language.statements import Statement
+from senter_proxy.language.statements import Statement, gives_a_new_figure
 from senter_proxy.language.tags import OTHER_TOPIC, Part, Role
 from senter_proxy.language.text import normalise
 from senter_proxy.notebook.content.facts import LEARNED, add_fact, reject, replace_corrected
@@ -71,13 +71,14 @@ def _add(
     db: Connection, place: Place, message: Record, found: Found, part: Part, origin: str
 ) -> None:
     fact = Statement(part.text.rstrip(".。"), _KINDS.get(part.topic, "note"))
+    is_explicit = is_change(part) or gives_a_new_figure(fact.text)
     known = {
         "topic": part.topic,
-        "is_change": found.outdates or is_change(part),
+        "is_change": found.outdates or is_explicit,
         "vector": found.vector,
     }
     fact_id = add_fact(
         db, place, fact, origin, message.moment_id, message.time, None, asked=found.asked, **known
     )
-    if is_change(part):
+    if is_explicit:
         replace_corrected(db, place, fact_id)

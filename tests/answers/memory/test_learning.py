@@ -35,6 +35,12 @@ async def test_only_the_persons_own_lasting_words_are_learned(me, words, found):
     assert await me.facts() == found
 
 
+async def test_a_new_figure_in_the_same_form_replaces_the_old(me):
+    await me.tell("My locker is 214.")
+    await me.tell("My locker is now 9.")
+    assert await me.facts() == ["My locker is now 9"]
+
+
 async def test_a_short_answer_travels_with_its_question(me, proxy, upstream):
     await me.tell("shellfish", history=dialogue("plan a menu", "Do you have any allergies?"))
     sent = await told_with(proxy, upstream, "a paella recipe please")
