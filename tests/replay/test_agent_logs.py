@@ -191,7 +191,8 @@ def test_pis_first_format_with_another_provider_is_read_as_chat(tmp_path):
     dated = [line | {"timestamp": 1.7e9 + number} for number, line in enumerate(lines)]
     _, last = read_lines(tmp_path, dated).requests
     texts = [each["content"] for each in last.body["messages"]]
-    assert (last.format, texts) == ("chat", ["<summary>\nSo far\n</summary>", "Two"])
+    assert (last.format, texts[1:]) == ("chat", ["Two"])
+    assert texts[0].endswith("summary:\n\n<summary>\nSo far\n</summary>")
 
 
 def test_pis_edits_of_the_context_hold_from_then_on(tmp_path):

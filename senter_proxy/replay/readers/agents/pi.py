@@ -16,6 +16,9 @@ from senter_proxy.replay.readers.requests import Billed
 from senter_proxy.turn import Json
 from senter_proxy.wire.contents import text_of
 
+# How pi opens one. With the bare tag, the whole message would be taken for LibreChat's own.
+_SUMMARY = "The conversation history before this point was compacted into the following summary:"
+
 
 class _Said(NamedTuple):
     """In both forms, since the person may change the model at any turn."""
@@ -97,8 +100,9 @@ def _after(entry: Json, at: int, before: _Context, places: dict[str, int], log: 
 
 
 def _told(entry: Json) -> Json:
-    text = f"<summary>\n{entry['summary']}\n</summary>" if "summary" in entry else entry["content"]
-    return {"role": "user", "content": text}
+    if "summary" not in entry:
+        return {"role": "user", "content": entry["content"]}
+    return {"role": "user", "content": f"{_SUMMARY}\n\n<summary>\n{entry['summary']}\n</summary>"}
 
 
 def _edited(context: _Context, target: int, replacement: Any) -> _Context:
