@@ -10,6 +10,7 @@ from senter_proxy.language.text import excerpt
 from senter_proxy.notebook.content.handoff_secrets import masked_document
 from senter_proxy.notebook.content.history import History, digest
 from senter_proxy.notebook.content.sessions import Place, moment_ids
+from senter_proxy.notebook.store.matching import holds_word
 from senter_proxy.notebook.store.prepared import Prepared, among
 from senter_proxy.notebook.store.tables import MOMENT_FIELDS, moments, owners, requests
 from senter_proxy.notebook.store.tables import handoff_documents as documents
@@ -98,7 +99,7 @@ def words_held(db: Connection, words: Sequence[str]) -> dict[str, set[str]]:
     """By request: those of the words that are in its message, its reply or its owner's name."""
     asked, answered = moments.alias("asked"), moments.alias("answered")
     texts = (asked.c.text, answered.c.text, owners.c.user, owners.c.name)
-    holds = (or_(*(text.icontains(word, autoescape=True) for text in texts)) for word in words)
+    holds = (or_(*(holds_word(text, word) for text in texts)) for word in words)
     query = (
         select(requests.c.request_id, *holds)
         .join(owners, owners.c.id == requests.c.owner_id)

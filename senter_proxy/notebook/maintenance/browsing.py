@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from senter_proxy.failure import Quotable
 from senter_proxy.notebook.content.items import Passage, Review, belongs_in_profile
+from senter_proxy.notebook.store.matching import holds_word
 from senter_proxy.notebook.store.tables import MOMENT_FIELDS, decisions, facts, moments, sessions
 from senter_proxy.turn import Json
 
@@ -140,7 +141,7 @@ def page_of_passages(found: Sequence[Passage], page: Page) -> Json:
 
 def _page(db: Connection, query: Select[Any], page: Page, text: ColumnElement[str]) -> Json:
     words = page.words.replace("\0", " ").split()[:MOST_WORDS]
-    matching = query.where(*(text.icontains(word, autoescape=True) for word in words))
+    matching = query.where(*(holds_word(text, word) for word in words))
     rows = db.execute(matching.offset(page.offset).limit(page.limit + 1)).mappings()
     return _cut([dict(row) for row in rows], page)
 

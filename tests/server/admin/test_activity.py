@@ -118,12 +118,12 @@ async def test_requests_are_found_by_words_and_by_id(proxy, upstream, admin, new
     async def found(q, **more):
         return [each["id"] for each in (await admin("GET /requests", q=q, **more))["requests"]]
 
-    upstream.script = "Puffins nest in burrows."
+    upstream.script = "Puffins nest in burrows, as on Île Rouzic and Айновы."
     await proxy.chat().say("Describe 100% of Skomer")
     first = await newest()
     await proxy.chat().say("Explain the tides at Skomer")
     second = (await newest())["id"]
-    assert await found("SKOMER puffins") == [second, first["id"]]
+    assert await found("SKOMER puffins") == await found("île АЙНОВЫ") == [second, first["id"]]
     assert await found("skomer 0%") == await found(first["id"][:6].upper()) == [first["id"]]
     assert await found("skomer reasoning") == await found(f" {second} ") == [second]
     assert await found("skomer", route="trivial") == await found("sko_er") == []
