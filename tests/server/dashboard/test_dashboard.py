@@ -168,7 +168,7 @@ async def test_facts_are_reviewed_and_the_profile_is_shaped_by_keyboard(page, ex
         ["I am a welder", f"I am allergic to {SCRIPT}"]
     )
     await expect(page.get_by_label("Left out")).to_contain_text(f"messages from {SCRIPT}")
-    await button(rows.filter(has_text="allergic"), "Unpin").press("Enter")
+    await button(rows.filter(has_text="allergic"), "Leave out of profile").press("Enter")
     await expect(page.locator(".code")).not_to_contain_text("allergic")
     assert (await mine.marks())[:3] == [
         ("confirmed", "pinned"),

@@ -9,7 +9,7 @@ const DONE = {
   confirm: "Confirmed.",
   reject: "Rejected. It is no longer used; Review can bring it back.",
   pin: "Pinned. It comes first in the profile.",
-  unpin: "Unpinned. It still goes where it is relevant.",
+  unpin: "It has left the profile, but still goes where it is relevant.",
 };
 
 /** `describedBy` is the id of the fact's text, which tells one row's buttons from the next's. */
@@ -20,7 +20,9 @@ export function sayButtons(actions, fact, notebook, describedBy) {
       toast(DONE[name]);
       await notebook.changed();
     });
-    return h("button.quiet", { onclick, "aria-describedby": describedBy }, titled(name));
+    // Beside "Pin", "Unpin" would read as if it were pinned already.
+    const label = name === "unpin" ? "Leave out of profile" : titled(name);
+    return h("button.quiet", { onclick, "aria-describedby": describedBy }, label);
   });
 }
 
