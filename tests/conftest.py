@@ -70,6 +70,14 @@ def own_proxy(upstream, tmp_path):
     return RunningProxy(tmp_path / "home", upstream.url)
 
 
+@pytest.fixture(autouse=True)
+def _logging_restored():
+    """A command that is run in this process points the log at a stream which then closes."""
+    before = structlog.get_config()
+    yield
+    structlog.configure(**before)
+
+
 @pytest.fixture
 def logs():
     with structlog.testing.capture_logs() as records:

@@ -51,7 +51,6 @@ async def test_a_plugin_that_cannot_be_set_up_fails(own_proxy, monkeypatch):
         raise RuntimeError
 
     monkeypatch.setattr(Calculator, "__init__", refuse)
-    monkeypatch.setattr("senter_proxy.cli.checkup.configure_logging", lambda _: None)
     checks = await examine(Sources(own_proxy.home))
     (check,) = (each for each in checks if each.part == "plugin calculate")
     assert (check.state, "cannot be set up" in check.detail) == ("fail", True)
