@@ -31,7 +31,6 @@ def _any_word(*words: str) -> re.Pattern[str]:
 FIRST_PERSON = _any_word(*_FIRST_PERSON, "mine")
 FIRST_PERSON_PRONOUN = _any_word(*_SUBJECTS, *_OBJECTS)
 FIRST_PERSON_POSSESSIVE = _any_word(*_POSSESSIVES)
-FIRST_PERSON_OR_US = _any_word(*_FIRST_PERSON, "us")
 # For one word, with what may be joined to it: "I've", "let's".
 FIRST_PERSON_WORD = re.compile(
     _either(rf"{_either(*_SUBJECTS, 'let')}(?:['’]\w+)?", "im", "ive", *_FIRST_PERSON), re.I

@@ -37,10 +37,11 @@ def import_(
 def _import_archive(file: Path, home: Path | None, policies: Path | None) -> None:
     from senter_proxy.notebook.maintenance.archive import read_archive
     from senter_proxy.notebook.maintenance.importing import count_forgotten
+    from senter_proxy.replay.summary import counted
 
     archive, admin = read_archive(file), admin_of(home, policies, may_create=True)
     restored, added = admin.read(count_forgotten, archive), admin.import_(archive)
-    kinds = ("owners", "sessions", "moments", "decisions", "escalations", "facts")
-    typer.echo("added " + ", ".join(f"{added[kind]} {kind}" for kind in kinds))
+    kinds = ("owner", "session", "moment", "decision", "escalation", "fact")
+    typer.echo("added " + ", ".join(counted(added[f"{kind}s"], kind) for kind in kinds))
     if restored and added["facts"]:
         typer.echo(f"facts that had been forgotten are back: {restored}; see `notebook facts`")
