@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, ParamSpec
 import typer
 
 from senter_proxy.failure import Quotable
+from senter_proxy.policy.modes import Mode
 
 if TYPE_CHECKING:
     from senter_proxy.policy.loading import Sources
@@ -31,6 +32,11 @@ def sources_from(home: Path | None, policies: Path | None, **flags: str | None) 
 
     named = {f"--{name.replace('_', '-')}": value for name, value in flags.items()}
     return Sources(Home.find(home), policies and policies.expanduser(), named)
+
+
+def mode_names() -> list[str]:
+    """For completion. The option stays text, so that the policy's own check words a mistake."""
+    return list(Mode)
 
 
 def confirm(question: str) -> None:

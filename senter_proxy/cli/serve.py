@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from senter_proxy.cli.options import HomeOption, PoliciesOption, reports_mistakes, sources_from
+from senter_proxy.cli.options import (
+    HomeOption,
+    PoliciesOption,
+    mode_names,
+    reports_mistakes,
+    sources_from,
+)
 
 if TYPE_CHECKING:
     from senter_proxy.policy.loading import Sources
@@ -25,7 +31,11 @@ def serve(
     home: HomeOption = None,
     mode: Annotated[
         str | None,
-        typer.Option(metavar="MODE", help="off, shadow, canary or active, for this run."),
+        typer.Option(
+            metavar="MODE",
+            autocompletion=mode_names,
+            help="off, shadow, canary or active, for this run.",
+        ),
     ] = None,
     senter_model: Annotated[
         str | None, typer.Option(metavar="GGUF|REPO|URL", help="A local LLM.")

@@ -98,6 +98,6 @@ async def test_in_a_script_it_looks_for_nothing_and_a_policy_is_never_replaced(i
 async def test_the_version_and_completion():
     assert (await invoke("--version")).out == f"senter-proxy {__version__}\n"
     assert f"## {__version__}\n" in (DEFAULTS / "CHANGELOG.md").read_text()
-    typed = {"COMP_WORDS": "senter-proxy notebook im", "COMP_CWORD": "2"}
+    typed = {"COMP_WORDS": "senter-proxy serve --mode s", "COMP_CWORD": "3"}
     asking = typed | {"_SENTER_PROXY_COMPLETE": "complete_bash"}
-    assert (await run(env=asking)).out == "import\n"
+    assert (await run(env=asking)).out == "shadow\n"

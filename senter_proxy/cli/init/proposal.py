@@ -19,8 +19,8 @@ _NOTHING_FOUND = """
 """
 _COMMENTS = {
     "upstream": "Where requests go. With no api_key_env, it is sent each client's own key.",
-    "upstreams": "Ask for one as MODEL@NAME. A fallback answers with its `model` after an error or a\n"
-    "# limit, a subscription's too. If it has an api_key_env, that key is billed.",
+    "upstreams": "Ask for one as MODEL@NAME. A fallback answers with its `model` after an error\n"
+    "# or a limit, a subscription's too. If it has an api_key_env, that key is billed.",
     "budgets": "In dollars at list prices. What a subscription covers is counted too.",
 }
 
