@@ -38,6 +38,7 @@ def facts_by_owner(notebook):
     }
 
 
+@pytest.mark.slow
 async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstream):
     async with released.running() as proxy:
         notebook = NotebookAdmin(proxy.services.notebook.store)
@@ -77,6 +78,7 @@ async def test_one_persons_sessions_are_joined_and_nobody_elses(released, upstre
         assert any("Remember that my dog" in each.text for each in notebook.related(9, query))
 
 
+@pytest.mark.slow
 async def test_a_claimed_device_opens_nothing_to_another_key_on_an_exposed_proxy(
     released, upstream
 ):

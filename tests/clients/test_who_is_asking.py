@@ -152,6 +152,7 @@ def test_a_mistaken_named_key_is_refused_without_quoting_it(entry, cause):
     assert "hunter2" not in str(refusal.value) and KEY not in str(refusal.value)
 
 
+@pytest.mark.slow
 async def test_an_exposed_proxy_says_where_memory_is_kept_per_conversation(own_proxy):
     personal = {"name": "laptop", "key": f"{KEY}-2", "personal": True}
     own_proxy.configure(access={"client_keys": [KEY, personal], "admin_token": TOKEN})
