@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import structlog
 from cachetools import LRUCache
@@ -117,19 +117,31 @@ def _first_day(budget: Budget, now: float) -> int:
     return today if budget.per == "day" else today - datetime.fromtimestamp(now, UTC).day + 1
 
 
+def renewal_of(budget: Budget, now: float) -> float:
+    first = datetime.fromtimestamp(_first_day(budget, now) * DAY, UTC)
+    if budget.per == "day":
+        return first.timestamp() + DAY
+    return (first + timedelta(days=31)).replace(day=1).timestamp()
+
+
+def spent_by_owner(
+    db: Connection, budget: Budget, now: float, owner: str | None = None
+) -> dict[str, float]:
+    """In this period. A budget for all has one sum, under `EVERYONE`."""
+    whose, day = _whose(budget, owner), _first_day(budget, now)
+    rows = _OF_EACH.all(db, day=day) if whose is None else _OF_ONE.all(db, owner=whose, day=day)
+    sums: dict[str, float] = defaultdict(float)
+    for row in rows:
+        if budget.covers(row.upstream):
+            sums[row.owner] += row.amount
+    # Sums of floats fall just short of a limit that they have reached.
+    return {key: round(spent, 9) for key, spent in sums.items()}
+
+
 def _most_spent(
     db: Connection, budgets: tuple[Budget, ...], now: float, owner: str | None
 ) -> list[float]:
-    most = []
-    for budget in budgets:
-        whose, day = _whose(budget, owner), _first_day(budget, now)
-        by_owner: dict[str, float] = defaultdict(float)
-        rows = _OF_EACH.all(db, day=day) if whose is None else _OF_ONE.all(db, owner=whose, day=day)
-        for row in rows:
-            by_owner[row.owner] += row.amount * budget.covers(row.upstream)
-        # Sums of floats fall just short of a limit that they have reached.
-        most.append(round(max(by_owner.values(), default=0.0), 9))
-    return most
+    return [max(spent_by_owner(db, each, now, owner).values(), default=0.0) for each in budgets]
 
 
 @brief

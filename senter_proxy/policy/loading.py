@@ -82,10 +82,8 @@ class Sources:
         """`draft` stands in for the user's file."""
         layers = []
         if draft or self.policies or self.user_policy.exists():
-            own, folder = (
-                draft or read_document(self.user_policy),
-                self.user_policy.absolute().parent,
-            )
+            own = draft or read_document(self.user_policy)
+            folder = self.user_policy.absolute().parent
             layers.append(replace(own, data=spelled_out(own.data, folder)))
         given = [(name, key, os.environ.get(name)) for name, key in VARIABLES.items()]
         given += [(flag, FLAGS[flag], value) for flag, value in self.flags.items()]

@@ -1,16 +1,14 @@
 """The route that shows each upstream's health and spending, and how the budgets stand."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from heapq import nlargest
+from operator import itemgetter
 
 from aiohttp import web
-from sqlalchemy import Connection, select
 
-from senter_proxy.dispatch.budgets import EVERYONE, Standing
+from senter_proxy.dispatch.budgets import EVERYONE, Standing, renewal_of, spent_by_owner
 from senter_proxy.dispatch.dispatcher import Dispatcher
-from senter_proxy.dispatch.tables import DAY, spending
 from senter_proxy.failure import Unavailable
 from senter_proxy.notebook.maintenance import naming
 from senter_proxy.policy.reload import LiveSettings
@@ -48,17 +46,17 @@ class Upstreams:
         return reply({"upstreams": upstreams, "budgets": budgets})
 
     async def _standing(self, budget: Budget, now: float) -> Json:
-        start, end = _period_of(budget, now)
+        end = renewal_of(budget, now)
         try:
-            sums = await self.dispatcher.store.read(_spent_since, budget, start, fresh=True)
+            sums = await self.dispatcher.store.read(spent_by_owner, budget, now, fresh=True)
         except Unavailable:
             return budget.model_dump() | {"renews": end, "spenders": None}
-        most = (sums or Counter()).most_common(MOST_OWNERS)
+        most = nlargest(MOST_OWNERS, (sums or {}).items(), key=itemgetter(1))
         keys = [key for key, _ in most if key != EVERYONE]
         owners = await self.notebook.if_readable(lambda admin: admin.read(naming.holders, keys))
         spenders = [
             {"key": key[: naming.SHOWN_OF_A_KEY], "owner": (owners or {}).get(key)}
-            | {"spent": round(spent, 9), "share": Standing(budget, round(spent, 9)).share}
+            | {"spent": spent, "share": Standing(budget, spent).share}
             for key, spent in most or [(EVERYONE, 0)]
         ]
         return budget.model_dump() | {"renews": end, "spenders": spenders}
@@ -77,23 +75,3 @@ def _described(name: str, policy: Policy, seen: Json, resting: str | None) -> Js
     settings = Target.of(policy, CHAT, name=name).settings
     wiring = settings.model_dump(include={"url", "model", "format", "fallback"})
     return seen | wiring | {"name": name, "state": state}
-
-
-def _period_of(budget: Budget, now: float) -> tuple[float, float]:
-    today = now // DAY * DAY
-    if budget.per == "day":
-        return today, today + DAY
-    first = datetime.fromtimestamp(today, UTC).replace(day=1)
-    return first.timestamp(), (first + timedelta(days=31)).replace(day=1).timestamp()
-
-
-def _spent_since(db: Connection, budget: Budget, start: float) -> Counter[str]:
-    is_total = spending.c.owner == EVERYONE
-    rows = select(spending).where(
-        spending.c.day >= int(start // DAY), is_total if budget.each == "all" else ~is_total
-    )
-    sums = Counter[str]()
-    for row in db.execute(rows):
-        if budget.covers(row.upstream):
-            sums[row.owner] += row.amount
-    return sums
