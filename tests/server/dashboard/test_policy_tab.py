@@ -69,3 +69,16 @@ async def test_a_changed_file_loses_no_edit_and_a_new_address_takes_the_code(
     await page.keyboard.press("Enter")
     await expect(verdict).to_contain_text("Saved")
     assert proxy.home.policies.read_text().endswith(added)
+
+
+async def test_dropping_a_private_rule_is_asked_about_first(page, expect, proxy):
+    rule = {"name": "health", "match": "therapist", "to": "main", "private": True}
+    proxy.configure(access=ACCESS, dispatch=[rule])
+    await sign_in(page, proxy, "Policy")
+    text = page.get_by_label("policies.yaml")
+    await expect(text).to_have_value(re.compile("private: true"))
+    await text.fill((await text.input_value()).replace("private: true", "private: false"))
+    await text.press("Control+s")
+    await expect(page.get_by_role("dialog").locator("code")).to_have_text("health")
+    await page.keyboard.press("Escape")
+    assert "private: true" in proxy.home.policies.read_text()

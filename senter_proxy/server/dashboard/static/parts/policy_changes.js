@@ -1,7 +1,7 @@
 // What an edit of the policy changes, and what saving it has to ask first.
 
 import { call } from "../shared/api.js";
-import { h } from "../shared/dom.js";
+import { h, withCode } from "../shared/dom.js";
 import { confirmed } from "../shared/feedback.js";
 
 export const changeList = (changes) => h("ul.changes", changes.map((change) => h("li",
@@ -15,7 +15,7 @@ export const changeList = (changes) => h("ul.changes", changes.map((change) => h
 
 /** Resolves to the saved file, or to null if the person thought better of it. */
 export async function savedWithConsent(edit, { warnings, changes }, codeFile) {
-  const content = warnings.map((warning) => h("p.notice", warning));
+  const content = warnings.map((warning) => h("p.notice", withCode(warning)));
   if (warnings.length && !(await confirmed({ title: "Save the policy?", content, verb: "Save" }))) {
     return null;
   }

@@ -68,3 +68,7 @@ export function segments(label, options, onChoice) {
 export function markCurrent(links, isCurrent) {
   for (const link of links) link.ariaCurrent = isCurrent(link) ? "page" : null;
 }
+
+/** The proxy's messages put names between backticks. */
+export const withCode = (message) =>
+  message.split("`").map((part, index) => (index % 2 ? h("code", part) : part));

@@ -1,6 +1,6 @@
 // Asking before something is done, and saying how it went.
 
-import { fill, h } from "./dom.js";
+import { fill, h, withCode } from "./dom.js";
 
 const TOAST_S = 6;
 let fading;
@@ -23,7 +23,7 @@ export function whenTyped(work, pauseMs = 250) {
   };
 }
 
-export const failure = (error) => h("p.notice.bad", { role: "alert" }, error.message);
+export const failure = (error) => h("p.notice.bad", { role: "alert" }, withCode(error.message));
 
 /** A handler whose failure is shown, and which a second click cannot start twice. */
 export function action(work) {

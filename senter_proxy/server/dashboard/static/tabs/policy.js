@@ -4,7 +4,7 @@ import { editor } from "../parts/editor.js";
 import { changeList, savedWithConsent } from "../parts/policy_changes.js";
 import { previewCard } from "../parts/policy_preview.js";
 import { call, get } from "../shared/api.js";
-import { fill, h } from "../shared/dom.js";
+import { fill, h, withCode } from "../shared/dom.js";
 import { action, confirmed, failure, whenTyped } from "../shared/feedback.js";
 
 export const title = "Policy";
@@ -81,7 +81,7 @@ export function open(root, proxy, signal) {
 
   const problemNotice = ({ line, message }) => h("p.notice.bad",
     line && [h("button.link", { onclick: () => text.goTo(line) }, `Line ${line}`), ": "],
-    message.split("`").map((part, index) => (index % 2 ? h("code", part) : part)));
+    withCode(message));
 
   function showFailure(error) {
     fill(verdict, error.code !== "file_changed" ? failure(error) : h("p.notice.bad",
