@@ -21,11 +21,13 @@ from senter_proxy.routing.suspects import (
 from senter_proxy.turn import Message, Turn
 
 # Probabilities. Wrongly forbidding costs one upstream call, so most of them are low.
-BINDING = 0.3
+BINDING = 0.25
 BINDING_EARLIER = 0.2
+BINDING_JUST_NOW = 0.1  # the person's previous message
 # The more rules a prompt has, the surer it is that one of them looks a little binding.
 BINDING_IN_A_MEDIUM_PROMPT = 0.65
 BINDING_IN_A_LONG_PROMPT = 0.95
+SUSPECT_IN_AN_AGENTS_PROMPT = 0.8  # by words alone, which must agree with the judge
 MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
 SURELY_BINDING_EARLIER = 0.95
@@ -34,6 +36,7 @@ MAY_SURELY_BIND = 0.1  # by words alone; below it, a sentence need not be judged
 BRIEF_RULE = 15  # words
 SHORT_PROMPT = 7  # sentences
 MEDIUM_PROMPT = 20
+AGENTS_PROMPT = 100
 SMALL_TALK = 30  # characters up to which an earlier sentence may be only a greeting
 PROMPT_EDGE = 40_000
 
@@ -83,7 +86,11 @@ async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Mo
         return True
     notes = sentences_at_edges(turn.latest.client_notes, PROMPT_EDGE)
     rest = [sentence for sentence in (*body, *notes) if not _describes_protocol(sentence)]
-    doubtful = [*most_suspect(rest, head, "binding", MOST_JUDGED), *rest[-3:]]
+    doubtful = most_suspect(rest, head, "binding", MOST_JUDGED)
+    if len(prompt) > AGENTS_PROMPT:
+        least = SUSPECT_IN_AN_AGENTS_PROMPT
+        doubtful = [each for each in doubtful if suspicion(each, head, "binding") >= least]
+    doubtful += rest[-3:]
     return await _any_binds(doubtful, "system", BINDING_IN_A_LONG_PROMPT, rules, models)
 
 
@@ -111,6 +118,10 @@ async def _chat_binds(
     if threshold >= SURELY_BINDING_EARLIER:
         named = rules.context.binding_instructions
         doubtful = [s for s in doubtful if said[s] >= MAY_SURELY_BIND or any_found(named, s)]
+    elif asked:
+        latest = [sentence for sentence in doubtful if sentence in asked[-1].words]
+        if await _any_binds(latest, "earlier", BINDING_JUST_NOW, rules.context, models):
+            return True
     return await _any_binds(doubtful, "earlier", threshold, rules.context, models)
 
 

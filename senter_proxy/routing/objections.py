@@ -24,7 +24,7 @@ RECENT_MESSAGES = 8
 COMPUTED = ("calculate", "convert", "time", "date")  # "5 miles in km" is neither a yes nor a no
 
 _INTERROGATIVE = re.compile(
-    r"\b(wh?ats?|how|when|which|whos?|wheres?|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
+    r"\b(wh?ats?|how|when|which|whos?|wheres?|(can|could|would) you|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
 )
 
 

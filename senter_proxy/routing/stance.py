@@ -12,11 +12,15 @@ from senter_proxy.routing.suspects import (
     MOST_JUDGED,
     most_suspect,
     sentences_at_edges,
+    suspicion,
 )
 
 # Probabilities. Wrongly forbidding costs one upstream call, so they are low.
 PROMPTS = 0.3
 WAITS = 0.3
+# By words alone. A statement that asks for something shows it in its words; the judge by itself takes
+# a terse answer, such as "Vermeer, in 1665.", for a riddle.
+WORDED_AS_A_DEMAND = 0.1
 EARLY_IN_A_REPLY = 0.8  # a reply that wants something nearly always says so at its end
 AT_THE_END = 2  # sentences
 DOUBTFUL = 4
@@ -52,6 +56,8 @@ async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Mod
     if any_whole(rules.open_invitations, normalise(sentence)):
         return Stance.OPEN
     odds, asks = (await models.judge(sentence)).reply, is_question(sentence)
+    if not asks and suspicion(sentence, load_heads().reply_words, "expects") < WORDED_AS_A_DEMAND:
+        odds = odds | {"prompt": 0.0, "detail": 0.0}
     if odds["prompt"] >= (PROMPTS if is_last else EARLY_IN_A_REPLY):
         return Stance.PROMPTS
     least = WAITS if is_last or asks else EARLY_IN_A_REPLY
@@ -59,7 +65,7 @@ async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Mod
         return Stance.NEEDS_A_DETAIL
     if odds["prompt"] + odds["detail"] + odds["waiting"] >= least:
         return Stance.WAITING
-    if odds["finished"] + odds["open"] <= 1 - least:
+    if odds["prompt"] + odds["detail"] + odds["waiting"] + odds["offer"] >= least:
         return Stance.OFFERS
     if odds["open"] > odds["finished"]:
         return Stance.OPEN

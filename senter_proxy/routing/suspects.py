@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import re
 import time
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,10 +16,12 @@ MOST_JUDGED = 16  # sentences of one text or history, at about 4 ms each
 SENTENCE = 240  # characters judged of each
 MESSAGE_EDGE = 1500  # characters read at each end of a chat message
 TURN_S = 0.0003  # another request needs a dozen turns of the loop
+_AFTER_A_QUOTATION = re.compile(r"(?<=[.!][\"”]) (?=[A-Z])")
 
 
 def sentences_at_edges(text: str, edge: int) -> list[str]:
-    return [sentence[:SENTENCE] for sentence in sentences(edges(text, edge).replace("**", ""))]
+    plain = _AFTER_A_QUOTATION.sub("\n", edges(text, edge).replace("**", ""))
+    return [sentence[:SENTENCE] for sentence in sentences(plain)]
 
 
 def most_suspect(said: Iterable[str], head: Head, label: str, count: int) -> list[str]:
