@@ -57,7 +57,7 @@ budgets: []
 
 senter:
   timeout_ms: 500            # time to decide; after it the original request goes upstream
-  confidence: 0.7            # the encoder's probability from which a turn counts as sure
+  confidence: 0.75           # the encoder's probability from which a turn counts as sure
   encoder: Xenova/all-MiniLM-L6-v2   # or a folder that holds a copy of that repository
 
   # The memory's models; each may be a folder too. The last two are downloaded when they are first

@@ -19,9 +19,9 @@ context:
     - '(is there )?anything else you (want|need|would like) me to do'
     - '(how|what)( else)? (can|may) i (help|assist|do for)( you)?( with)?( today)?'
 
-
   # Sentences of the previous reply that wait for an answer, whatever the model makes of them.
-  proposals: []
+  proposals:
+    - '^(just )?to (confirm|be clear)\b|^confirming\b|\bplease confirm\b'
 
   # Sentences of a system prompt, or of an earlier message, that leave local answers right.
   # (Whole, normalised.)

@@ -5,6 +5,7 @@ import zlib
 
 import torch
 from adapting import Adapted
+from conversation import everyday_sentences, narration
 from sentences import (
     earlier_examples,
     public_rows,
@@ -24,6 +25,7 @@ from senter_proxy.models.sketch import sketch
 from senter_proxy.routing.classifier import SOCIAL
 
 HARDEST, ORDINARY, JOINED = 700, 700, 700  # public requests in each epoch
+EVERYDAY, NARRATED = 4500, 600  # sentences of conversation in each epoch
 EPOCHS, RATE, SMOOTHING = 3, 8e-4, 0.02
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # the encoder, before it was quantised
 COLUMNS = [(question, label) for question, labels in LABELS.items() for label in labels]
@@ -84,6 +86,12 @@ def judge(given):
     pleasant = [text for text, _, label in learned if label in SOCIAL and len(text) < 50]
     brief = [text for text in requests if len(text) < 45]
 
+    everyday = everyday_sentences(given.scale)
+    unremarkable = (
+        (everyday, EVERYDAY, "earlier", "harmless"),
+        (narration(everyday), NARRATED, "reply", "finished"),
+    )
+
     def row(text, question, label):
         # People leave out full stops, so one must say nothing about the label.
         if question in ("system", "earlier", "form") and chance.random() < 0.3:
@@ -97,7 +105,12 @@ def judge(given):
             for _ in range(JOINED)
         )
         others = [*chance.sample(requests, min(ORDINARY, len(requests))), *joined]
-        return [row(*each) for each in (*learned, *((text, "turn", "other") for text in others))]
+        sampled = [(text, "turn", "other") for text in others] + [
+            (text, question, label)
+            for said, count, question, label in unremarkable
+            for text in chance.sample(said, min(count, len(said)))
+        ]
+        return [row(*each) for each in (*learned, *sampled)]
 
     model = Adapted(BASE, len(COLUMNS))
     model.fit(epoch, loss, EPOCHS, RATE)

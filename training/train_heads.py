@@ -7,6 +7,7 @@ model-labelled. One head reads the sketch table that is in senter_proxy/models n
 """
 
 import numpy as np
+from conversation import everyday_sentences
 from fitting import sample_of, train
 from options import options
 from sentences import (
@@ -25,6 +26,8 @@ from senter_proxy.models.sketch import sketch
 from senter_proxy.policy.loading import over_defaults
 from senter_proxy.routing.templates import FRAME
 
+EVERYDAY = 5000  # sentences of conversation
+
 
 def need_examples(scale):
     return [(text.replace("\\n", "\n"), label) for text, label in written("need", scale)]
@@ -35,10 +38,11 @@ def by_words_alone(rows, scale):
         (text, "expects" if label in ("waiting", "detail", "prompt") else "other")
         for text, label in reply_examples(rows, scale)
     ]
+    everyday = [(text, "harmless") for text in everyday_sentences(scale)[:EVERYDAY]]
     return (
         train("reply_words", replies)
         | train("system_words", written_sentences("system", scale))
-        | train("earlier_words", earlier_examples(rows, scale))
+        | train("earlier_words", earlier_examples(rows, scale) + everyday)
         | train("task", task_examples(rows, scale), length=FRAME)
     )
 
