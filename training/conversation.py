@@ -1,23 +1,27 @@
 """Ordinary conversation from the other models' examples, for the judge to find nothing in.
 
 Its own examples are mostly close calls. Taught on those alone, it hears an instruction in a quarter
-of all everyday sentences.
+of all everyday sentences, and a goodbye in any odd word.
 """
 
 import random
 import re
 
 from options import thinned
-from sentences import written
+from sentences import fragments_of, written
 from tagged import examples
 
 from senter_proxy.language.tags import Role
-from senter_proxy.language.text import is_question, sentences
+from senter_proxy.language.text import is_question, normalise, sentences
 
 _MAY_BIND = re.compile(
     r"(?i)\b(from now|from here|going forward|(every|each|all|next|future) (of )?(my |your )?"
     r"(messages?|repl\w+|answers?|responses?|lines?)|respond|reply (in|with|only)|answer (in|only)"
     r"|translat\w+|quiz|test me|let.?s play|pretend|role|character|act as|you are|whenever I)\b"
+)
+_MAY_BE_FIXED = re.compile(
+    r"\b(thank\w*|thx|ta|cheers|appreciate|grateful|hi|hey|hello|hiya|yo|\w*bye|morning|evening"
+    r"|night|soon|later|care|pleasure|hows?|time|date|day|thats (all|it)|help\w*|kind|star|go)\b"
 )
 _NARRATES = re.compile(r"(?!.*\b([Yy]ou|your)\b)(The|An?|It|That|We|Our|My|He|She|They|There)\b")
 
@@ -35,6 +39,13 @@ def everyday_sentences(scale):
     ][::2]
     found = sorted({s for text in said if not _MAY_BIND.search(text) for s in sentences(text)})
     return random.Random(0).sample(found, len(found))
+
+
+def remarks(said):
+    """Short ones, and scraps of the rest, that no fixed reply would suit."""
+    scraps = [*fragments_of(said), *(each.split()[-1] for each in said[:1000])]
+    short = map(normalise, (*(each for each in said if len(each) < 40), *scraps))
+    return [each for each in short if each and each.isascii() and not _MAY_BE_FIXED.search(each)]
 
 
 def narration(said):

@@ -5,7 +5,7 @@ import zlib
 
 import torch
 from adapting import Adapted
-from conversation import everyday_sentences, narration
+from conversation import everyday_sentences, narration, remarks
 from sentences import (
     earlier_examples,
     public_rows,
@@ -25,7 +25,7 @@ from senter_proxy.models.sketch import sketch
 from senter_proxy.routing.classifier import SOCIAL
 
 HARDEST, ORDINARY, JOINED = 700, 700, 700  # public requests in each epoch
-EVERYDAY, NARRATED = 4500, 600  # sentences of conversation in each epoch
+EVERYDAY, NARRATED, REMARKS = 4500, 600, 3000  # sentences of conversation in each epoch
 EPOCHS, RATE, SMOOTHING = 3, 8e-4, 0.02
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # the encoder, before it was quantised
 COLUMNS = [(question, label) for question, labels in LABELS.items() for label in labels]
@@ -90,6 +90,7 @@ def judge(given):
     unremarkable = (
         (everyday, EVERYDAY, "earlier", "harmless"),
         (narration(everyday), NARRATED, "reply", "finished"),
+        (remarks(everyday), REMARKS, "turn", "other"),
     )
 
     def row(text, question, label):

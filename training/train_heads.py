@@ -20,10 +20,12 @@ from sentences import (
 )
 from tasks import task_examples
 
+from senter_proxy.language.text import normalise
 from senter_proxy.models.heads import PROBE, WEIGHTS
 from senter_proxy.models.onnx_encoder import OnnxEncoder
 from senter_proxy.models.sketch import sketch
 from senter_proxy.policy.loading import over_defaults
+from senter_proxy.routing.classifier import FIXED
 from senter_proxy.routing.templates import FRAME
 
 EVERYDAY = 5000  # sentences of conversation
@@ -31,6 +33,12 @@ EVERYDAY = 5000  # sentences of conversation
 
 def need_examples(scale):
     return [(text.replace("\\n", "\n"), label) for text, label in written("need", scale)]
+
+
+def words_of_fixed_intents(rows, scale):
+    examples = (*written("turn", scale), *intent_examples(rows, scale))
+    said = (normalise(text).split() for text, intent in examples if intent in FIXED)
+    return np.array(sorted({word for words in said for word in words}))
 
 
 def by_words_alone(rows, scale):
@@ -55,6 +63,7 @@ def main():
     stored = {"probe": embed(PROBE)} | train("intent", intent_examples(rows, scale), embed)
     stored |= train("intent_sketch", intent_examples(rows, scale), sketch)
     stored |= by_words_alone(rows, scale)
+    stored["fixed_words"] = words_of_fixed_intents(rows, scale)
     said = earlier_examples(rows, scale)
     stored["usual"] = sample_of(np.array([embed(text) for text, _ in said]))
     stored |= train("need", need_examples(scale), embed, kernel=True)

@@ -88,6 +88,13 @@ def load_probe() -> Vector:
         return probe
 
 
+@cache
+def load_fixed_words() -> frozenset[str]:
+    """Every word that training has seen in a message which gets a fixed reply."""
+    with np.load(WEIGHTS) as stored:
+        return frozenset(stored["fixed_words"].tolist())
+
+
 def load_usual_messages() -> Vector:
     """The encoder's vectors for a sample of what people write."""
     with np.load(WEIGHTS) as stored:

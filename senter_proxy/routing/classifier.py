@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from senter_proxy.decision import OTHER, Source
 from senter_proxy.failure import Unavailable
 from senter_proxy.language.text import normalise
-from senter_proxy.models.heads import load_heads
+from senter_proxy.models.heads import load_fixed_words, load_heads
 from senter_proxy.models.roster import Models
 from senter_proxy.models.sketch import sketch
 from senter_proxy.models.vectors import Vector
@@ -24,7 +24,10 @@ NEAR_AN_EXAMPLE = 0.8  # cosine
 SKETCHED_NEAR = 0.4  # far lower, since a sketch is rough and lacks the words that it does not know
 # By its sketch. In cross-validation, this loses 1 in 1,800 of those recognised.
 WORTH_ENCODING = 0.03
-WORTH_JUDGING = 0.03
+# The encoder's odds for the fixed replies together. It must agree with the judge, and must do so
+# clearly before a message of some length may hold one word that neither has seen in one.
+WORTH_JUDGING, CLEARLY_FIXED = 0.15, 0.6
+LONG_ENOUGH = 4  # words
 MAY_BE_WHOLE = 0.5
 WORTH_ASKING = 0.2  # below this probability, the local LLM's word alone would carry the answer
 # Words that a rewording of an example may add.
@@ -77,9 +80,10 @@ async def _by_models(words: str, text: str, settings: Settings, models: Models) 
     odds = load_heads().intent.probabilities(text, vector)
     intent, confidence = _likeliest(odds)
     whole = _is_whole(text, intent, rules)
-    if near or sum(odds[name] + sketched[name] for name in FIXED) >= WORTH_JUDGING:
+    likeness = sum(odds[name] for name in FIXED)
+    if near or likeness >= WORTH_JUDGING:
         allowed = rules.intents[intent].vocabulary if intent in rules.intents else ()
-        fixed, sureness = await _as_a_whole(" ".join(left_over(text, allowed)), models)
+        fixed, sureness = await _as_a_whole(left_over(text, allowed), likeness, models)
         if sureness >= MAY_BE_WHOLE:
             intent, confidence, whole = fixed, sureness, True
     if confidence >= least:
@@ -93,9 +97,11 @@ async def _by_models(words: str, text: str, settings: Settings, models: Models) 
     return Reading(OTHER, "unsure", Source.MODEL, 1 - confidence)
 
 
-async def _as_a_whole(text: str, models: Models) -> tuple[str, float]:
+async def _as_a_whole(words: list[str], likeness: float, models: Models) -> tuple[str, float]:
     """The likeliest of the fixed replies, and the odds that it leaves nothing unanswered."""
-    if not _ONLY_WORDS.fullmatch(text):
+    text, strange = " ".join(words), set(words) - load_fixed_words()
+    room = 1 if len(words) >= LONG_ENOUGH and likeness >= CLEARLY_FIXED else 0
+    if len(strange) > room or not _ONLY_WORDS.fullmatch(text):
         return OTHER, 0.0
     return _likeliest((await models.judge(text)).turn)
 

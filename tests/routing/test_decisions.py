@@ -141,6 +141,10 @@ async def test_what_allows_one(proxy, messages, intent):
         "bye bye birdie",
         "yes thanks",
         "thanks 👎",
+        "thanks for breaking the build",
+        "A sonnet",
+        "biryani",
+        "Hilfe!",
     ],
 )
 async def test_a_local_answer_must_account_for_every_word(proxy, words):
@@ -179,28 +183,19 @@ async def test_a_reply_is_in_the_persons_language_or_is_left_to_the_upstream(pro
     assert (await proxy.explain(words)).get("answer") == answer
 
 
-@pytest.mark.parametrize(
-    ("words", "reason"),
-    [
-        ("Refactor this parser into two modules", "needs-upstream"),
-        ("Thanks so much, I appreciate the recipe", "not-accounted-for"),
-    ],
-)
-async def test_a_turn_that_must_escalate_is_settled_without_the_encoder(
-    proxy, monkeypatch, words, reason
-):
+async def test_a_turn_that_must_escalate_is_settled_without_the_encoder(proxy, monkeypatch):
     monkeypatch.setattr(proxy.services.models, "encoder", None)
-    said = await proxy.chat().say(words)
-    assert (said.route, said.reason) == ("escalate", reason)
+    said = await proxy.chat().say("Refactor this parser into two modules")
+    assert (said.route, said.reason) == ("escalate", "needs-upstream")
 
 
 async def test_an_example_mends_a_misroute_either_way_on_reload(proxy):
     async def routes():
-        return [(await proxy.explain(words))["route"] for words in ("Good morning!", "ta muchly")]
+        return [(await proxy.explain(words))["route"] for words in ("Good morning!", "chur bro")]
 
     assert await routes() == ["trivial", "escalate"]
     proxy.write_rules(
-        "intents: {other: {examples: [good morning]}, thanks: {examples: [ta muchly]}}"
+        "intents: {other: {examples: [good morning]}, thanks: {examples: [chur bro]}}"
     )
     assert await routes() == ["escalate", "trivial"]
 

@@ -67,6 +67,18 @@ async def test_an_instruction_binds_many_turns_later_and_not_once_it_is_edited_a
             assert (await proxy.explain(dialogue(*said, "thanks")))["reason"] == reason
 
 
+async def test_ordinary_conversation_instructs_nothing(proxy):
+    said = [
+        "I had the oddest dream, and I was a baker on a submarine.",
+        "Whatever comes of it, I'm glad that we tried.",
+        "Tell that joke about the owl again.",
+        "Write my cover letter from what I told you.",
+        "We have a week, no money and one ladder.",
+    ]
+    turns = [each for words in said for each in (words, "That makes sense.")]
+    assert "12.6" in (await proxy.explain(dialogue(*turns, SUM)))["answer"]
+
+
 async def test_home_assistant_is_told_its_own_time_and_keeps_its_devices(proxy):
     async def asked(words, *offered):
         return await proxy.explain(

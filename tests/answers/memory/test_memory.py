@@ -332,7 +332,7 @@ async def test_a_conversation_that_opens_like_an_earlier_one_is_a_new_one(proxy)
 
 async def test_forget_is_carried_out_even_when_the_upstream_must_reply(proxy, upstream):
     await tell(proxy, "Remember that my locker is 214")
-    said = await proxy.chat(*dialogue("I need help", "What shall we do?")).say("Forget my locker.")
+    said = await proxy.chat(*dialogue("I need help", "Which one is it?")).say("Forget my locker.")
     assert (said.route, await current_facts(proxy)) == ("escalate", [])
     assert "214" not in upstream.last.text
 

@@ -103,7 +103,7 @@ async def test_a_failing_store_is_told_and_nothing_goes_upstream(me, proxy, upst
 
     await me.tell(LOCKER)
     monkeypatch.setattr(orders, "_place", refuse)
-    for history in ((), dialogue("I need help", "What shall we do?")):
+    for history in ((), dialogue("I need help", "Which one is it?")):
         assert "cannot be written" in (await proxy.chat(*history).say("Forget my locker")).text
     assert (len(await me.facts()), upstream.received) == (1, [])
 
@@ -120,7 +120,7 @@ async def test_a_short_deadline_does_not_leave_it_to_the_upstream(me, proxy):
 )
 async def test_a_request_to_forget_does_not_bring_the_fact_upstream(me, proxy, upstream, words):
     await me.tell(LOCKER)
-    said = await proxy.chat(*dialogue("I need help", "What shall we do?")).say(words)
+    said = await proxy.chat(*dialogue("I need help", "Which one is it?")).say(words)
     assert said.route == "escalate" and "7214" not in upstream.last.text
 
 
@@ -203,7 +203,7 @@ async def test_asking_twice_does_not_store_it_again(me, proxy):
 )
 async def test_another_wording_gains_no_note_of_it(me, upstream, words):
     await me.tell(LOCKER)
-    await me.tell(words, history=dialogue("I need help", "What shall we do?"))
+    await me.tell(words, history=dialogue("I need help", "Which one is it?"))
     assert "7214" not in upstream.last.text
 
 

@@ -102,7 +102,7 @@ async def test_a_history_too_long_for_an_id_is_left_to_the_upstream(upstream, as
 
 async def test_a_conversation_goes_on_from_a_decision_as_it_was_shown(upstream, ask):
     upstream.answers(in_the_clients_format("hermes_response:\n  decision: Take turns.\n"))
-    question = "What is the best way to share chores?"
+    question = "What is the best way to back up two laptops?"
     await ask("And for three?", await ask(question))
     (asked,) = upstream.received[0].body["input"]
     assert upstream.last.body["input"] == [asked, assistant("Take turns."), user("And for three?")]
@@ -111,7 +111,7 @@ async def test_a_conversation_goes_on_from_a_decision_as_it_was_shown(upstream, 
 async def test_a_streamed_decision_goes_on_from_the_upstreams_copy_after_a_restart(proxy, upstream):
     upstream.answers(in_the_clients_format("hermes_response:\n  decision: Take turns.\n"))
     talk = Talk(proxy, "responses")
-    await talk.say("What is the best way to share chores?", stream=True)
+    await talk.say("What is the best way to back up two laptops?", stream=True)
     response_ids._later_texts.clear()
     await talk.sdk.responses.create(model="m", input="Why?", previous_response_id=talk.reply.id)
     assert upstream.last.body["input"] == "Why?"
