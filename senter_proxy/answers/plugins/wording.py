@@ -79,6 +79,7 @@ def has_a_number(text: str) -> bool:
 
 def with_fractions(text: str) -> str:
     """In digits, with "two thirds" as 2/3 and "two and a half" as 2.5."""
+    text = re.sub(rf"/(?={_FRACTION.pattern})", " / ", text)  # "10/two thirds" is no 10/2/3
     text = in_digits(_FRACTION.sub(lambda part: f"{part[1]} ⁄{_PARTS[part[2]]}", text))
     text = re.sub(r"\b(?:an?|(\d+)) ⁄", lambda count: f"{count[1] or 1}/", text)
     return re.sub(r"(?<![\d./])(\d+) and (?:a )?half\b", r"\1.5", text)

@@ -39,17 +39,27 @@ _SPLIT = re.compile(r"E?(?:ST?AT?[PN]|T?AT?SI?[PN]|SIPT?A|SPA|AT?P|PAT?(?:SI?)?|
 _IS_SHARED = re.compile(
     rf"\b(?:bill|check|tab)\b|(?:how much|what) .*\b(?:each|per)\b|{SIGN}[\d.]+ between"
 )
-_PRICE_EACH = re.compile(r"(?<!between )(?<!by )(?<![\d.])[\d.]+ (?:each|per )")
+_PRICE_EACH = re.compile(
+    r"(?:(?<!between )(?<!by )(?<![\d.])[\d.]+"
+    r"|\d (?:tip|gratuity|service(?: charge)?)(?: on top| added)?) (?:each|per )"
+)
+# In "it came to $118 with 18% tip" the tip may be in the sum, and "dinner for 4" counts guests.
+_MAY_BE_NO_BILL = re.compile(
+    rf"\b(?:total(?:'s| of| is|:)?|was|came to|comes to) {SIGN}?{_AMOUNT},? with (?:an? )?\S+ "
+    r"(?:tip|gratuity|service)|\b(?:dinner|lunch|meal) for \d"
+)
 _TIP = re.compile(r"Q?(?:TOA|O?AT)Q?")
 
 
 def answer(text: str, language: Language) -> str | None:
     shape, said = _parts(text)
     is_split = _SPLIT.fullmatch(shape)
-    # "4 people, $20" may be a price each, and "$20 each" is one.
+    # "4 people, $20" may be a price each, and "$20 each" or "$5 tip each" is one.
     if is_split and (_PRICE_EACH.search(text) or not ("S" in shape or _IS_SHARED.search(text))):
         return None
     if not (is_split or _TIP.fullmatch(shape)) or shape.count("T") > 1:
+        return None
+    if _MAY_BE_NO_BILL.search(text):
         return None
     # "80 at 18%" may be a loan, and 007 is a code.
     if ("rate" in said and "tip" not in text) or re.search(r"\b0\d", re.sub(r"\.\d+", "", text)):

@@ -73,10 +73,13 @@ _NAME_OR_SCORE = re.compile(rf"{_N}(?:[/-]{_N})+|{_N}(?:x{_N})+|\+?\d+(?: ?- ?\d
 _DATE_OR_CODE = re.compile(r"^\d{4}(?: ?[/-] ?\d\d?){2}$|^(?:\d\d? ?[/-] ?){2}\d{4}$|\b0x")
 _RANGE = re.compile(rf"({_N}) - ({_N})")  # 1990 - 1995
 # "5!" may be only emphasis, and "0.333..." goes on.
-_TRAILING_SIGN = re.compile(r"[\d)] ?(?:!|\.\.|…)")
-# 2^1/2, and "minus 10 plus 5", which may go on from the last result
+_TRAILING_SIGN = re.compile(r"[\d)] ?(?:[!！]|\.\.|…)")
+# "The average of 100,200 and 300" may be that of three numbers.
+_MAY_BE_A_LIST = re.compile(r"\b(?:average|mean|sum|total|add)\b.*\b\d{3},(?!000)\d{3}")
+# 2^1/2, "5 plus minus 2" for 5 ± 2, and "minus 10 plus 5", which may go on from the last result
 _UNCLEAR_REACH = re.compile(
     rf"(?:\^|\*\*|power of) ?{_N}/|\d/{_N} ?(?:\^|\*\*|to the|squared|cubed)|^(?:minus|- )"
+    r"|plus minus"
 )
 _OUR_ANSWER = re.compile(r"(?:[\d.,()+×÷^√∛!% -]|off?)+ [=≈] -?[\d.,]+%?")
 
@@ -95,6 +98,8 @@ class Calculator(Plugin[PluginSettings]):
 def answer(words: str) -> str | None:
     text, language = asked_in(words)
     if not has_a_number(text) or not _MAY_BE_A_SUM.search(text) or _TRAILING_SIGN.search(words):
+        return None
+    if _MAY_BE_A_LIST.search(text):
         return None
     text = re.sub(r"(?<=\d) ?(?:%|percent\b|per cent\b)", "%", with_signs(with_fractions(text)))
     text = re.sub(r"(?:(?<=% of )|(?<=[$€£])|(?<![\d.])(?=\d\dk))(\d\d?)k\b", r"\g<1>000", text)
@@ -121,7 +126,7 @@ def _worked_out(text: str, language: Language, sign: str) -> str | None:
         times, left = divmod(int(divisible[1]), int(divisible[2]))
         division = f"{divisible[1]} ÷ {divisible[2]} = {times:,}"
         return f"No: {division}, remainder {left:,}." if left else f"Yes: {division}."
-    if re.search("÷|divided by", text):
+    if re.search("÷|divided by| / ", text):
         text = re.sub(rf"{_N}/{_N}", r"(\g<0>)", text)
     if percentage := percentages.as_sum(text, language):
         expression, restated, unit = percentage

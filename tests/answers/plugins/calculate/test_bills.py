@@ -37,6 +37,9 @@ def test_answers(words, said):
         *("4 people $20 each", "split between 4 people $20 each", "split 12 cookies 5 ways"),
         *("split 120 between 4 people but Tom pays double", "split $90 plus €5 tip 3 ways"),
         *("how much should I tip on $80", "100 at 5%", "split eighty four fifty three ways"),
+        *("split $100 4 ways, $5 tip each", "split $100 4 ways plus $5 service per person"),
+        *("it came to $118 with 18% tip", "the total is $115 with a 15% tip, split 3 ways"),
+        "dinner for 4 split 2 ways",
     ],
 )
 def test_what_is_incomplete_or_reads_two_ways_is_declined(words):

@@ -86,3 +86,13 @@ def test_precedence_and_signs_agree_with_python(a, b, c):
 def test_any_jumble_is_declined_or_gets_an_answer_that_we_would_recognise(jumble):
     said = answer(jumble)
     assert said is None or could_have_written(said)
+
+
+@pytest.mark.parametrize("words", ["what is 10 / 2/3", "calculate 10/two thirds"])
+def test_a_fraction_after_a_slash_is_one_number(words):
+    assert answer(words) == "10 ÷ (2 ÷ 3) = 15"
+
+
+def test_a_comma_in_a_list_is_not_taken_for_one_that_groups_thousands():
+    assert answer("average of 100,200 and 300") is None
+    assert answer("sum of 1,200 and 300,000") == "1200 + 300000 = 301,200"
