@@ -45,7 +45,9 @@ def countdown(text: str, scene: Scene) -> str | None:
         if (back and day.kind is Kind.BOUNDARY) or re.match(r"\w+ before", text):
             return None
         first, last = (day.date, scene.today) if back else (scene.today, day.date)
-        if first > last:
+        unit = asked.groupdict().get("unit")
+        # "How long until tomorrow?" asks for hours.
+        if first > last or (not unit and ((last - first).days == 1 or day.kind is Kind.NEAR)):
             raise Unclear
         written = language.written(day.date)
         if first == last:
@@ -53,9 +55,7 @@ def countdown(text: str, scene: Scene) -> str | None:
         if day.kind is Kind.HOLIDAY and language is ENGLISH:
             written = f"{day.label}, {written}"
         phrase = language.phrases.since if back else language.phrases.until
-        return phrase.format(
-            span=_span(first, last, asked.groupdict().get("unit"), scene), day=written
-        )
+        return phrase.format(span=_span(first, last, unit, scene), day=written)
     return None
 
 
@@ -67,6 +67,12 @@ def between(text: str, scene: Scene) -> str | None:
     if not first or not last or not {first.kind, last.kind} <= {Kind.DATE, Kind.HOLIDAY, Kind.NEAR}:
         return None
     start, end = sorted(day.date for day in _in_their_years(first, last, names, today))
+    if first.lacks_year and last.lacks_year and end < today:
+        # They may be next year's, with a leap day between them or another Easter.
+        coming = day_named(names[0], today)
+        after = coming and day_named(names[1], today, start=coming.date)
+        if not coming or not after or after.date - coming.date != end - start:
+            raise Unclear
     span, written = _span(start, end, asked["unit"], scene), scene.language.written
     return f"{span} from {written(start)} to {written(end)}, not counting the first day."
 

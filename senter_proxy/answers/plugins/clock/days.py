@@ -113,6 +113,8 @@ def _counted(text: str, today: date, back: bool) -> Day | None:
     base = day_named(asked.groupdict().get("base") or "today", today, back, start)
     if not base or base.kind is Kind.BOUNDARY:
         return None
+    if base.kind is Kind.DAY_OF_MONTH and base.date.month != today.month:
+        raise Unclear  # on the 10th, "30 days from the 5th" may count from this month's
     if unit in ("month", "year"):
         then = months_on(base.date, sign * count * (12 if unit == "year" else 1))
     else:

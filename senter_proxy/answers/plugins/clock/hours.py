@@ -62,8 +62,13 @@ def conversion(text: str, scene: Scene) -> str | None:
         return None
     reads_24 = scene.language is not ENGLISH or bool(re.match("UTC|Europe/(?!Lon|Dub)", str(clock)))
     on = day.date if day else scene.now.astimezone(clock).date()
+    if hour["named"] == "midnight":
+        if day:
+            raise Unclear  # it may begin or end that day
+        on += timedelta(1)
     start = _moment(on, _time(hour, reads_24), given, scene)
     end, language = wanted.at(start, scene), scene.language
+    _tell_apart(given, start, wanted, end)
     # CST is also China's.
     if "cst" in (given.name, wanted.name) and re.search("Asia|Australia", f"{clock} {end.tzinfo}"):
         raise Unclear
@@ -88,6 +93,7 @@ def difference(text: str, scene: Scene) -> str | None:
     if not first or not second or "cst" in (first.name, second.name):
         return None
     one, other = (zone.at(scene.now, scene) for zone in (first, second))
+    _tell_apart(first, one, second, other)
     names = [zone.label or abbreviation(there) for zone, there in ((first, one), (second, other))]
     ahead = one.replace(tzinfo=None) - other.replace(tzinfo=None)
     if not ahead:
@@ -123,6 +129,13 @@ def _two_zones(text: str, scene: Scene) -> tuple[Zone, Zone] | None:
         if given.name or wanted.name or "time" in text or parts.get("verb"):
             return given, wanted
     return None
+
+
+def _tell_apart(first: Zone, one: datetime, second: Zone, other: datetime) -> None:
+    if first.name and second.name and first.clock == second.clock:
+        raise Unclear  # EST and EDT are one clock here, but whoever names both means two
+    first.tell_from(one, other)
+    second.tell_from(other, one)
 
 
 def _time(said: re.Match[str], reads_24: bool) -> time:

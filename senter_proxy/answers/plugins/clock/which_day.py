@@ -95,6 +95,9 @@ def calendar_fact(text: str, scene: Scene) -> str | None:
         year = _year(asked["year"], scene)
         number = month_number(asked["month"]) if asked["month"] else today.month
         length = calendar.monthrange(year, number)[1]
+        has_passed = not asked["year"] and number < today.month
+        if has_passed and length != calendar.monthrange(year + 1, number)[1]:
+            raise Unclear
         return f"{MONTHS.split()[number - 1].title()} {year} has {length} days."
     week = r"(?:calendar week|week number|week of the year)"
     if re.fullmatch(
@@ -110,6 +113,8 @@ def _is_worth_asking(day: Day, text: str) -> bool:
     """ "What day is Friday?" asks about a name, and "what was 10 years ago?" an event."""
     if day.kind is Kind.COUNTED and not re.search(r"\bdate\b|(?:what|which) day|\bit be\b", text):
         return not re.search(r"\bin\b|\byear", text)
+    if day.kind is Kind.HOLIDAY and day.lacks_year and re.match("when was (?!.*last)", text):
+        return False  # "when was Bastille Day?" may ask for 1789
     if day.kind is Kind.WEEKDAY:
         return "date" in text
     if text.startswith(("day ", "the day ")) or (text.startswith("date ") and not day.label):
@@ -128,7 +133,7 @@ def _stated(day: Day, scene: Scene) -> str:
     if day.kind is Kind.NEAR and near:
         return near.format(day=written, where="")
     if scene.language is not ENGLISH:
-        return say.that_day.format(written)
+        return (say.that_past_day if day.date < scene.today else say.that_day).format(written)
     return f"{day.label or 'That'} {'was' if day.date < scene.today else 'is'} {written}."
 
 

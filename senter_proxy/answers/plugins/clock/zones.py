@@ -32,8 +32,9 @@ _ZONES = {
     "utc|gmt|zulu|greenwich(?: mean)?|(?:coordinated )?universal": ("UTC", ""),
 }
 ZONE = "|".join(_ZONES)
-# Out of season, these are the clocks of Bangladesh and Brisbane.
-_SEASONAL = ("bst", "aest")
+# Out of season, BST and AEST are the clocks of Bangladesh and Brisbane. A summer time such as EDT
+# is then either a slip, or meant for a day in summer.
+_SUMMER_TIME = re.compile(r"(?:[ecmp]|ak|ae|nz)dt|[ce]est|mesz|bst")
 _ZONE_WORDS = re.compile(r"^the |(?: standard| daylight| local)?(?: time ?zone| time| zone)?$")
 _OFFSET = re.compile(r"(?:utc|gmt) ?([+-])(1[0-4]|0?\d)(?::(00|30|45))?")
 _OWN = re.compile(r"my(?: local)?|our|local|here|me")
@@ -47,9 +48,18 @@ class Zone:
 
     def at(self, moment: datetime, scene: Scene) -> datetime:
         there = moment.astimezone(self.clock or scene.now.tzinfo)
-        if self.name in _SEASONAL and self.name != f"{there:%Z}".lower():
+        is_summer = bool(there.dst())
+        if (self.name == "aest" and is_summer) or (
+            _SUMMER_TIME.fullmatch(self.name) and not is_summer
+        ):
             raise Unclear
+        self.tell_from(there, moment.astimezone(scene.now.tzinfo))
         return there
+
+    def tell_from(self, there: datetime, other: datetime) -> None:
+        """Raises Unclear if its name is also the other clock's, as MST is Arizona's in summer."""
+        if self.name == f"{other:%Z}".lower() and there.utcoffset() != other.utcoffset():
+            raise Unclear
 
     def where(self, scene: Scene) -> str:
         return scene.language.phrases.where.format(self.label) if self.label else ""

@@ -5,6 +5,9 @@ from senter_proxy.answers.plugins.languages.language import Language, Phrases
 
 _TIME = "(?:是?几点钟?(?:几分)?了?|是?什么时间了?|的?时间是?(?:多少|几点|什么))"
 _DAY = "(?:几月几[号日]|几号|多少号|(?:星期|周|礼拜)几|哪1?天|什么日期)"
+# Whoever asks for the date of a date has given a lunar one.
+_LUNAR = r".*月\d+[日号]是?(?:几月|几号|多少号|哪)"
+_UNTIL = "(?:今天|现在)?(?:距离|离|距|到)?"
 _LEFT = "还(?:有|剩下?|要)"
 
 CHINESE = Language(
@@ -23,6 +26,7 @@ CHINESE = Language(
         days_ahead="{count}天后是{day}{where}。",
         days_ago="{count}天前是{day}{where}。",
         that_day="那天是{}。",
+        that_past_day="那天是{}。",
         until="距离{day}还有{span}。",
         since="从{day}至今已过{span}。",
         both="{}加{}",
@@ -33,7 +37,7 @@ CHINESE = Language(
         tip="{} 小费",
     ),
     agreement={", ": "，"},
-    cues="几 多 时 期 哪 加 减 乘 除 算 分 折 根",
+    cues="几 多 时 期 哪 加 减 乘 除 算 分 折 根 方 摊 aa",
     in_digits=numerals.chinese,
     before="你好|请问|请|那么?|对了|顺便问一下|问一下|告诉我|你知道|帮我|麻烦",
     after="[吗呢啊呀啦]|谢谢",
@@ -46,10 +50,12 @@ CHINESE = Language(
         r"今天的?日期(?:是(?:什么|多少))?|今年是?哪1?年|现在是?(?:几月份?|哪1?年)": (
             "what is the date today"
         ),
-        rf"<day>是?{_DAY}(?:是?{_DAY})?了?": "what date is {day}",
+        rf"(?!{_LUNAR})<day>是?{_DAY}(?:是?{_DAY})?了?": "what date is {day}",
         r"<day>是?什么时候": "when is {day}",
-        rf"(?:今天|现在)?(?:距离|离|距|到)?<day>{_LEFT}(?:多少天|几天|多久)": "days until {day}",
-        rf"{_LEFT}(?:多少天|几天|多久)(?:到|过|是)<day>": "days until {day}",
+        rf"{_UNTIL}<day>{_LEFT}(?:多少|几)天": "days until {day}",
+        rf"{_UNTIL}<day>{_LEFT}多久": "how long until {day}",
+        rf"{_LEFT}(?:多少|几)天[到过是]<day>": "days until {day}",
+        rf"{_LEFT}多久[到过是]<day>": "how long until {day}",
         r"把?<sum>(?:元|块钱?)<people>个?人(?:平分|平摊|均摊|分|aa)(?:每人多少钱?)?": (
             "split {sum}元 between {people} people"
         ),

@@ -18,7 +18,10 @@ _WE_ARE = (
     rf"|(?:on est|nous sommes) {_DAY})"
 )
 _LEFT = "(?: (?:reste t il|il reste|restent|restants?|encore))? (?:avant|jusqu (?:a|au)|d ici)"
-_SPLIT = r"(?:(?:partager?|diviser?) )?<bill> (?:entre|en|par|pour) <people> personnes"
+# With no verb, "120 € pour 4 personnes" is a price.
+_SPLIT = (
+    r"(?:(?:partager?|diviser?) |(?!.* pour \d))<bill> (?:entre|en|par|pour) <people> personnes"
+)
 
 FRENCH = Language(
     "fr",
@@ -36,6 +39,7 @@ FRENCH = Language(
         days_ahead="Dans {count} jours, nous serons le {day}{where}.",
         days_ago="Il y a {count} jours, nous étions le {day}{where}.",
         that_day="C'est le {}.",
+        that_past_day="C'était le {}.",
         until="Il reste {span} avant le {day}.",
         since="{span} depuis le {day}.",
         both="{} et {}",
@@ -57,6 +61,7 @@ FRENCH = Language(
     r"|(?:peux tu|tu peux|pouvez vous) me (?:dire|donner)|donne|sais tu|tu sais) ",
     after=" (?:s il (?:te|vous) plait|stp|svp|merci)",
     forms={
+        r"l heure": "what is the time",
         rf"{_TIME}{_NOW}": "what is the time now",
         rf"(?:{_TIME}|heure){_NOW} {_IN} <place>{_NOW}": "what time is it in {place}",
         rf"(?:quand|s) il est <hour> {_IN} <place> {_TIME} {_IN} <to>": (
@@ -75,7 +80,8 @@ FRENCH = Language(
         rf"{_DAY} etait(?: ce| on)? <day>": "what date was {day}",
         r"(?:quelle est|c est quoi) la date": "what is the date",
         r"(?:quand (?:est|tombe)|c est quand) <day>": "when is {day}",
-        rf"(?:il reste )?(?:combien de (?:jours|temps)|jours){_LEFT} <day>": "days until {day}",
+        rf"(?:il reste )?(?:combien de )?jours{_LEFT} <day>": "days until {day}",
+        rf"(?:il reste )?combien de temps{_LEFT} <day>": "how long until {day}",
         r"dans combien de jours (?:est|c est|sera) <day>": "days until {day}",
         rf"(?:il reste )?combien de semaines{_LEFT} <day>": "weeks until {day}",
         r"combien de jours depuis <day>": "days since {day}",
@@ -131,6 +137,7 @@ FRENCH = Language(
     places={
         "Pékin": "Beijing",
         "Genève": "Geneva",
+        "Grenade": "Granada",  # and Grenada
         "Barcelone": "Barcelona",
         "Californie": "California",
         "Angleterre": "England",

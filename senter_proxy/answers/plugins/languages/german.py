@@ -17,6 +17,7 @@ _IS = "(?:ist|haben wir|ist es)"
 _HOW_MANY = "(?:wie ?viele? )?"
 _LEFT = "(?: (?:sind es|sind|ist es|dauert es|bleiben|noch))* bis(?: zu[mr]?)?"
 _SPLIT = (
+    r"(?=.*teil|(?!.* fue?r ))"  # with no verb, "20 Euro für 4 Personen" is a price
     r"(?:teile? )?<bill>(?: geteilt| aufgeteilt)? (?:auf|durch|unter|fue?r) <people> "
     r"(?:personen|leuten?)(?: auf| aufteilen| teilen)?"
 )
@@ -37,6 +38,7 @@ GERMAN = Language(
         days_ahead="In {count} Tagen ist {day}{where}.",
         days_ago="Vor {count} Tagen war {day}{where}.",
         that_day="Das ist {}.",
+        that_past_day="Das war {}.",
         until="Noch {span} bis {day}.",
         since="{span} seit {day}.",
         both="{} und {}",
@@ -50,12 +52,13 @@ GERMAN = Language(
     group_mark=".",
     cues="""spat spaet uhr uhrzeit tage datum wochentag wievielte wievielten wann lange wochen mal
     geteilt durch wurzel hoch rechne berechne ist sind ergibt macht gibt von personen leute leuten
-    welcher welchen welches""",
+    welcher welchen welches prozent""",
     in_digits=partial(numerals.european, code="de", percent="prozent", grouped=r"(?:\.\d{3})+"),
     before=r"(?:hallo|hi|hey|ok|okay|und|also|ach|ubrigens|kurze frage:?|sag mal|danke|bitte"
     r"|entschuldigung|(?:kannst du|konnen sie) mir(?: bitte)? sagen|weisst du|sage? mir) ",
     after=" (?:bitte|danke)",
     forms={
+        r"(?:die )?uhrzeit": "what is the time",
         rf"{_TIME}{_NOW}": "what is the time now",
         rf"{_TIME}{_NOW} {_IN} <place>{_NOW}": "what time is it in {place}",
         rf"(?:(?:was|wie spae?t|wie ?viel uhr) (?:ist|sind) )?<hour> (?:in )?<place> {_IN} <to>": (
@@ -74,7 +77,9 @@ GERMAN = Language(
         r"auf welchen (?:wochen)?tag fae?llt <day>": "what day is {day}",
         r"(?:was|wie) ist das datum|welche[rs] (?:tag|datum) ist es": "what is the date",
         rf"wann ist{_NOW} <day>": "when is {day}",
-        rf"(?:{_HOW_MANY}tage|wie lange){_LEFT} <day>": "days until {day}",
+        rf"{_HOW_MANY}tage{_LEFT} <day>": "days until {day}",
+        # "Bis 15.10" is as likely a time of day.
+        rf"(?!.* bis \d\d?\.\d\d$)wie lange{_LEFT} <day>": "how long until {day}",
         rf"{_HOW_MANY}wochen{_LEFT} <day>": "weeks until {day}",
         rf"{_HOW_MANY}tage(?: sind| sind es)? seit <day>(?: vergangen)?": "days since {day}",
         _SPLIT: "split {bill} between {people} people",

@@ -21,6 +21,7 @@ class Phrases(NamedTuple):
     days_ahead: str
     days_ago: str
     that_day: str
+    that_past_day: str
     until: str
     since: str
     both: str
@@ -103,6 +104,7 @@ ENGLISH = Language(
         days_ahead="In {count:,} days it will be {day}{where}.",
         days_ago="{count:,} days ago it was {day}{where}.",
         that_day="That is {}.",
+        that_past_day="That was {}.",
         until="{span} until {day}.",
         since="{span} since {day}.",
         both="{} and {}",

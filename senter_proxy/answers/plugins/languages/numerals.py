@@ -6,6 +6,7 @@ from text_to_num import alpha2digit
 
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 _D = "[一二两三四五六七八九]"
+_NO_NUMBER = r"百分|一下|一加 ?\d"  # 一加12 is a telephone
 _UNITS = {"十": 10, "百": 100, "千": 1000}
 _BELOW_A_MYRIAD = re.compile(
     rf"(?:{_D}千)?(?:零?{_D}百)?(?:零?{_D}?十)?(?:(?<![百千]){_D}|零{_D})?"
@@ -27,7 +28,7 @@ def chinese(text: str) -> str:
     text = re.sub(f"(?<=打){_D}(?={_D}折)", r"\g<0>.", text)  # 九五折 is 9.5 tenths
     text = re.sub(r"(?<![\d.])(\d+)万(?![\d零一二两三四五六七八九])", r"\g<1>0000", text)
     return re.sub(
-        r"(?<![\d万])(?<!星期|礼拜)(?<!周)(?:(?!百分|一下)[零一二两三四五六七八九十百千万])++(?!\d)",
+        rf"(?<![\d万])(?<!星期|礼拜)(?<!周)(?:(?!{_NO_NUMBER})[零一二两三四五六七八九十百千万])++(?!\d)",
         lambda number: _chinese(number[0]) or number[0],
         text,
     )

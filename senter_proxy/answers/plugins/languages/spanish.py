@@ -30,6 +30,7 @@ SPANISH = Language(
         days_ahead="Dentro de {count} días será {day}{where}.",
         days_ago="Hace {count} días fue {day}{where}.",
         that_day="Es el {}.",
+        that_past_day="Fue el {}.",
         until="Faltan {span} para el {day}.",
         since="{span} desde el {day}.",
         both="{} y {}",
@@ -49,19 +50,21 @@ SPANISH = Language(
         numerals.european,
         code="es",
         percent="por ?ciento",
-        grouped=r"[.,]000|(?:\.\d{3}){2,}|\.\d{3}(?=,\d)",
+        grouped=r"(?:,\d{3}){2,}|(?:\.\d{3}){2,}|,000(?!,\d)|\.000|\.\d{3}(?=,\d)",
     ),
     before=r"(?:hola|oye|ok|vale|bueno|y|por cierto|(?:1|una) pregunta:?|perdona?|disculpa|gracias"
     r"|por favor|dime|dame|me (?:dices|das|(?:puedes?|podrias?) (?:decir|dar))|sabes"
     r"|(?:puedes?|podrias?) decirme) ",
     after=" (?:por favor|porfa|gracias)",
     forms={
+        r"la hora": "what is the time",
         rf"{_TIME}{_NOW}": "what is the time now",
         rf"(?:{_TIME}|hora){_NOW} en (?!la$)<place>{_NOW}": "what time is it in {place}",
         r"(?:si|cuando) (?:son|es) <hour> en <place> que hora es en <to>": (
             "convert {hour} in {place} to {to}"
         ),
-        r"(?:que hora (?:es|son) )?<hour> (?:hora de |de |en )?<place> en <to>": (
+        # "15h Paris en heure de New York" is French.
+        r"(?!.*heure)(?:que hora (?:es|son) )?<hour> (?:hora de |de |en )?<place> en <to>": (
             "convert {hour} in {place} to {to}"
         ),
         r"(?:a (?:cuantos?|que|que dia|que fecha)|en que (?:dia|fecha|mes|ano)) estamos(?: hoy)?"
@@ -71,7 +74,8 @@ SPANISH = Language(
         rf"{_DAY} (?:fue|era|cayo) <day>": "what date was {day}",
         r"cual es la fecha|que dia es|que fecha es": "what is the date",
         r"cuando (?:es|cae) <day>": "when is {day}",
-        rf"(?:(?:cuantos )?dias|cuanto(?: tiempo)?){_LEFT} <day>": "days until {day}",
+        rf"(?:cuantos )?dias{_LEFT} <day>": "days until {day}",
+        rf"cuanto(?: tiempo)?{_LEFT} <day>": "how long until {day}",
         rf"(?:cuantas )?semanas{_LEFT} <day>": "weeks until {day}",
         r"cuantos dias (?:han pasado |pasaron |van )?desde <day>": "days since {day}",
         _SPLIT: "split {bill} between {people} people",
@@ -98,7 +102,7 @@ SPANISH = Language(
         "semanas?": "weeks",
         "mes(?:es)?": "months",
         "pasado manana": "day after tomorrow",
-        "manana": "tomorrow",
+        "(?<!la )manana": "tomorrow",  # la mañana is the morning
         "hoy": "today",
         "anteayer|antier": "day before yesterday",
         "ayer": "yesterday",
@@ -107,7 +111,7 @@ SPANISH = Language(
     hour=r"(?:(?:a )?las? )?\d\d?(?::\d\d)?(?: de la (?:manana|tarde)| ?[ap]m| ?h(?:oras)?)?",
     hour_words={
         "(?:a )?las?": "",
-        r"de +manana|am": "am",
+        r"(?<!12 )(?<!12:\d\d )de +manana|am": "am",  # las 12 de la mañana may be noon
         r"de +tarde|pm": "pm",
         r"(?<![:\d])(\d\d?) ?h(?:oras)?": r"\1:00",
     },
@@ -120,7 +124,7 @@ SPANISH = Language(
         "elevado a(?: la)?": "to the power of",
         "(?:la )?raiz cuadrada de": "square root of",
         "la mitad de": "half of",
-        r"^(?:el|1)(?= [\d.]+ ?%)": "",
+        r"(?:^1|el)(?= [\d.]+ ?%)": "",
         "de": "of",
         "euros": "euros",
     },

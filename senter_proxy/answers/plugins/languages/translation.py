@@ -17,7 +17,8 @@ from senter_proxy.language.dates import MONTHS, WEEKDAYS
 LONGEST = 100  # characters of a question in another language
 _CUES = {each: frozenset(each.cues.split()) for each in (GERMAN, SPANISH, FRENCH, CHINESE)}
 _WORD = re.compile(r"[a-z]+|[\u4e00-\u9fff]")
-_PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("’"): ord("'")}
+_PLAIN = {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
+_PLAIN |= {ord("’"): "'", ord("，"): ", "}  # that comma never groups thousands
 _SLOTS = {
     "day": ".+?",
     "sum": ".+?",
@@ -55,7 +56,9 @@ def _in_english(text: str, language: Language) -> str | None:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     text = _without_accents(language.in_digits(text))
     text = re.sub(r"[¿¡?!。]|,(?!\d)|(?<=[a-z])[-'](?=[a-z])", " ", text)
-    text = ("" if language is CHINESE else " ").join(text.split()).rstrip(". ")
+    text = " ".join(text.split()).rstrip(". ")
+    if language is CHINESE:  # only between two numbers does a space mean anything
+        text = re.sub(r"(?<![\d.]) | (?![\d.])", "", text)
     text = re.sub(rf"^(?:{language.before})+|(?:{language.after})+$", "", text)
     for form, english in _forms(language):
         if asked := form.fullmatch(text):

@@ -63,6 +63,8 @@ async def test_movable_holidays_fall_where_they_fell(holiday, day):
         *("what is christmas", "what is in a day", "what was 10 years ago", "in 3 days"),
         *("days between march 20 and march 3", "10 business days from today", "date 12/25"),
         *("what date is 1 month after 31 january 2027", "what date is 99999 years from now"),
+        *("how long until tomorrow", "how long until easter", "what's 30 days from the 5th"),
+        *("when was bastille day", "how many days in february", "days from feb 1 to march 15"),
     ],
 )
 async def test_what_names_no_one_day_is_left_to_the_upstream(words):

@@ -19,7 +19,18 @@ from tests.support.offline_plugins import answer
         ("was ist 1,5 mal zweitausend", "1,5 × 2000 = 3.000"),
         ("teile 90 Euro auf 4 Personen auf", "90 € ÷ 4 = 22,50 € pro Person."),
         ("¿qué hora es en Londres?", "Son las 22:30 GMT (Londres, Reino Unido)."),
-        ("cuanto falta para el 28 de marzo", "Falta 1 día para el domingo, 28 de marzo de 2027."),
+        ("cuantos dias para el 28 de marzo", "Falta 1 día para el domingo, 28 de marzo de 2027."),
+        ("cuánto es 1,000,000 entre 4", "1000000 ÷ 4 = 250\u202f000"),
+        ("cuánto es 100 menos el 20%", "100 - 20% = 80"),
+        ("welcher Tag war der 9.11.1989", "Das war Donnerstag, 9. November 1989."),
+        ("100 minus 20 Prozent", "100 - 20% = 80"),
+        (
+            "15h Paris en heure de Tokyo",
+            "15:00 CET (Paris, France) le samedi 27 mars 2027 "
+            "correspond à 23:00 JST (Tokyo, Japon).",
+        ),
+        ("2的10次方", "2^10 = 1,024"),
+        ("300块，3个人AA", "300元 ÷ 3 = 100元（每人）。"),
         ("cuánto es el quince por ciento de 20.000", "15 % de 20000 = 3000"),
         ("Quelle heure est-il ?", "Il est 23:30 CET."),
         ("quel jour tombe le 1er mai", "C'est le samedi 1er mai 2027."),
@@ -42,10 +53,20 @@ async def test_a_question_is_answered_in_its_language(words, said):
         *("cuánto es 1.250 por 4", "cuánto es 1,250 por 4", "2 por 1", "¿a qué hora es?"),
         *("qué hora es en Granada", "qué día es el 03/04/2027", "quelle heure est-il là-bas"),
         *("combien font 2 cents plus 3", "6除3等于多少", "那里现在几点", "一万二加三"),
+        *("5加2？3加4？", "五加二，三百加四", "5！加2", "一加12多少钱", "今天还剩多久"),
+        *("八月十五日是几号", "wie lange bis 15.10", "20 Euro für 4 Personen", "10 más menos 2"),
+        *("120 € pour 4 personnes", "quelle heure est-il à Grenade", "cuántos días para la mañana"),
+        *("las 12 de la mañana de Madrid en Lima", "cuanto falta para el 28 de marzo"),
     ],
 )
 async def test_what_reads_two_ways_is_left_to_the_upstream(words):
     assert (await answer(words) or calculator.answer(words)) is None
+
+
+@pytest.mark.parametrize("words", ["Uhrzeit?", "¿la hora?", "l'heure ?"])
+async def test_the_bare_word_for_time_may_ask_for_that_of_an_event(words):
+    assert await answer(words)
+    assert await answer(words, earlier="When is the concert?") is None
 
 
 @pytest.mark.parametrize(
