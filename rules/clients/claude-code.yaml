@@ -1,7 +1,8 @@
 clients:
   conversation_headers: [x-claude-code-session-id]
   # Its user_id is JSON that also holds the session's id.
-  user_fields: [metadata.user_id.device_id]
+  user_fields:
+    - {path: metadata.user_id.device_id, beside: [account_uuid, session_id]}
   rotating_tokens:   # a subscription's
     - opens: sk-ant-oat
       known_by: [metadata.user_id.device_id, metadata.user_id.account_uuid]

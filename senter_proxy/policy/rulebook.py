@@ -77,6 +77,15 @@ def _field_path(path: str) -> str:
 FieldPath = Annotated[Name, AfterValidator(_field_path)]
 
 
+class UserField(Section):
+    path: FieldPath
+    beside: tuple[Name, ...] = ()  # its neighbours, which tell one app's field from another's
+
+
+def _plain_text_is_a_path(field: Any) -> Any:
+    return {"path": field} if isinstance(field, str) else field
+
+
 class RotatingToken(Section):
     opens: Text
     known_by: Annotated[tuple[FieldPath, ...], Field(min_length=1)]
@@ -101,7 +110,7 @@ class Clients(Section):
     conversation_headers: tuple[Name, ...] = ()
     conversation_fields: tuple[FieldPath, ...] = ()
     user_headers: tuple[Name, ...] = ()
-    user_fields: tuple[FieldPath, ...] = ()
+    user_fields: tuple[Annotated[UserField, BeforeValidator(_plain_text_is_a_path)], ...] = ()
     session_users: tuple[SessionUser, ...] = ()
     rotating_tokens: tuple[RotatingToken, ...] = ()
     wrappers: tuple[Wrapper, ...] = ()

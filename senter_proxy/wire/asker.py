@@ -2,13 +2,14 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from senter_proxy.language.text import well_formed
 from senter_proxy.policy.loading import Settings
-from senter_proxy.policy.rulebook import SessionUser
+from senter_proxy.policy.rulebook import SessionUser, UserField
 from senter_proxy.turn import Inbound, Json
 from senter_proxy.wire.coding import OTHER_SHAPE, Unreadable
 from senter_proxy.wire.contents import text_of, tool_name
@@ -16,6 +17,7 @@ from senter_proxy.wire.credentials import credential_in, owner_key, secret_in
 
 LONGEST_JSON = 4096  # characters of a field whose text is looked into
 OPENING = 300  # characters of a system prompt
+_UNFILLED = re.compile(r"\{\{ ?\w+ ?\}\}")  # an app's placeholder, which is the same for everyone
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ def asker_of(inbound: Inbound, body: Json, settings: Settings) -> Asker:
     conversation = _first_header(headers, "x-senter-session", clients.conversation_headers)
     conversation = conversation or _first_field(body, clients.conversation_fields)
     user = _first_header(headers, "x-senter-user", clients.user_headers)
-    user, app = user or _first_field(body, clients.user_fields), None
+    user_paths = (each.path for each in clients.user_fields if _has_neighbours(body, each))
+    user, app = user or _first_field(body, user_paths), None
     if not user:
         user = usual_user(inbound.format, body)
         if app := next((each for each in clients.session_users if _is_of(each, user, body)), None):
@@ -51,7 +54,9 @@ def usual_user(format_name: str, body: Json) -> str:
     if format_name == "messages":
         named = _at(body, "metadata.user_id")
     elif format_name != "ollama":
-        named = body.get("user", body.get("safety_identifier"))
+        named = body.get("user")
+        if named in (None, ""):
+            named = body.get("safety_identifier")
     return "" if named is None else well_formed(str(named))
 
 
@@ -87,7 +92,13 @@ def _system_prompt(body: Json) -> str:
 
 
 def _first_header(headers: Mapping[str, str], ours: str, others: Iterable[str]) -> str:
-    return well_formed(next(filter(None, map(headers.get, (ours, *map(str.lower, others)))), ""))
+    values = filter(None, map(headers.get, (ours, *map(str.lower, others))))
+    return well_formed(next((each for each in values if not _UNFILLED.fullmatch(each)), ""))
+
+
+def _has_neighbours(body: Json, field: UserField) -> bool:
+    parent = field.path.split(".")[:-1]
+    return all(_at(body, ".".join((*parent, name))) is not None for name in field.beside)
 
 
 def _first_field(body: Json, paths: Iterable[str]) -> str:

@@ -71,6 +71,24 @@ def test_any_other_user_has_the_owner_that_it_had(settings, named):
     assert found.owner_key == owner_key(KEY, str(named))
 
 
+def test_another_apps_people_on_one_device_are_not_taken_for_claude_code(settings):
+    named = (json.dumps({"name": name, "device_id": "kiosk"}) for name in ("ann", "bob"))
+    ann, bob = (asker(settings, {"metadata": {"user_id": each}}, "/messages") for each in named)
+    assert ann.owner_key != bob.owner_key
+
+
+@pytest.mark.parametrize("nobody", [None, ""])
+def test_an_empty_user_does_not_hide_the_safety_identifier(settings, nobody):
+    assert asker(settings, {"user": nobody, "safety_identifier": "ann"}).user == "ann"
+
+
+def test_a_placeholder_that_an_app_left_unfilled_names_nobody(settings):
+    headers = {"X-Senter-User": "{{LIBRECHAT_USER_ID}}", "X-OpenWebUI-Chat-Id": "{{CHAT_ID}}"}
+    assert asker(settings, {"user": "ann"}, headers=headers).user == "ann"
+    nobody = asker(settings, {}, headers=headers)
+    assert not nobody.is_a_person and nobody.conversation_id is None
+
+
 @pytest.mark.parametrize(
     ("fields", "is_home_assistant"),
     [
