@@ -7,10 +7,9 @@ from senter_proxy.answers.plugins.typos import corrected
 from senter_proxy.answers.plugins.wording import LONGEST_QUESTION, bare
 
 _ASIDES = (
-    r"q|btw|by the way|also|and|but|oh+|u[mh]+|hm+|erm?|yo|anyways?|actually|now|meanwhile|alexa"
-    r"|olly"
-    r"|siri|jarvis|ok(?:ay)?|so|hey|hi|(?:totally |completely )?"
-    r"(?:unrelated|off[ -]topic|random),? but"
+    r"q|btw|by the way|also|and|but|oh+|u[mh]+|hm+|erm?|yo|anyways?|actually|now|meanwhile"
+    r"|alexa|olly|siri|jarvis|ok(?:ay)?|so|hey|hi"
+    r"|(?:totally |completely )?(?:unrelated|off[ -]topic|random),? but"
     r"|(?:an? )?(?:quick|random|dumb|silly|stupid|side|unrelated|different|another|one more|last)"
     r" (?:q|question|thing)|on another note|(?:just )?out of curiosity|real quick|before i forget"
 )

@@ -1,6 +1,7 @@
 """What plugins share in reading a request and in writing a reply."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -83,6 +84,10 @@ def with_fractions(text: str) -> str:
     text = in_digits(_FRACTION.sub(lambda part: f"{part[1]} ⁄{_PARTS[part[2]]}", text))
     text = re.sub(r"\b(?:an?|(\d+)) ⁄", lambda count: f"{count[1] or 1}/", text)
     return re.sub(r"(?<![\d./])(\d+) and (?:a )?half\b", r"\1.5", text)
+
+
+def first_fitting(forms: Iterable[str], text: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(form, text) for form in forms)), None)
 
 
 def as_text(text: str, length: int = 300) -> str:

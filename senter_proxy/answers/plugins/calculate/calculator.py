@@ -15,10 +15,9 @@ PERCENT_DIGITS = 4
 LARGEST_PRICE = 10**12
 _MAY_BE_A_SUM = re.compile(
     r"[%+*/×÷^√−]|[\d)] ?[x-] ?[\d(]|\b(?:plus|minus|times|divi|multipl|subtract|add|sum|total"
-    r"|product"
-    r"|per ?cent|root|sqrt|square|cube|power|factorial|half|third|quarter|fifth|sixth|eighth|tenth"
-    r"|double|twice|triple|average|mean|take away|to the \w+(?:st|nd|rd|th)|split|share|bill"
-    r"|check|tab|each|per )"
+    r"|product|per ?cent|root|sqrt|square|cube|power|factorial|half|third|quarter|fifth|sixth"
+    r"|eighth|tenth|double|twice|triple|average|mean|take away|to the \w+(?:st|nd|rd|th)"
+    r"|split|share|bill|check|tab|each|per )"
 )
 _ASKING = re.compile(
     r"(?P<verb>what is |what are |what does |what do you get (?:if|when) you |what "

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from senter_proxy.answers.plugins.clock import holidays
 from senter_proxy.answers.plugins.clock.scene import Unclear
+from senter_proxy.answers.plugins.wording import first_fitting
 from senter_proxy.language.dates import MONTHS, WEEKDAYS
 
 FIRST_GREGORIAN_YEAR = 1753  # in Britain and its colonies
@@ -102,7 +103,7 @@ def _boundary(text: str, today: date) -> Day | None:
 
 
 def _counted(text: str, today: date, back: bool) -> Day | None:
-    asked = next(filter(None, (re.fullmatch(form, text) for form in _SHIFTS)), None)
+    asked = first_fitting(_SHIFTS, text)
     if not asked:
         return None
     count, unit = int(asked["count"]) if asked["count"].isdigit() else 1, asked["unit"]
@@ -166,7 +167,7 @@ def _spelled_out(text: str) -> str:
 def _yearly(name: str) -> tuple[Kind, str, holidays.InYear] | None:
     if re.fullmatch(MONTH, name):
         return Kind.BOUNDARY, "", lambda year: date(year, month_number(name), 1)
-    if asked := next(filter(None, (re.fullmatch(form, name) for form in _DATES)), None):
+    if asked := first_fitting(_DATES, name):
         month, day = month_number(asked["month"]), int(asked["day"])
         return Kind.DATE, "", lambda year: date(year, month, day)
     holiday = holidays.holiday_named(name)

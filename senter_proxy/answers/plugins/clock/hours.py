@@ -8,6 +8,7 @@ from senter_proxy.answers.plugins.clock.days import MONTH, WEEKDAY, day_named
 from senter_proxy.answers.plugins.clock.scene import Scene, Unclear
 from senter_proxy.answers.plugins.clock.zones import OWN, Zone, abbreviation, zone_named
 from senter_proxy.answers.plugins.languages.language import ENGLISH
+from senter_proxy.answers.plugins.wording import first_fitting
 
 _HOUR = re.compile(
     r"(?<![\w:.+-])(?:(?P<hour>\d\d?)(?:[:. ](?P<minute>[0-5]\d))? ?(?:o'?clock )?"
@@ -85,8 +86,7 @@ def conversion(text: str, scene: Scene) -> str | None:
 
 
 def difference(text: str, scene: Scene) -> str | None:
-    asked = next(filter(None, (re.fullmatch(form, text) for form in _DIFFERENCES)), None)
-    if not asked:
+    if not (asked := first_fitting(_DIFFERENCES, text)):
         return None
     first = zone_named(asked["first"], scene)
     second = zone_named(asked.groupdict().get("second", "here"), scene)

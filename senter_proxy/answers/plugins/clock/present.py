@@ -94,7 +94,7 @@ def calendar_date(text: str, scene: Scene) -> str | None:
         return None
     (shift, zone), say = asked, scene.language.phrases
     far = say.days_ahead if shift.days > 0 else say.days_ago
-    phrase = {0: say.today, 1: say.tomorrow, -1: say.yesterday}.get(shift.days, far)
+    phrase = say.near(shift.days) or far
     day = scene.language.written(zone.at(scene.now, scene) + shift)
     return phrase.format(count=abs(shift.days), day=day, where=zone.where(scene))
 

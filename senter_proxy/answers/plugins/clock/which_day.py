@@ -129,8 +129,7 @@ def _stated(day: Day, scene: Scene) -> str:
     if day.kind in (Kind.WEEKDAY, Kind.DAY_OF_MONTH) and _A_MONTH.search(scene.earlier):
         raise Unclear
     say, written = scene.language.phrases, scene.language.written(day.date)
-    near = {0: say.today, 1: say.tomorrow, -1: say.yesterday}.get((day.date - scene.today).days)
-    if day.kind is Kind.NEAR and near:
+    if day.kind is Kind.NEAR and (near := say.near((day.date - scene.today).days)):
         return near.format(day=written, where="")
     if scene.language is not ENGLISH:
         return (say.that_past_day if day.date < scene.today else say.that_day).format(written)

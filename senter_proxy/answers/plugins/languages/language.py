@@ -31,6 +31,9 @@ class Phrases(NamedTuple):
     uneven: str
     tip: str
 
+    def near(self, days_ahead: int) -> str | None:
+        return {0: self.today, 1: self.tomorrow, -1: self.yesterday}.get(days_ahead)
+
 
 @dataclass(frozen=True, eq=False)
 class Language:
