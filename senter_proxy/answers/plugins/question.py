@@ -40,6 +40,13 @@ _WANTS_TO_KNOW = re.compile(
     r"|i forg[eo]t|(?:i(?: need| want| wanna| would like|'?d like| am needing)|need)"
     r"(?: to know| to get| know| you to tell me| information on)?),? (?:please )?"
 )
+# The same openings ask for a reminder, a discount or some goods.
+_WANTS_IT_DONE = re.compile(
+    r"(?:remind me|let me know|check) (?!wh|how|if)(?:.* )?(?!the |current )\w+ "
+    r"(?:minute|hour|day|week|month)s?\b"
+    r"|(?!.*\b(?:know|what|how)\b).*\b(?:give me|get|have|got|need|want|like) (?:an? )?"
+    r"\w+(?: ?x ?\d|(?:%| percent) (?:off|discount))"
+)
 
 
 def without_asides(words: str) -> str:
@@ -57,7 +64,7 @@ def question(words: str) -> str:
         return ""
     text = without_asides(corrected(words.lower(), words))
     text = text.removesuffix(" again").rstrip(",")
-    opening = _WANTS_TO_KNOW.match(text)
+    opening = None if _WANTS_IT_DONE.match(text) else _WANTS_TO_KNOW.match(text)
     return re.sub(
         r"\b(what|how|when|time(?='s it))'?s\b",
         r"\1 is",

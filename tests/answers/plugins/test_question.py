@@ -2,6 +2,7 @@ import pytest
 from spellchecker import SpellChecker
 
 from senter_proxy.answers.plugins import places, typos
+from senter_proxy.answers.plugins.calculate import calculator
 from tests.support.offline_plugins import answer
 
 
@@ -45,3 +46,21 @@ async def test_a_client_gets_the_answer_without_the_upstream(proxy, upstream, wo
     said = await proxy.chat().say(words)
     assert (said.route, said.intent) == ("plugin", intent)
     assert part in said.text
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("remind me 3 days before christmas", "let me know the time in two hours"),
+        *("can I get 10% off $50?", "do you have 2 x 4", "I need 3 x 20"),
+    ],
+)
+async def test_a_wish_for_a_reminder_or_a_thing_is_no_question(words):
+    assert (await answer(words) or calculator.answer(words)) is None
+
+
+@pytest.mark.parametrize(
+    "words", ["remind me what day it is", "give me 15% of 84", "I need to know 10% off $50"]
+)
+async def test_the_same_openings_still_lead_to_a_question(words):
+    assert await answer(words) or calculator.answer(words)
