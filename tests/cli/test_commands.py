@@ -167,6 +167,7 @@ async def test_what_is_taught_and_forgotten_at_the_command_line_reaches_the_prox
         notebook("remember", "My van is called Zephyrine"), proxy.chat().say("Name a bird")
     )
     assert taught.status == 0
+    await proxy.caught_up()  # recall waits only briefly for a message that is still unread
     assert "Zephyrine" in (await proxy.chat().say("What is my van called?")).text
     await proxy.caught_up()
     assert (await notebook("forget", "van")).status == 0
