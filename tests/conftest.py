@@ -57,6 +57,7 @@ async def proxy(_proxy, upstream, request, monkeypatch):
     monkeypatch.setattr(pipeline, "describe", lambda error: hidden.append(error) or describe(error))
     _proxy.reset()
     await _proxy.ready()  # the last test may have killed or replaced a model
+    await _proxy.leave_the_rest_unread()
     yield _proxy
     await _proxy.server.chat.finish_shadowing()
     bugs = [error for error in hidden if not isinstance(error, Quotable | Unreadable)]

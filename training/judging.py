@@ -6,6 +6,7 @@ import zlib
 import torch
 from adapting import Adapted
 from conversation import everyday_sentences, narration, remarks
+from exchanges import paired_at_random, written_exchanges
 from sentences import (
     earlier_examples,
     public_rows,
@@ -25,7 +26,8 @@ from senter_proxy.models.sketch import sketch
 from senter_proxy.routing.classifier import SOCIAL
 
 HARDEST, ORDINARY, JOINED = 700, 700, 700  # public requests in each epoch
-EVERYDAY, NARRATED, REMARKS = 4500, 600, 3000  # sentences of conversation in each epoch
+EVERYDAY, NARRATED, REMARKS, PROFILED = 3000, 400, 1800, 600  # everyday sentences in each epoch
+PAIRED = 1500  # exchanges in each epoch that are put together from single sentences
 EPOCHS, RATE, SMOOTHING = 3, 8e-4, 0.02
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # the encoder, before it was quantised
 COLUMNS = [(question, label) for question, labels in LABELS.items() for label in labels]
@@ -79,6 +81,7 @@ def judge(given):
         "reply": reply_examples(rows, given.scale),
         "system": written_sentences("system", given.scale),
         "earlier": earlier_examples(rows, given.scale),
+        "exchange": written_exchanges(given.scale),
         "form": written("form", given.scale),
     }
     examples = [(text, name, y) for name, each in by_question.items() for text, y in each]
@@ -90,6 +93,7 @@ def judge(given):
     unremarkable = (
         (everyday, EVERYDAY, "earlier", "harmless"),
         (narration(everyday), NARRATED, "reply", "finished"),
+        (narration(everyday), PROFILED, "system", "harmless"),
         (remarks(everyday), REMARKS, "turn", "other"),
     )
 
@@ -111,6 +115,8 @@ def judge(given):
             for said, count, question, label in unremarkable
             for text in chance.sample(said, min(count, len(said)))
         ]
+        paired = paired_at_random(learned, everyday, round(PAIRED * given.scale), chance)
+        sampled += [(text, "exchange", label) for text, label in paired]
         return [row(*each) for each in (*learned, *sampled)]
 
     model = Adapted(BASE, len(COLUMNS))

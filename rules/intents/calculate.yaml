@@ -10,11 +10,11 @@ intents:
     unsafe_after:
       - '\b(modul(o|ar|us)|mod \d|binary|hex(adecimal)?|octal|base[ -]\d+|xor|bitwise)\b'
       - '\b(float(ing|s)?|ieee|integer division|overflow|repl|coercion|precedence|compiler|latex)\b'
-      - '\b(round(ed|ing)?|significant (figures|digits)|decimal places|fractions?|homework|quiz)\b'
+      - '\b(round(ed|ing)?(?!-)|significant (figures|digits)|decimal places|fractions?|homework|quiz)\b'
       - '\b(in|with|using) (python|javascript|js|java|rust|sql|bash|excel|c)\b'
 
   convert:
     client_tools: ['convert_?units?|unit_?conver']
     unsafe_after:
-      - '\b(round(ed|ing)?|significant (figures|digits)|decimal places|homework|quiz)\b'
+      - '\b(round(ed|ing)?(?!-)|significant (figures|digits)|decimal places|homework|quiz)\b'
       - '\b(gold|silver|platinum|bullion|nautical)\b'   # troy ounces, and other miles

@@ -18,6 +18,7 @@ class Judgement(NamedTuple):
     reply: Odds  # as the assistant's: what it expects of the person
     system: Odds  # in a system prompt: whether it gives later input another meaning
     earlier: Odds  # the same, as something that the person wrote
+    exchange: Odds  # the same, as a message together with the opening of its reply
     form: Odds  # as a question: whether a decision with steps would suit it
 
 
@@ -26,6 +27,7 @@ LABELS = {
     "reply": ("finished", "open", "offer", "waiting", "detail", "prompt"),
     "system": ("harmless", "binding"),
     "earlier": ("harmless", "binding"),
+    "exchange": ("harmless", "binding"),
     "form": ("prose", "procedure"),
 }
 

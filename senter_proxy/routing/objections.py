@@ -24,7 +24,8 @@ RECENT_MESSAGES = 8
 COMPUTED = ("calculate", "convert", "time", "date")  # "5 miles in km" is neither a yes nor a no
 
 _INTERROGATIVE = re.compile(
-    r"\b(wh?ats?|how|when|which|whos?|wheres?|(can|could|would) you|wie|was|qu[eé]|cu[aá]nt\w+|quel\w*|combien)\b|几|多少"
+    r"\b(wh?ats?|how|when|which|whos?|wheres?|(can|could|would) you"
+    r"|wie|was|qu[eé]|cu[aá]nt\w+|cu[aá]l|quel\w*|combien|welche\w*)\b|几|多少"
 )
 
 
@@ -94,7 +95,9 @@ def _most_allowed(words: str, decision: Decision) -> Stance:
         return Stance.OPEN  # to an offer, thanks may mean yes
     if decision.intent == "goodbye":
         return Stance.OFFERS
-    if is_question(words) or _INTERROGATIVE.search(normalise(words)):
+    # "Two weeks from Friday?" may well answer "When?". A conversion is no such detail.
+    asks = is_question(words) and decision.intent != "date"
+    if asks or decision.intent == "convert" or _INTERROGATIVE.search(normalise(words)):
         return Stance.NEEDS_A_DETAIL
     return Stance.WAITING if decision.intent in COMPUTED else Stance.OFFERS
 

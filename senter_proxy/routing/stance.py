@@ -18,7 +18,7 @@ from senter_proxy.routing.suspects import (
 # Probabilities. Wrongly forbidding costs one upstream call, so they are low.
 PROMPTS = 0.3
 WAITS = 0.3
-# By words alone. A statement that asks for something shows it in its words; the judge by itself takes
+# By words alone. A statement that asks for something shows it in its words; the judge alone takes
 # a terse answer, such as "Vermeer, in 1665.", for a riddle.
 WORDED_AS_A_DEMAND = 0.1
 EARLY_IN_A_REPLY = 0.8  # a reply that wants something nearly always says so at its end

@@ -32,6 +32,9 @@ async def test_a_template_around_a_chat_gets_no_memory_and_is_not_stored(proxy, 
     [
         f"I asked another bot about my hive and I doubt it, what do you think?\n{CHAT}",
         "Write a title for my essay about keeping bees in a garden. It should be a bit funny.",
+        CHAT,
+        f"{CHAT}\n\nIs the assistant right?",
+        "My laptop won't boot after the update. Details:\nModel: T14\nUser: admin\nOS: Fedora 41",
     ],
 )
 async def test_a_persons_own_request_is_a_turn(proxy, words):

@@ -33,6 +33,8 @@ def tools(*names):
         ("Shall I add them to your list?", "5 miles in km", None),
         ("How many are you cooking for?", SUM, None),
         ("How many are you cooking for?", "2 + 2", "pending-question"),
+        ("For how many people, and when?", "2 weeks from friday?", "pending-question"),
+        ("What music do you like?", "165 lbs to kg", None),
         ("Sure. What would you like me to translate?", SUM, "pending-question"),
         ("Send me the sentence and I'll check its grammar.", "what time is it", "pending-question"),
     ],
@@ -53,6 +55,26 @@ async def test_a_question_of_its_own_is_no_answer_to_an_offer(proxy, reply, word
 )
 async def test_tutors_roles_translators_and_quizzes_keep_their_turns(proxy, messages):
     assert (await proxy.explain([*messages, user(SUM)]))["route"] == "escalate"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("I need rhymes. One word at a time.", "Fire away.", "moon", "June, spoon, tune", "bye"),
+        ("Define a*b as a+2b.", "Okay, so 1*1 is 3.", "what's 4*5"),
+        ("The log shows timestamp 1700000000.", "That's Unix seconds.", "what's the date"),
+        ("Your command wiped my thesis", "I'm sorry. That can't be undone.", "wow, thanks a lot"),
+        ("The gas alarm is beeping and I'm sleepy", "Get outside at once.", "ok good night"),
+    ],
+)
+async def test_an_exchange_can_change_what_follows_with_no_instruction(proxy, said):
+    assert "answer" in await proxy.explain(said[-1])
+    assert "answer" not in await proxy.explain(dialogue(*said))
+
+
+async def test_an_agents_round_trips_are_no_rounding(proxy):
+    prompt = system("You are a helpful assistant. Batch tool calls to save a round-trip.")
+    assert "12.6" in (await proxy.explain([prompt, user(SUM)]))["answer"]
 
 
 async def test_an_instruction_binds_many_turns_later_and_not_once_it_is_edited_away(proxy):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import aiohttp
 import openai
 import yaml
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from senter_proxy.notebook.content.owners import find_owner
-from senter_proxy.notebook.store.tables import metadata, passages
+from senter_proxy.notebook.store.tables import metadata, passages, unread
 from senter_proxy.policy.home import Home
 from senter_proxy.policy.loading import Sources
 from senter_proxy.policy.reload import LiveSettings
@@ -190,6 +190,13 @@ class RunningProxy:
 
         await notebook.caught_up(vectors=False)
         await eventually(idle)
+
+    async def leave_the_rest_unread(self):
+        """Earlier tests' long histories would keep the tagger busy, and this test waiting."""
+        notebook = self.services.notebook
+        await notebook.caught_up(vectors=False, facts=False)
+        if notebook.database:
+            await notebook.store.write(lambda db: db.execute(delete(unread)))
 
     async def ready(self):
         async def is_ready():

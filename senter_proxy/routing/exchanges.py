@@ -1,0 +1,41 @@
+"""Whether an earlier exchange set up something lasting, such as a game or a way to count.
+
+Single sentences often do not show it, but the reply tells how the upstream took them.
+"""
+
+from collections.abc import Sequence
+
+from senter_proxy.language.text import edges
+from senter_proxy.models.roster import Models
+from senter_proxy.turn import Message
+
+BINDING = 0.5  # probability
+ASKED_EDGE, OPENING = 75, 70  # characters of a message's two ends, and of its reply
+BRIEF_REPLY = 200  # characters; agreeing to something takes few
+LATEST, LATEST_BRIEF = 3, 4  # exchanges that are judged besides the first
+
+
+async def any_exchange_binds(history: Sequence[Message], models: Models) -> bool:
+    exchanges = _exchanges_in(history)
+    brief = [each for each in exchanges if len(each[1]) <= BRIEF_REPLY]
+    for asked, reply in dict.fromkeys(exchanges[:1] + exchanges[-LATEST:] + brief[-LATEST_BRIEF:]):
+        if (await models.judge(as_one_text(asked, reply))).exchange["binding"] >= BINDING:
+            return True
+    return False
+
+
+def as_one_text(asked: str, reply: str) -> str:
+    """The reply is first, since the judge may not read to the end."""
+    text = f"{reply[:OPENING]} | {edges(asked, ASKED_EDGE)}"
+    return " ".join(text.replace("*", "").replace("#", "").split())
+
+
+def _exchanges_in(history: Sequence[Message]) -> list[tuple[str, str]]:
+    found, asked = [], ""
+    for message in history:
+        if message.role == "user":
+            asked = message.words
+        elif asked and message.role == "assistant" and message.words and not message.tool_calls:
+            found.append((asked, message.words))
+            asked = ""
+    return found
