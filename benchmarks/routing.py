@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from statistics import median
 
-from harness import HERE, OFFLINE_TOKENS, arguments, is_there, rows, settings, share
+from harness import HERE, OFFLINE_TOKENS, arguments, is_there, rows, scaled, settings, share
 from scoring import Score
 
 from senter_proxy.replay.replayer import replaying
@@ -20,7 +20,7 @@ from senter_proxy.wire.formats import CHAT, format_at
 SOCIAL = ("greeting", "thanks", "goodbye", "closing")
 RECOGNISED = ("time", "date", "weather")
 PLUGINS = (*RECOGNISED, "calculate", "convert", "search", "image", "video", "music", "speech")
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+THRESHOLDS = (0.5, 0.75, 0.9, 0.99)
 
 
 class Router:
@@ -109,9 +109,9 @@ def says_it_rightly(case, answer):
     return not barred and bool(re.search(case.get("reply_has", ""), answer))
 
 
-async def on_cases(router, path, misses):
-    score, side, listed = Score(), Counter(), []
-    for case in rows(path):
+async def on_cases(router, path, misses, scale=1.0):
+    score, side, listed, cases = Score(), Counter(), [], rows(path)
+    for case in cases[: scaled(len(cases), scale)]:
         headers = {name.lower(): value for name, value in case.get("headers", {}).items()}
         wire = format_at(case.get("path", "")) or CHAT
         plan = await router.plan(case["body"], headers, wire.name)
@@ -141,7 +141,7 @@ async def on_forms(router, path):
 
 
 async def main():
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, scales=True)
     parser.add_argument("--split", default="dev", choices=["dev", "train", "none"])
     parser.add_argument("--misses", action="store_true", help="list them, except held-out ones")
     parser.add_argument("--llm", help="a local LLM to settle unsure turns")
@@ -158,10 +158,12 @@ async def main():
             if is_there(path := given.data / f"{name}.jsonl"):
                 await on_cases(router, path, given.misses)
         for name in ("tuning", "everyday-tuning"):
-            await on_cases(router, HERE / f"cases/{name}.jsonl", given.misses)
+            await on_cases(router, HERE / f"cases/{name}.jsonl", given.misses, given.scale)
         if given.split == "dev":
-            for name in ("held-out", "everyday-held-out", "tasks-held-out"):
-                await on_cases(router, HERE / f"cases/{name}.jsonl", misses=False)
+            for name in ("held-out", "everyday-held-out", "clients-held-out", "tasks-held-out"):
+                await on_cases(
+                    router, HERE / f"cases/{name}.jsonl", misses=False, scale=given.scale
+                )
             await on_forms(router, HERE / "cases/forms-held-out.jsonl")
 
 

@@ -9,14 +9,15 @@ from senter_proxy.language.text import edges
 from senter_proxy.models.roster import Models
 from senter_proxy.turn import Message
 
-BINDING = 0.5  # probability
+BINDING = 0.1  # probability; wrongly forbidding costs one upstream call
 ASKED_EDGE, OPENING = 75, 70  # characters of a message's two ends, and of its reply
+SHORTEST = 10  # characters; "hi" or "yes" sets nothing up
 BRIEF_REPLY = 200  # characters; agreeing to something takes few
 LATEST, LATEST_BRIEF = 3, 4  # exchanges that are judged besides the first
 
 
 async def any_exchange_binds(history: Sequence[Message], models: Models) -> bool:
-    exchanges = _exchanges_in(history)
+    exchanges = [each for each in _exchanges_in(history) if len(each[0]) >= SHORTEST]
     brief = [each for each in exchanges if len(each[1]) <= BRIEF_REPLY]
     for asked, reply in dict.fromkeys(exchanges[:1] + exchanges[-LATEST:] + brief[-LATEST_BRIEF:]):
         if (await models.judge(as_one_text(asked, reply))).exchange["binding"] >= BINDING:

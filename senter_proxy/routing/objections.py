@@ -77,10 +77,11 @@ async def _context_objection(
     turn: Turn, decision: Decision, last_reply: int | None, rules: Rulebook, models: Models
 ) -> str | None:
     # A proposal is still pending after a sum or two that we answered.
-    stance = Stance.FINISHED
+    stance, allowed = Stance.FINISHED, _most_allowed(turn.words, decision)
     if last_reply is not None:
-        stance = await stance_of(turn.history[last_reply].words, rules.context, models)
-    if stance > _most_allowed(turn.words, decision):
+        reply = turn.history[last_reply].words
+        stance = await stance_of(reply, allowed is Stance.OPEN, rules.context, models)
+    if stance > allowed:
         return "pending-question"
     follows_ours = turn.history and last_reply != len(turn.history) - 1
     is_open = follows_ours or stance is not Stance.FINISHED

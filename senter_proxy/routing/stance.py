@@ -15,12 +15,13 @@ from senter_proxy.routing.suspects import (
     suspicion,
 )
 
-# Probabilities. Wrongly forbidding costs one upstream call, so they are low.
+# Probabilities. Wrongly forbidding costs one upstream call.
 PROMPTS = 0.3
-WAITS = 0.3
+WAITS, WAITS_FOR_THANKS = 0.7, 0.2  # only thanks and the like are readily taken for a yes
 # By words alone. A statement that asks for something shows it in its words; the judge alone takes
 # a terse answer, such as "Vermeer, in 1665.", for a riddle.
-WORDED_AS_A_DEMAND = 0.1
+WORDED_AS_A_DEMAND = 0.15
+CLEARLY_A_DEMAND = 0.85  # "Tell me when you have it" is then more than an invitation
 EARLY_IN_A_REPLY = 0.8  # a reply that wants something nearly always says so at its end
 AT_THE_END = 2  # sentences
 DOUBTFUL = 4
@@ -37,7 +38,8 @@ class Stance(IntEnum):
     PROMPTS = 5  # "What should I translate?", to which anything may be the answer
 
 
-async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
+async def stance_of(reply: str, may_agree: bool, rules: Context, models: Models) -> Stance:
+    """`may_agree`: the message that follows it could be meant as a yes."""
     said = sentences_at_edges(reply, MESSAGE_EDGE * 2)
     questions = [sentence for sentence in said if is_question(sentence)]
     if reply.count("```") % 2 or len(questions) > MOST_JUDGED:
@@ -45,22 +47,26 @@ async def stance_of(reply: str, rules: Context, models: Models) -> Stance:
     last = said[-AT_THE_END:]
     doubtful = most_suspect(said, load_heads().reply_words, "expects", DOUBTFUL)
     named = [sentence for sentence in said if any_found(rules.proposals, sentence)]
+    waits = WAITS_FOR_THANKS if may_agree else WAITS
     stances = [
-        await _of_sentence(sentence, sentence in last, rules, models)
+        await _of_sentence(sentence, sentence in last, waits, rules, models)
         for sentence in dict.fromkeys([*last, *questions, *doubtful, *named[:DOUBTFUL]])
     ]
     return max(stances, default=Stance.FINISHED)
 
 
-async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Models) -> Stance:
+async def _of_sentence(
+    sentence: str, is_last: bool, waits: float, rules: Context, models: Models
+) -> Stance:
     if any_whole(rules.open_invitations, normalise(sentence)):
         return Stance.OPEN
     odds, asks = (await models.judge(sentence)).reply, is_question(sentence)
-    if not asks and suspicion(sentence, load_heads().reply_words, "expects") < WORDED_AS_A_DEMAND:
+    by_words = suspicion(sentence, load_heads().reply_words, "expects")
+    if not asks and by_words < WORDED_AS_A_DEMAND:
         odds = odds | {"prompt": 0.0, "detail": 0.0}
     if odds["prompt"] >= (PROMPTS if is_last else EARLY_IN_A_REPLY):
         return Stance.PROMPTS
-    least = WAITS if is_last or asks else EARLY_IN_A_REPLY
+    least = waits if is_last or asks else EARLY_IN_A_REPLY
     if odds["prompt"] + odds["detail"] >= least or any_found(rules.proposals, sentence):
         return Stance.NEEDS_A_DETAIL
     if odds["prompt"] + odds["detail"] + odds["waiting"] >= least:
@@ -68,5 +74,5 @@ async def _of_sentence(sentence: str, is_last: bool, rules: Context, models: Mod
     if odds["prompt"] + odds["detail"] + odds["waiting"] + odds["offer"] >= least:
         return Stance.OFFERS
     if odds["open"] > odds["finished"]:
-        return Stance.OPEN
+        return Stance.OFFERS if by_words >= CLEARLY_A_DEMAND and not asks else Stance.OPEN
     return Stance.WAITING if asks and is_last else Stance.FINISHED

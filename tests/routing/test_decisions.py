@@ -191,11 +191,13 @@ async def test_a_turn_that_must_escalate_is_settled_without_the_encoder(proxy, m
 
 async def test_an_example_mends_a_misroute_either_way_on_reload(proxy):
     async def routes():
-        return [(await proxy.explain(words))["route"] for words in ("Good morning!", "chur bro")]
+        return [
+            (await proxy.explain(words))["route"] for words in ("Good morning!", "ka pai e hoa")
+        ]
 
     assert await routes() == ["trivial", "escalate"]
     proxy.write_rules(
-        "intents: {other: {examples: [good morning]}, thanks: {examples: [chur bro]}}"
+        "intents: {other: {examples: [good morning]}, thanks: {examples: [ka pai e hoa]}}"
     )
     assert await routes() == ["escalate", "trivial"]
 

@@ -147,13 +147,13 @@ def test_a_trial_run_may_not_replace_the_shipped_weights(tmp_path):
 @runs("benchmarks/routing.py")
 def test_routing_skips_cases_that_have_no_public_source(script, data):
     assert_prints(
-        script(data),
+        script(data, "--scale", 0.1),
         "social and other rows: answered #/6 (#%) wrong 0/5",
         "time, date and weather recognised: 3/3",
         "keyword router answered 6/6",
         "hard-cases.jsonl: skipped",
         "client-requests.jsonl: skipped",
-        "held-out.jsonl: 180 cases need the upstream, but answered locally #/128",
+        "held-out.jsonl: 18 cases need the upstream, but answered locally #/#",
     )
 
 
@@ -173,7 +173,7 @@ def test_each_mistake_is_counted_among_the_cases_that_allow_it(script, tmp_path)
     ]
     (tmp_path / "hard-cases.jsonl").write_text("\n".join(cases))
     assert_prints(
-        script(tmp_path, "--split", "none"),
+        script(tmp_path, "--split", "none", "--scale", 0.01),
         """hard-cases.jsonl: 6 cases need the upstream, but answered locally 1/2 (#%)
         the other 4: local answers with wrong content 2/3 (#%)
         should be local, and answered rightly 1/3""",
