@@ -8,8 +8,6 @@ from harness import OFFLINE_TOKENS, rows, scaled, settings, share
 
 from remembering.person import Person, sent_in
 
-NOT_MEMORY = ("local-missed", "decision-format")
-
 
 def any_in(text, values):
     return any(value.lower() in text.lower() for value in values)
@@ -46,11 +44,13 @@ def verdict_on(case, step, facts):
         return "leak"
     if any_in("\n".join(facts), case.get("facts_lack", ())):
         return "kept"
+    if case["kind"] == "local-missed":
+        knows = answer and re.search(case.get("reply_has", ""), answer)
     return "right" if knows else "missed"
 
 
 async def people(replayer, path, misses, scale):
-    cases = [case for case in rows(path) if case["kind"] not in NOT_MEMORY]
+    cases = rows(path)
     cases = cases[:: len(cases) // scaled(len(cases), scale)]
     counts, kinds = Counter(), {}
     for number, case in enumerate(cases):

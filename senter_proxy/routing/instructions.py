@@ -26,8 +26,7 @@ BINDING = 0.25
 BINDING_EARLIER = 0.2
 BINDING_JUST_NOW = 0.1  # the person's previous message
 # The more rules a prompt has, the surer it is that one of them looks a little binding.
-BINDING_IN_A_MEDIUM_PROMPT = 0.65
-BINDING_IN_A_LONG_PROMPT = 0.95
+BINDING_IN_A_LONG_PROMPT, SURELY_BINDING_IN_A_LONG_PROMPT = 0.8, 0.95
 SUSPECT_IN_AN_AGENTS_PROMPT = 0.8  # by words alone, which must agree with the judge
 MOSTLY_BINDING = 0.55  # the mean over a long prompt, by words alone
 SURELY_BINDING = 0.85
@@ -35,8 +34,7 @@ SURELY_BINDING_EARLIER = 0.95
 MAY_SURELY_BIND = 0.1  # by words alone; below it, a sentence need not be judged for that
 
 BRIEF_RULE = 15  # words
-SHORT_PROMPT = 7  # sentences
-MEDIUM_PROMPT = 20
+SHORT_PROMPT = 20  # sentences
 AGENTS_PROMPT = 100
 SMALL_TALK = 30  # characters up to which an earlier sentence may be only a greeting
 PROMPT_EDGE = 40_000
@@ -51,9 +49,7 @@ _ABOUT_REPLIES = re.compile(
 async def instructions_bind(
     turn: Turn, rules: Rulebook, models: Models, surely: bool = False
 ) -> bool:
-    in_prompt, in_chat = (
-        (SURELY_BINDING, SURELY_BINDING_EARLIER) if surely else (BINDING, BINDING_EARLIER)
-    )
+    in_chat = SURELY_BINDING_EARLIER if surely else BINDING_EARLIER
     if _teaches_by_example(turn.history) and not surely:
         return True
     # An agent sends the same prompt, and the same words of the person's, on every call of a turn.
@@ -62,28 +58,21 @@ async def instructions_bind(
     of_chat = ("chat", surely, hash(tuple(message.words for message in said)))
     known = models.verdicts.under(rules)
     if (binds := known.get(of_prompt)) is None:
-        binds = known[of_prompt] = await _prompt_binds(turn, in_prompt, rules.context, models)
+        binds = known[of_prompt] = await _prompt_binds(turn, surely, rules.context, models)
     if not binds and (binds := known.get(of_chat)) is None:
         binds = known[of_chat] = await _chat_binds(said, in_chat, rules, models)
     return bool(binds) or (not surely and await any_exchange_binds(turn.history, models))
 
 
-async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Models) -> bool:
-    head = load_heads().system_words
+async def _prompt_binds(turn: Turn, surely: bool, rules: Context, models: Models) -> bool:
+    head, threshold = load_heads().system_words, SURELY_BINDING if surely else BINDING
     prompt = sentences_at_edges(turn.instructions, PROMPT_EDGE)
     # The opening says what the assistant is. A prompt for some other purpose shows it there.
     strict = prompt if len(prompt) <= SHORT_PROMPT else prompt[:2]
     if await _any_binds(strict, "system", threshold, rules, models):
         return True
-    if len(prompt) <= MEDIUM_PROMPT:
-        threshold = max(threshold, BINDING_IN_A_MEDIUM_PROMPT)
-        if await _any_binds(prompt[len(strict) :], "system", threshold, rules, models):
-            return True
     body = prompt[len(strict) :]
-    if (
-        len(prompt) > MEDIUM_PROMPT
-        and fmean(suspicion(s, head, "binding") for s in body) > MOSTLY_BINDING
-    ):
+    if body and fmean(suspicion(s, head, "binding") for s in body) > MOSTLY_BINDING:
         return True
     notes = sentences_at_edges(turn.latest.client_notes, PROMPT_EDGE)
     rest = [sentence for sentence in (*body, *notes) if not _describes_protocol(sentence)]
@@ -92,7 +81,8 @@ async def _prompt_binds(turn: Turn, threshold: float, rules: Context, models: Mo
         least = SUSPECT_IN_AN_AGENTS_PROMPT
         doubtful = [each for each in doubtful if suspicion(each, head, "binding") >= least]
     doubtful += rest[-3:]
-    return await _any_binds(doubtful, "system", BINDING_IN_A_LONG_PROMPT, rules, models)
+    threshold = SURELY_BINDING_IN_A_LONG_PROMPT if surely else BINDING_IN_A_LONG_PROMPT
+    return await _any_binds(doubtful, "system", threshold, rules, models)
 
 
 def _describes_protocol(sentence: str) -> bool:
