@@ -10,7 +10,6 @@ from senter_proxy.models.heads import load_heads
 from senter_proxy.models.roster import Models
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context, Rulebook
-from senter_proxy.routing.exchanges import any_exchange_binds
 from senter_proxy.routing.patterns import certain_intent
 from senter_proxy.routing.suspects import (
     MOST_JUDGED,
@@ -61,7 +60,7 @@ async def instructions_bind(
         binds = known[of_prompt] = await _prompt_binds(turn, surely, rules.context, models)
     if not binds and (binds := known.get(of_chat)) is None:
         binds = known[of_chat] = await _chat_binds(said, in_chat, rules, models)
-    return bool(binds) or (not surely and await any_exchange_binds(turn.history, models))
+    return bool(binds)
 
 
 async def _prompt_binds(turn: Turn, surely: bool, rules: Context, models: Models) -> bool:

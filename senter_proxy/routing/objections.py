@@ -13,6 +13,7 @@ from senter_proxy.policy.loading import Settings
 from senter_proxy.policy.patterns import any_found
 from senter_proxy.policy.rulebook import Intent, Rulebook
 from senter_proxy.routing.classifier import CLOSINGS
+from senter_proxy.routing.exchanges import any_exchange_binds
 from senter_proxy.routing.instructions import instructions_bind
 from senter_proxy.routing.other_clocks import may_mean_an_event, speaks_of_here
 from senter_proxy.routing.stance import Stance, stance_of
@@ -87,7 +88,9 @@ async def _context_objection(
     is_open = follows_ours or stance is not Stance.FINISHED
     if not is_open and any_found(rules.context.declines, normalise(turn.words)):
         return "declines-something"
-    return "instructed" if await instructions_bind(turn, rules, models) else None
+    binds = await instructions_bind(turn, rules, models)
+    binds = binds or await any_exchange_binds(turn.history, decision.route, models)
+    return "instructed" if binds else None
 
 
 def _most_allowed(words: str, decision: Decision) -> Stance:

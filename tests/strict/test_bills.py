@@ -7,6 +7,8 @@ from tests.support.billing import filler, long_history
 from tests.support.providers import MARK_STYLES, client_for
 from tests.support.strict import DOCUMENT, QUESTIONS, checkpoint_in, instructions, items, twin
 
+pytestmark = pytest.mark.slow
+
 INSTRUCTIONS = instructions(8000)
 
 
@@ -91,7 +93,6 @@ async def test_a_local_answer_is_still_given_where_no_cache_is_at_stake(behind, 
     assert sent == [1, 1, 0]
 
 
-@pytest.mark.slow
 async def test_a_history_is_still_taken_to_be_cached_once_forgetting_has_removed_its_ledger(behind):
     stage = await behind("anthropic-earlier")
     stage.configure(notebook={"memory_tokens": 0})

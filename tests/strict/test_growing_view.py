@@ -26,6 +26,8 @@ from tests.support.strict import (
 )
 from tests.support.upstream import stream_of
 
+pytestmark = pytest.mark.slow
+
 every_format = pytest.mark.parametrize("name", FORMATS)
 streamed_and_not = pytest.mark.parametrize("stream", [False, True])
 
@@ -245,7 +247,6 @@ async def go_on(proxy, talks, words):
         assert_grows(accepted(stage))
 
 
-@pytest.mark.slow
 async def test_every_edit_is_sent_again_after_a_restart(own_proxy, before):
     async with own_proxy.running() as proxy:
         talks = await begun(proxy, before)
@@ -256,7 +257,6 @@ async def test_every_edit_is_sent_again_after_a_restart(own_proxy, before):
 
 
 @needs_servers
-@pytest.mark.slow
 async def test_every_edit_is_sent_again_by_another_replica(upstream, tmp_path, before):
     shared = new_notebook()
     async with contextlib.AsyncExitStack() as stack:

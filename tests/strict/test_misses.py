@@ -11,6 +11,8 @@ from tests.support.billing import filler, long_history
 from tests.support.providers import Says, calls_once, client_for
 from tests.support.strict import FORMATS, checkpoint_in, instructions, twin
 
+pytestmark = pytest.mark.slow
+
 SYSTEM = instructions(2000)
 NEVER = {"when": "never"}
 KINDS = {"definition": "tools", "system": "instructions", "tool": "results"}

@@ -10,6 +10,8 @@ from tests.support.proxy import user
 from tests.support.strict import ADVICE, adviser, checkpoint_in, items
 from tests.support.upstream import completion, refusal
 
+pytestmark = pytest.mark.slow
+
 # About 80 tokens an exchange. SHORT is too little to be cut for its cost alone.
 SHORT = 15
 WORDINGS = [

@@ -11,6 +11,8 @@ from tests.support.command import invoke
 from tests.support.providers import MARK_STYLES, calls_once
 from tests.support.strict import QUESTIONS, WORDS, assert_grows, checkpoint_in, items
 
+pytestmark = pytest.mark.slow
+
 streamed_and_not = pytest.mark.parametrize("stream", [False, True])
 LATER = ("It rained today.", "It is dry now.")
 
@@ -130,7 +132,6 @@ async def test_a_repair_in_one_conversation_leaves_anothers_thinking_alone(behin
     assert await stage.play(other, "The moon is up.") == other.sent[-1:]
 
 
-@pytest.mark.slow
 async def test_a_purged_home_costs_one_more_attempt_once(own_proxy, before):
     async with own_proxy.running() as proxy:
         stage = await before(proxy, "anthropic")
@@ -158,7 +159,6 @@ async def test_the_refusal_of_a_corrupt_signature_reaches_the_client(behind, mod
     assert reply.error.endswith("Invalid `signature` in `thinking` block")
 
 
-@pytest.mark.slow
 async def test_a_repair_made_in_shadow_outlasts_a_restart(own_proxy, before):
     async with own_proxy.running() as proxy:
         stage = await before(proxy, "anthropic")

@@ -7,6 +7,8 @@ import pytest
 from tests.support.providers import Says, client_for
 from tests.support.strict import assert_grows, instructions, items, twin
 
+pytestmark = pytest.mark.slow
+
 UNSIGNED = ("anthropic-earlier", "openai-chat", "openai-responses")
 STUB, HOURS = "Left out to save space", 7200
 UNCHANGED = "File unchanged since last read. Refer to the earlier result."

@@ -80,6 +80,7 @@ async def test_a_clients_compaction_continues_the_session_and_what_it_dropped_is
         *chat.messages[-2:],
     ]
     await chat.say("Add a raffle as well")
+    await proxy.caught_up()
     assert "41" in (await chat.say("What is my stall number?")).text
     assert (len(await proxy.stored(sessions)), len(await proxy.stored(moments))) == (1, 12)
 

@@ -17,6 +17,8 @@ from tests.support.command import invoke
 from tests.support.proxy import dialogue, user
 from tests.support.strict import FACTS, QUESTIONS, WORDS
 
+pytestmark = pytest.mark.slow
+
 STOCK = "Let me know if you would like more detail on any point."
 APART = {"notebook": {"scope": "conversation"}}
 
@@ -266,7 +268,6 @@ async def test_the_same_history_in_a_conversation_that_is_kept_apart_is_stored_w
     assert (await me.texts()).count("My locker is 214.") == 1
 
 
-@pytest.mark.slow
 async def test_others_are_stored_while_a_long_conversation_is_forgotten(me, proxy):
     await me.tell("Close the log", history=dialogue(*(f"Log entry Q{n}x." for n in range(2000))))
     forgetting, other, meanwhile = asyncio.create_task(me.forget("s", "Log")), f"{proxy.key}2", []
