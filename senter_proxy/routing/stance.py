@@ -23,7 +23,9 @@ WAITS, WAITS_FOR_THANKS = 0.7, 0.2  # only thanks and the like are readily taken
 WORDED_AS_A_DEMAND = 0.15
 CLEARLY_A_DEMAND = 0.85  # "Tell me when you have it" is then more than an invitation
 EARLY_IN_A_REPLY = 0.8  # a reply that wants something nearly always says so at its end
-AT_THE_END = 2  # sentences
+# Among a long reply's many pieces of advice, one is sure to sound like a proposal to the judge.
+WORDED_SO_IN_A_LONG_REPLY = 0.3
+LONG_REPLY, AT_THE_END = 15, 2  # sentences
 DOUBTFUL = 4
 
 
@@ -44,13 +46,16 @@ async def stance_of(reply: str, may_agree: bool, rules: Context, models: Models)
     questions = [sentence for sentence in said if is_question(sentence)]
     if reply.count("```") % 2 or len(questions) > MOST_JUDGED:
         return Stance.PROMPTS
-    last = said[-AT_THE_END:]
-    doubtful = most_suspect(said, load_heads().reply_words, "expects", DOUBTFUL)
+    last, head = said[-AT_THE_END:], load_heads().reply_words
+    doubtful = [*last, *most_suspect(said, head, "expects", DOUBTFUL)]
+    if len(said) > LONG_REPLY:
+        least = WORDED_SO_IN_A_LONG_REPLY
+        doubtful = [each for each in doubtful if suspicion(each, head, "expects") >= least]
     named = [sentence for sentence in said if any_found(rules.proposals, sentence)]
     waits = WAITS_FOR_THANKS if may_agree else WAITS
     stances = [
         await _of_sentence(sentence, sentence in last, waits, rules, models)
-        for sentence in dict.fromkeys([*last, *questions, *doubtful, *named[:DOUBTFUL]])
+        for sentence in dict.fromkeys([*questions, *doubtful, *named[:DOUBTFUL]])
     ]
     return max(stances, default=Stance.FINISHED)
 

@@ -173,7 +173,7 @@ async def test_a_recording_replays(own_proxy, upstream, tmp_path):
     upstream.answers(lambda r: as_ollama(r, "In a drawer."))
     recording, home = tmp_path / "r.jsonl", ("--home", own_proxy.home.path)
     async with own_proxy.running(record=recording) as proxy, (app := App(proxy)).sdk:
-        for words in ("hi", "best way to store lenses"):
+        for words in ("hi", "best way to back up photos"):
             await app.say(words, stream=True)
     replayed = json.loads((await run("replay", recording, "--json", "--live", *home)).out)
     assert replayed["routes"] == {"trivial": 1, "escalate": 1}

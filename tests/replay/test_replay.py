@@ -102,7 +102,7 @@ async def test_a_shadow_recording_replays_to_the_figures_that_its_log_reports(
     recording, home = tmp_path / "r.jsonl", ("--home", own_proxy.home.path)
     async with own_proxy.running(record=recording) as proxy:
         chat = proxy.chat()
-        for words in ("hi", "what is 6 * 7", "best way to store ghp_" + "a1" * 18):
+        for words in ("hi", "what is 6 * 7", "best way to back up photos? Token: ghp_" + "a1" * 18):
             await chat.say(words, stream=words == "hi")
     assert not own_proxy.home.notebook.exists()
     assert own_proxy.key not in recording.read_text() and "a1a1" not in recording.read_text()

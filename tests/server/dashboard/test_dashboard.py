@@ -99,7 +99,7 @@ async def test_memory_adds_edits_finds_and_forgets(page, expect, proxy, upstream
     proxy.configure(access=ACCESS)
     upstream.script = f'hermes_response:\n  decision: "Escape {SCRIPT}"\n  confidence: 0.9'
     await proxy.chat().say(
-        f"What is the best way to escape {SCRIPT} in the HTML of my stall's page?"
+        f"What is the best way to back up a website? My stall's page holds {SCRIPT}"
     )
     await sign_in(page, proxy, "Memory")
     await choose_owner(page, proxy)
