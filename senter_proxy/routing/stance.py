@@ -5,6 +5,7 @@ from enum import IntEnum
 from senter_proxy.language.text import is_question, normalise
 from senter_proxy.models.heads import load_heads
 from senter_proxy.models.roster import Models
+from senter_proxy.models.understanding.hints import hints_for
 from senter_proxy.policy.patterns import any_found, any_whole
 from senter_proxy.policy.rulebook import Context
 from senter_proxy.routing.suspects import (
@@ -57,7 +58,9 @@ async def stance_of(reply: str, may_agree: bool, rules: Context, models: Models)
         await _of_sentence(sentence, sentence in last, waits, rules, models)
         for sentence in dict.fromkeys([*questions, *doubtful, *named[:DOUBTFUL]])
     ]
-    return max(stances, default=Stance.FINISHED)
+    # The judge knows only English, so it may miss a proposal in any other language.
+    at_least = Stance.OFFERS if hints_for(reply).is_foreign else Stance.FINISHED
+    return max([at_least, *stances])
 
 
 async def _of_sentence(
