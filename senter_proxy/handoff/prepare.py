@@ -124,7 +124,7 @@ class Preparer:
             if inputs.ledger.sent_checkpoint:  # in doubt it would go whole, and miss the cache
                 await self._models.encoder_loaded()
             odds, vector = await need.odds_for(query.text, self._models)
-            inputs, query = replace(inputs, odds=odds), replace(query, vector=vector)
+            inputs, query = inputs.with_odds(odds), replace(query, vector=vector)
         course = await self._aside(planner.course, inputs)
         if not course.room:
             return course

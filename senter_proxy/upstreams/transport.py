@@ -10,7 +10,7 @@ from multidict import CIMultiDict, MultiMapping
 
 from senter_proxy.turn import Json
 from senter_proxy.upstreams.target import Target
-from senter_proxy.wire.coding import serialise
+from senter_proxy.wire.coding import serialise_request
 
 SESSION_HEADER = "X-Hermes-Session-Id"
 _HOP_BY_HOP = frozenset(
@@ -63,7 +63,7 @@ class Asked:
         return self.body if isinstance(self.body, bytes) else b""
 
     def with_json(self, body: Json) -> "Asked":
-        return self.with_body(serialise(body, about=len(self.raw)))
+        return self.with_body(serialise_request(body, about=len(self.raw)))
 
     def with_body(self, body: bytes) -> "Asked":
         headers = self.headers.copy()

@@ -6,7 +6,7 @@ import json
 from itertools import accumulate
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from senter_proxy.turn import Json
 from senter_proxy.wire.large import piecewise
@@ -99,6 +99,14 @@ def serialise(value: Any, about: int = 0) -> bytes:
         return piecewise.dumps(value)
     # backslashreplace gives half a surrogate pair back its JSON escape.
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def serialise_request(body: Json, about: int) -> bytes:
+    """With no spaces, by a writer that is several times as quick but refuses half a surrogate."""
+    with contextlib.suppress(PydanticSerializationError):
+        if about <= AT_ONCE:
+            return to_json(body)
+    return serialise(body, about)
 
 
 def error_body(message: str, code: str, kind: str = "senter_proxy_error") -> Json:

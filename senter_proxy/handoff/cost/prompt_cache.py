@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from propcache import cached_property
 
 from senter_proxy.notebook.content.history import digest
-from senter_proxy.turn import Message, once_per_message
+from senter_proxy.turn import Message
 from senter_proxy.upstreams.caching import LONG_LIFETIME_S, Caching, Writes
 from senter_proxy.wire.cache_marks import RequestMarks, blocks_in, marks_in
 
@@ -15,6 +15,7 @@ Held = dict[str, float]  # a prefix's digest, and when it was last sent
 
 HELD_AT_END = 4  # the next request shares all but the last few messages, or only the opening
 MOST_HELD = 60
+WEIGHED_LAYOUTS = 4  # on each turn: as it came, with notes, and on the old and a new checkpoint
 
 
 class Piece(NamedTuple):
@@ -171,6 +172,11 @@ class Cache:
                 left -= blocks_in(message) if (message := prompt.messages[at]) else 1
 
 
-@once_per_message
 def _after(message: Message, before: str, text: str) -> str:
-    return digest(before, text, message.text, str(message.tool_calls))[:12]
+    known: dict[tuple[str, str], str] = message.derived.setdefault(_after, {})
+    if (after := known.get((before, text))) is None:
+        if len(known) >= WEIGHED_LAYOUTS:
+            known.clear()
+        after = digest(before, text, message.text, str(message.tool_calls))[:12]
+        known[before, text] = after
+    return after

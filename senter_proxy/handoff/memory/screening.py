@@ -20,7 +20,7 @@ TERSE = 3  # words
 
 def is_secret(said: Said) -> bool:
     """Until the tagger has read it, any number may be one."""
-    return said.topic == SECRET if said.topic else any(map(_is_code, values_in(said.text)))
+    return said.topic == SECRET if said.topic else bool(said.once(_codes_in))
 
 
 def is_asked_for(secret: Said, words: str, looked_up: Vector | None) -> bool:
@@ -37,16 +37,21 @@ def is_asked_for(secret: Said, words: str, looked_up: Vector | None) -> bool:
 def without(passage: Passage, hidden: Iterable[Said]) -> Passage:
     """Less each sentence that says one of these, or repeats a number from it."""
     text = passage.text
+    words, values = stems(text), values_in(text)
     for said in hidden:
-        codes = set(filter(_is_code, values_in(said.text)))
-        is_there = said.stems <= stems(text)
-        if is_there or (codes and codes & values_in(text)):
+        codes = said.once(_codes_in)
+        if said.stems <= words or codes & values:
             pattern = pattern_of(said.text)
             for found in reversed(list(SENTENCE.finditer(text))):
                 if pattern.search(found[0]) or codes & values_in(found[0]):
                     text = text[: found.start()] + LEFT_OUT + text[found.end() :]
             text = pattern.sub(LEFT_OUT, text)
+            words, values = stems(text), values_in(text)
     return replace(passage, text=text)
+
+
+def _codes_in(said: Said) -> frozenset[str]:
+    return frozenset(filter(_is_code, values_in(said.text)))
 
 
 def _is_code(value: str) -> bool:

@@ -85,6 +85,11 @@ class Inputs:
         layout = self.layout(None)
         return self.as_sent if layout.is_original and not self.ledger.has_edits else layout
 
+    def with_odds(self, odds: Odds) -> "Inputs":
+        judged = replace(self, odds=odds)
+        vars(judged)["whole"] = self.whole  # which they do not change, and is slow to measure
+        return judged
+
     def layout(self, checkpoint: Checkpoint | None, retrieved: Json | None = None) -> Layout:
         """The stored edits, and a note for a new question."""
         # Tools open the prompt, so a checkpoint that went without them goes on so.

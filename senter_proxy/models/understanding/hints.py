@@ -44,7 +44,8 @@ def letter_features(text: str) -> NDArray[np.uint32]:
     runs = [letters >> 8, letters]
     for length in range(1, LONGEST_RUN):
         runs.append(runs[-1][:-1] * np.uint32(1_000_003) + letters[length:])
-    return np.unique((np.concatenate(runs) * np.uint32(2_654_435_761)) >> 16)
+    hashed = np.sort((np.concatenate(runs) * np.uint32(2_654_435_761)) >> 16)
+    return hashed.compress(np.append(True, hashed[1:] != hashed[:-1]))  # `unique` is far slower
 
 
 @cache

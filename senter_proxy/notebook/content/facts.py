@@ -1,7 +1,7 @@
 """Adding facts, and finding them by their words. In doubt, the old one stays beside the new."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
@@ -9,12 +9,12 @@ from sqlalchemy import Connection, insert, select, update
 from senter_proxy.language.secrets import masked
 from senter_proxy.language.statements import Statement, gives_a_figure, restates, subject_of
 from senter_proxy.language.text import normalise, stems
-from senter_proxy.notebook.content.items import Review
+from senter_proxy.notebook.content.items import Fact, Review
 from senter_proxy.notebook.content.marks import lift_mark
 from senter_proxy.notebook.content.owners import inserted_id
 from senter_proxy.notebook.content.sessions import Place
 from senter_proxy.notebook.content.sources import link, of_moment
-from senter_proxy.notebook.content.visible_facts import fact_rows, is_in_use
+from senter_proxy.notebook.content.visible_facts import fact_rows, facts_seen, is_in_use
 from senter_proxy.notebook.store.prepared import Record
 from senter_proxy.notebook.store.tables import facts
 
@@ -34,8 +34,8 @@ def add_fact(
 ) -> int:
     """Returns its id. `known` has more of its columns; without a topic, the tagger will read it."""
     text = masked(said.text)
-    rows = fact_rows(db, place)
-    if replacing is None and (same := _restated(rows, text, now)):
+    seen = facts_seen(db, place)
+    if replacing is None and (same := _restated(seen, text, now)):
         if moment_id is not None and moment_id != same.moment_id:
             link(db, same.owner_id, [of_moment(moment_id)], fact_id=same.id)
         if origin == "taught" and same.origin == LEARNED:
@@ -49,7 +49,7 @@ def add_fact(
     elif origin == "taught" and gives_a_figure(text):
         replace_corrected(db, place, new_id)
     if replacing is None:
-        later = (row for row in rows if row.created_at > now and row.speaker == place.speaker)
+        later = (row for row, _ in seen if row.created_at > now and row.speaker == place.speaker)
         if correction := first_correction(text, later):  # an import brings what was said before
             db.execute(update(facts).filter_by(id=new_id).values(replaced_by=correction.id))
     lift_mark(db, place.owner_id, text)
@@ -80,13 +80,14 @@ def first_correction(text: str, later: Iterable[Record]) -> Record | None:
     return next(filter(corrects, later), None)
 
 
-def _restated(rows: list[Record], text: str, now: float) -> Record | None:
+def _restated(seen: Sequence[tuple[Record, Fact]], text: str, now: float) -> Record | None:
     """Unless something on its subject has been said since: "I live in Ghent" may be a return."""
     words = normalise(text)
-    same = next((r for r in reversed(rows) if is_in_use(r) and normalise(r.text) == words), None)
+    alike = (row for row, fact in reversed(seen) if fact.wording == words)
+    same = next(filter(is_in_use, alike), None)
     if same is None:
         return None
-    since = (row for row in rows if same.created_at < row.created_at < now and is_in_use(row))
+    since = (row for row, _ in seen if same.created_at < row.created_at < now and is_in_use(row))
     is_overtaken = any(
         (row.subject and row.subject == same.subject)
         or (row.topic == same.topic and (row.is_change or row.topic == "place"))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from senter_proxy.language.tags import PROFILE_TOPICS
-from senter_proxy.language.text import stems
+from senter_proxy.language.text import normalise, stems
 
 T = TypeVar("T")
 
@@ -75,11 +75,15 @@ class Said:
     follows: int | None = None  # the person's message before that
     is_quotable: bool = True
     message_length: int = 0
-    derived: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+    derived: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return stems(self.text)
+
+    @cached_property
+    def wording(self) -> str:
+        return normalise(self.text)
 
     @property
     def order(self) -> tuple[float, int, int]:

@@ -69,3 +69,19 @@ def test_shared_facts_are_loaded_again_only_after_a_change(db, history, loaded):
     assert seen() == []
     db.execute(update(facts).values(replaced_by=None))
     assert seen() == [("my locker is 1", "contact", b"12")]
+
+
+def test_a_new_fact_is_loaded_alone_and_an_imported_one_takes_its_place_in_time(
+    db, history, loaded
+):
+    teach(db, replace(history("One chat"), time=2000), "I keep bees")
+    place = Place(locate(db, history("Another")).owner_id, apart=False)
+    assert current_facts(db, place)
+    loaded.clear()
+
+    teach(db, replace(history("A second chat"), time=3000), "I row")
+    assert [fact.text for fact in current_facts(db, place)] == ["I keep bees", "I row"]
+    assert [row.text for row in loaded] == ["I row"]
+
+    teach(db, replace(history("An old chat"), time=1000), "I knit")
+    assert [fact.text for fact in current_facts(db, place)] == ["I knit", "I keep bees", "I row"]
