@@ -4,7 +4,7 @@ import asyncio
 import itertools
 
 import contenders
-from driving import timed
+from driving import timed, until_idle
 from harness import rows, scaled
 from workloads import encoded
 
@@ -12,8 +12,8 @@ TOKENS_A_CHARACTER = 1 / 4.4
 WARM_UP, TURNS = 5, 60
 
 
-async def added_turns(http, server, data, scale, tokens, reaching_back):
-    """Milliseconds for each, while the history is still being indexed.
+async def added_turns(http, server, data, scale, tokens, reaching_back, is_indexed=False):
+    """Milliseconds for each. Without `is_indexed`, the history is still being read meanwhile.
 
     Turns that keep reaching back are sent whole. Mere talk soon goes on a checkpoint.
     """
@@ -29,6 +29,8 @@ async def added_turns(http, server, data, scale, tokens, reaching_back):
         messages.append({"role": "user", "content": words})
         times.append(await timed(http, server, encoded(messages)))
         messages.append({"role": "assistant", "content": contenders.TEXT})
+        if is_indexed and turn == 0:
+            await until_idle(http, server)
         settling = scale + tokens / 2e5
         await asyncio.sleep(settling if turn < warm_up else max(0.1, 2 * times[-1] / 1000))
     return times[warm_up:]

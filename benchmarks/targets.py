@@ -100,12 +100,13 @@ async def backlog_target(http, server, bodies, given):
 
 
 async def long_turn_target(http, server, given):
+    """The last of all, since these histories bring far more than 50 facts."""
     tokens = scaled(LONG, given.scale)
     for kind, reaching_back in (("whole", True), ("shortened", False)):
-        times = await added_turns(http, server, given.data, given.scale, tokens, reaching_back)
+        talk = (given.data, given.scale, tokens, reaching_back)
+        times = await added_turns(http, server, *talk, is_indexed=True)
         print(f"a turn added to {tokens:,} tokens, {kind}: median {median(times):.1f} ms")
         verdict("  p95, ms", percentile(times, 0.95), most=LONG_TURN_MS)
-    await until_idle(http, server)
 
 
 async def throughput_targets(http, servers, home, left, given):
@@ -122,6 +123,7 @@ async def throughput_targets(http, servers, home, left, given):
                 late = sum(record["reason"] in ("deadline", "overloaded") for record in last)
                 waiting = (await health(http, servers[name]))["backlog"]
                 print(f"  {late} of {len(last)} passed the deadline; a backlog of {waiting}")
+    await until_idle(http, servers["active"])
     for workload, least in THROUGHPUT.items() if "LiteLLM" in servers else ():
         ratio = rates["active", workload] / rates["LiteLLM", workload]
         verdict(f"  {workload}, active over LiteLLM", ratio, least=least)
@@ -149,5 +151,5 @@ async def against_targets(given, workloads):
         await remembering(http, ours, home, given)
         await latency_targets(http, servers, home, left, given)
         await backlog_target(http, ours, left["chat"], given)
-        await long_turn_target(http, ours, given)
         await throughput_targets(http, servers, home, left, given)
+        await long_turn_target(http, ours, given)
