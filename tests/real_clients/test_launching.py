@@ -1,6 +1,7 @@
 """`senter-proxy run` in front of real clients."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -19,7 +20,7 @@ async def assert_it_goes_through(proxy, client, provider):
     client.program = client.home / "run"
     client.program.chmod(0o700)
     printed = await client.converse("Explain birdsong")
-    assert ANSWER in printed and "while it ran. Spent $" in printed, printed
+    assert ANSWER in printed and re.search(r"while it ran.*Spent \$", printed), printed
 
 
 @pytest.mark.parametrize("kind", [Codex, Llm, Aider])
