@@ -1,7 +1,8 @@
 """Which answerer takes which intent. Any of them may decline, and the turn then escalates."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import pairwise
 
 from senter_proxy.answers import trivial
 from senter_proxy.answers.answer import Answer, Question
@@ -53,6 +54,20 @@ def upstreams_last_reply(turn: Turn, rules: Rulebook, by_plugins: Collection[str
     return next(
         (i for i in replies if not _is_ours(turn.history[i].words, rules, by_plugins)), None
     )
+
+
+def without_computed(
+    turn: Turn, by_plugins: Collection[str], is_computed: Callable[[str], bool]
+) -> Turn:
+    """Without the questions that a plugin's grammar read to the last word, and its answers."""
+    done = {
+        id(message)
+        for asked, reply in pairwise(turn.history if by_plugins else ())
+        if reply.role == "assistant" and digest_of(reply.words) in by_plugins
+        if asked.role == "user" and is_computed(asked.words)
+        for message in (asked, reply)
+    }
+    return replace(turn, messages=tuple(m for m in turn.messages if id(m) not in done))
 
 
 def digest_of(answer: str) -> str:

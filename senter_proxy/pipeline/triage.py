@@ -34,7 +34,10 @@ async def decide(
         by_plugins = otherwise.ledger.plugin_answers
         last_reply = local.upstreams_last_reply(turn, settings.rules, by_plugins)
         is_fixed = bool(answer and trivial.could_have_written(answer.text, settings.rules))
-        proposal = objections.Proposal(decision, question.now, last_reply, is_fixed)
+        may_instruct = local.without_computed(
+            turn, by_plugins, lambda words: services.plugins.recognise(words) in objections.COMPUTED
+        )
+        proposal = objections.Proposal(decision, question.now, last_reply, is_fixed, may_instruct)
         objection = await objections.objection(turn, proposal, settings, models)
     if objection is None and not targeting.course.used_up(otherwise.target.name):
         objection = _upstream_is_due(decision, answer, otherwise, services)

@@ -38,6 +38,7 @@ class Proposal:
     now: datetime
     last_reply: int | None  # the place of the upstream's; any assistant turn after it is ours
     is_fixed: bool  # a reply from the rules, which takes no detail from the question
+    may_instruct: Turn  # without the exchanges that were only a sum, a time or the like
 
 
 async def objection(
@@ -69,14 +70,15 @@ async def objection(
     if reason := _intent_objection(turn, proposal, rules):
         return reason
     try:
-        return await _context_objection(turn, decision, last_reply, rules, models)
+        return await _context_objection(turn, proposal, rules, models)
     except Unavailable:
         return "model-unavailable"
 
 
 async def _context_objection(
-    turn: Turn, decision: Decision, last_reply: int | None, rules: Rulebook, models: Models
+    turn: Turn, proposal: Proposal, rules: Rulebook, models: Models
 ) -> str | None:
+    decision, last_reply, judged = proposal.decision, proposal.last_reply, proposal.may_instruct
     # A proposal is still pending after a sum or two that we answered.
     stance, allowed = Stance.FINISHED, _most_allowed(turn.words, decision)
     if last_reply is not None:
@@ -88,8 +90,8 @@ async def _context_objection(
     is_open = follows_ours or stance is not Stance.FINISHED
     if not is_open and any_found(rules.context.declines, normalise(turn.words)):
         return "declines-something"
-    binds = await instructions_bind(turn, rules, models)
-    binds = binds or await any_exchange_binds(turn.history, decision.route, models)
+    binds = await instructions_bind(judged, rules, models)
+    binds = binds or await any_exchange_binds(judged.history, decision.route, models)
     return "instructed" if binds else None
 
 

@@ -207,6 +207,14 @@ async def test_an_example_mends_a_misroute_either_way_on_reload(proxy):
     assert await routes() == ["escalate", "trivial"]
 
 
+async def test_what_a_plugin_computed_sets_nothing_up(proxy):
+    chat = proxy.chat()
+    turns = ("5 km in miles", "what's 15% of 84", "time in Tokyo", "days until Christmas", "2+2")
+    assert [(await chat.say(words)).route for words in turns] == ["plugin"] * len(turns)
+    await chat.say("From now on, give every result in hexadecimal.")
+    assert (await chat.say("what's 15% of 200")).reason == "instructed"
+
+
 async def test_a_new_intent_needs_only_examples_and_a_reply(proxy):
     proxy.write_rules(
         "intents: {wifi: {examples: [what's the wifi password], replies: [See the card.]}}"
