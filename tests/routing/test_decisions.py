@@ -211,7 +211,7 @@ async def test_what_a_plugin_computed_sets_nothing_up(proxy):
     chat = proxy.chat()
     turns = ("5 km in miles", "what's 15% of 84", "time in Tokyo", "days until Christmas", "2+2")
     assert [(await chat.say(words)).route for words in turns] == ["plugin"] * len(turns)
-    await chat.say("From now on, give every result in hexadecimal.")
+    await chat.say("From now on, translate everything I say into French.")
     assert (await chat.say("what's 15% of 200")).reason == "instructed"
 
 
