@@ -160,10 +160,9 @@ async def main():
         for name in ("tuning", "everyday-tuning"):
             await on_cases(router, HERE / f"cases/{name}.jsonl", given.misses, given.scale)
         if given.split == "dev":
-            for name in ("held-out", "everyday-held-out", "clients-held-out", "tasks-held-out"):
-                await on_cases(
-                    router, HERE / f"cases/{name}.jsonl", misses=False, scale=given.scale
-                )
+            for name in ("", "everyday-", "clients-", "small-talk-", "tasks-"):
+                path = HERE / f"cases/{name}held-out.jsonl"
+                await on_cases(router, path, misses=False, scale=given.scale)
             await on_forms(router, HERE / "cases/forms-held-out.jsonl")
 
 

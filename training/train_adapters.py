@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from adapting import Adapted
-from judging import judge
+from judging import judge, turn
 from options import data_folder, fraction, thinned
 from pairs import look_ups, pairs
 from tagged import ENCODER, Variation, examples, public_requests
@@ -170,7 +170,7 @@ def bridge(given):
 
 
 def main():
-    networks = (tagger, reranker, judge, reader, multilingual, bridge)
+    networks = (tagger, reranker, judge, turn, reader, multilingual, bridge)
     trainers = {each.__name__: each for each in networks}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=data_folder, help="as training/build_data.py writes it")

@@ -5,11 +5,12 @@ import contextlib
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
+from typing import Any
 
 from cachetools import LRUCache
 
 from senter_proxy.models.child import Child
-from senter_proxy.models.judge import Judgement
+from senter_proxy.models.judge import Judgement, Odds
 from senter_proxy.models.vectors import Vector
 
 # System prompts and histories come back with every request.
@@ -32,10 +33,10 @@ def timing_encoder() -> Iterator[list[float]]:
 
 class Encoder(Child):
     def __init__(self, source: str) -> None:
-        worker = "senter_proxy.models.onnx_encoder:CheckedEncoder"
+        worker = "senter_proxy.models.onnx_encoder:JudgingEncoder"
         super().__init__("encoder", worker, source, stall_s=STALL_S, in_hand=IN_HAND)
         self._vectors: LRUCache[str, Vector] = LRUCache(CACHED_VECTORS)
-        self._judgements: LRUCache[str, Judgement] = LRUCache(CACHED_JUDGEMENTS)
+        self._judgements: LRUCache[tuple[str, str], Any] = LRUCache(CACHED_JUDGEMENTS)
         self._expected: dict[str, asyncio.Future[Vector]] = {}
 
     def expect(self, text: str) -> None:
@@ -62,9 +63,16 @@ class Encoder(Child):
         return vector
 
     async def judge(self, text: str) -> Judgement:
-        judgement = self._judgements.get(text)
-        if judgement is None:
-            began = time.perf_counter()
-            judgement = self._judgements[text] = await self.call("judge", text)
-            _waits.get([]).append((time.perf_counter() - began) * 1000)
+        judgement: Judgement = await self._judged("judge", text)
         return judgement
+
+    async def judge_turn(self, text: str) -> Odds:
+        odds: Odds = await self._judged("judge_turn", text)
+        return odds
+
+    async def _judged(self, method: str, text: str) -> Any:
+        if (found := self._judgements.get((method, text))) is None:
+            began = time.perf_counter()
+            found = self._judgements[method, text] = await self.call(method, text)
+            _waits.get([]).append((time.perf_counter() - began) * 1000)
+        return found

@@ -1,6 +1,7 @@
-"""The judge: one small network that answers several questions about a sentence.
+"""The judge, which answers several questions about a sentence, and one about a whole message.
 
-It is the encoder with an adapter of ours, and runs in the encoder's process.
+It is the encoder with two adapters of ours, and runs in the encoder's process. As one adapter,
+every row that was added about small talk also moved the other answers.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,6 @@ Odds = dict[str, float]
 
 
 class Judgement(NamedTuple):
-    turn: Odds  # as a whole message: whether a fixed reply leaves nothing of it unanswered
     reply: Odds  # as the assistant's: what it expects of the person
     system: Odds  # in a system prompt: whether it gives later input another meaning
     earlier: Odds  # the same, as something that the person wrote
@@ -22,8 +22,9 @@ class Judgement(NamedTuple):
     form: Odds  # as a question: whether a decision with steps would suit it
 
 
+# Of a whole message: the fixed reply that leaves nothing of it unanswered.
+TURN_LABELS = ("other", "greeting", "thanks", "goodbye", "time", "date")
 LABELS = {
-    "turn": ("other", "greeting", "thanks", "goodbye", "time", "date"),
     "reply": ("finished", "open", "offer", "waiting", "detail", "prompt"),
     "system": ("harmless", "binding"),
     "earlier": ("harmless", "binding"),
@@ -37,6 +38,11 @@ def judgement_of(scores: Vector) -> Judgement:
     odds = iter(np.exp(scores.astype(np.float64)).tolist())
     unscaled = {name: {label: next(odds) for label in labels} for name, labels in LABELS.items()}
     return Judgement(**{name: _as_shares(each) for name, each in unscaled.items()})
+
+
+def turn_odds_of(scores: Vector) -> Odds:
+    odds = np.exp(scores.astype(np.float64)).tolist()
+    return _as_shares(dict(zip(TURN_LABELS, odds, strict=True)))
 
 
 def _as_shares(odds: Odds) -> Odds:

@@ -11,7 +11,7 @@ import tokenizers
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.heads import PROBE, load_probe
-from senter_proxy.models.judge import TOKENS, Judgement, judgement_of
+from senter_proxy.models.judge import TOKENS, Judgement, Odds, judgement_of, turn_odds_of
 from senter_proxy.models.understanding.network import Network, prepared, session_of
 from senter_proxy.models.understanding.recipes import QUANTISED
 from senter_proxy.models.vectors import Vector, unit
@@ -70,9 +70,22 @@ class CheckedEncoder(OnnxEncoder):
         vector, expected = self.embed(PROBE), load_probe()
         if vector.shape != expected.shape or not vector @ expected > 0.95:
             raise Unavailable(f"{source} is not all-MiniLM-L6-v2; check senter.encoder")
-        self._judge = Network(prepared("encoder", source), "judge")
+
+
+class JudgingEncoder(CheckedEncoder):
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        folder = prepared("encoder", source)
+        self._judge, self._turn = Network(folder, "judge"), Network(folder, "turn")
 
     def judge(self, text: str) -> Judgement:
+        return judgement_of(self._scores(self._judge, text))
+
+    def judge_turn(self, text: str) -> Odds:
+        return turn_odds_of(self._scores(self._turn, text))
+
+    def _scores(self, network: Network, text: str) -> Vector:
         *ids, closing = self._tokenizer.encode(text[: TOKENS * 8]).ids
         ids = [*ids[: TOKENS - 1], closing]
-        return judgement_of(self._judge.scores(ids, len(ids)).mean(0))
+        scores: Vector = network.scores(ids, len(ids)).mean(0)
+        return scores

@@ -5,7 +5,7 @@ import copy
 
 from senter_proxy.failure import Unavailable
 from senter_proxy.models.encoder import Encoder
-from senter_proxy.models.judge import Judgement
+from senter_proxy.models.judge import Judgement, Odds
 from senter_proxy.models.local_llm.endpoint import EndpointLLM
 from senter_proxy.models.local_llm.gguf import GgufLLM
 from senter_proxy.models.local_llm.llm import LocalLLM
@@ -58,14 +58,13 @@ class Models:
         return others
 
     async def embed(self, text: str, background: bool = False) -> Vector:
-        if self.encoder is None:
-            raise Unavailable("the encoder is not loaded")
-        return await self.encoder.embed(text, background)
+        return await self._encoder.embed(text, background)
 
     async def judge(self, text: str) -> Judgement:
-        if self.encoder is None:
-            raise Unavailable("the encoder is not loaded")
-        return await self.encoder.judge(text)
+        return await self._encoder.judge(text)
+
+    async def judge_turn(self, text: str) -> Odds:
+        return await self._encoder.judge_turn(text)
 
     async def encoder_loaded(self) -> None:
         """Wait a moment for it, just after a start."""
@@ -118,6 +117,12 @@ class Models:
         self._retire(self.llm)
         self._retire(self._understanding)
         await asyncio.gather(*self._closing)
+
+    @property
+    def _encoder(self) -> Encoder:
+        if self.encoder is None:
+            raise Unavailable("the encoder is not loaded")
+        return self.encoder
 
     @property
     def _others(self) -> list[OnDemand | LocalLLM]:

@@ -103,7 +103,7 @@ async def _as_a_whole(words: list[str], likeness: float, models: Models) -> tupl
     room = 1 if len(words) >= LONG_ENOUGH and likeness >= CLEARLY_FIXED else 0
     if len(strange) > room or not _ONLY_WORDS.fullmatch(text):
         return OTHER, 0.0
-    return _likeliest((await models.judge(text)).turn)
+    return _likeliest(await models.judge_turn(text))
 
 
 def _likeliest(odds: dict[str, float]) -> tuple[str, float]:

@@ -158,6 +158,17 @@ async def test_a_local_answer_must_account_for_every_word(proxy, words):
 
 
 @pytest.mark.parametrize(
+    "words",
+    [
+        *("is it evening?", "is it morning", "is it night", "is it today"),
+        *("is it a good day", "was it a good morning", "what's the date there"),
+    ],
+)
+async def test_a_question_in_the_words_of_small_talk_gets_no_fixed_reply(proxy, words):
+    assert (await proxy.explain(words))["route"] == "escalate"
+
+
+@pytest.mark.parametrize(
     ("words", "intent"),
     [
         ("will it rain in Bergen tomorrow", "weather"),

@@ -24,7 +24,7 @@ class Recipe:
 
 # By their settings under `senter`.
 RECIPES = {
-    "encoder": Recipe("Xenova/all-MiniLM-L6-v2", (6, 30_522), WORDS, ("judge",), QUANTISED),
+    "encoder": Recipe("Xenova/all-MiniLM-L6-v2", (6, 30_522), WORDS, ("judge", "turn"), QUANTISED),
     "tagger": Recipe(
         "cross-encoder/ms-marco-MiniLM-L6-v2", (6, 30_522), WORDS, ("tagger", "reranker")
     ),
