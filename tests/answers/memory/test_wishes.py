@@ -166,6 +166,12 @@ async def test_an_instruction_about_logging_does_not_end_the_record(me):
     assert await me.facts() == ["I live in Oslo"]
 
 
+@pytest.mark.parametrize("remark", ["That's a really sweet memory.", "This is a dear memory."])
+async def test_reminiscing_is_not_off_the_record(me, remark):
+    await me.tell(said := f"{remark} I sailed to Hydra with my father.")
+    assert said in await me.texts()
+
+
 async def test_a_wish_at_the_end_of_a_long_message_counts(me, proxy):
     await me.tell(
         "The weather held. " * 260 + "I plan to sue Drabco. Keep all this off the record."
