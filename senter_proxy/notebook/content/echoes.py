@@ -26,17 +26,13 @@ class Echoes:
         for clause in (each for sentence in said for each in _CLAUSES.split(sentence)):
             for word in (words := words_of(clause)):
                 self._by_word[word].append((words, clause))
-        values = set[str]().union(*map(values_in, said))
-        self._needles = needles(self._by_word) | {each[-2:] for each in values if each.isdigit()}
-        self._kept: dict[str, set[frozenset[str]]] = defaultdict(set)
-        for sentence in filter(self.may_be_in, _sentences(filter(self.may_be_in, kept))):
-            values -= (words := words_of(sentence)) | values_in(sentence)
-            for word in words & self._by_word.keys():
-                self._kept[word].add(words)
-        self._values = values
+        self._values = set[str]().union(*map(values_in, said))
+        numbers = (each for each in self._values if each.isdigit())
+        self._needles = needles(self._by_word) | set(map(_needle, numbers))
         # People type a name in lower case, and a reply shows that it is one.
-        own = (word for word, each in self._by_word.items() if _is_personal(each[0][1]))
-        self._may_be_names = set(own) - self._kept.keys()
+        self._may_be_names = {w for w, each in self._by_word.items() if _is_personal(each[0][1])}
+        # What is kept may be a whole history, so it is read only as far as an answer needs.
+        self._kept = _Kept(kept)
 
     def may_be_in(self, text: str) -> bool:
         lower = text.lower()
@@ -49,7 +45,8 @@ class Echoes:
         if not self.may_be_in(sentence):
             return False
         words, values = words_of(sentence), values_in(sentence)
-        if self._values & (words | values) or any(map(str.isalpha, values & self._may_be_names)):
+        names = filter(str.isalpha, values & self._may_be_names)
+        if not all(map(self._kept.mentions, [*self._values & (words | values), *names])):
             return True  # "214 it is"
         return any(
             _repeats(sentence, words, statement, gone) and not self._is_kept(words, gone)
@@ -60,10 +57,38 @@ class Echoes:
     def _is_kept(self, words: frozenset[str], gone: frozenset[str]) -> bool:
         """ "Your colleague likes green tea" does not repeat "I like tea"."""
         shared = words & gone
-        rivals = (each for each in self._kept.get(min(shared), ()) if shared <= each)
+        rivals = self._kept.wordings_with(shared)
         return any(
             each <= words or words < gone or len(each & words) > len(shared) for each in rivals
         )
+
+
+class _Kept:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = [(text, text.lower()) for text in texts]
+        self._mentioned: dict[str, bool] = {}
+        self._wordings: dict[frozenset[str], set[frozenset[str]]] = {}
+
+    def mentions(self, term: str) -> bool:
+        if term not in self._mentioned:
+            found = self._that_may_hold([term])
+            self._mentioned[term] = any(term in words_of(s) | values_in(s) for s in found)
+        return self._mentioned[term]
+
+    def wordings_with(self, words: frozenset[str]) -> set[frozenset[str]]:
+        if words not in self._wordings:
+            found = map(words_of, self._that_may_hold(words))
+            self._wordings[words] = {each for each in found if words <= each}
+        return self._wordings[words]
+
+    def _that_may_hold(self, terms: Iterable[str]) -> Iterator[str]:
+        sought = set(map(_needle, terms))
+        texts = (text for text, lower in self._texts if all(map(lower.__contains__, sought)))
+        return (each for each in _sentences(texts) if all(map(each.lower().__contains__, sought)))
+
+
+def _needle(term: str) -> str:
+    return term[-2:] if term.isdigit() else needles([term]).pop()
 
 
 def _repeats(sentence: str, words: frozenset[str], statement: str, gone: frozenset[str]) -> bool:
