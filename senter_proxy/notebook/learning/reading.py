@@ -25,6 +25,7 @@ MAY_LAST, LASTS, LASTS_ABROAD = 0.2, 0.5, 0.6  # other languages have no second 
 AGREED, AGREED_ON_HEALTH, SECOND_WEIGHT = 2.5, 0.5, 1.5
 MAY_BE_CHANGE, IS_CHANGE = 0.2, 0.5
 IS_WISH, IS_BARE_WISH, OBJECTS = 0.7, 0.9, 0.6
+BOTH_FIND_A_WISH = 0.6  # the product of the tagger's odds and the letters'
 SHORT_ANSWER = 5  # words
 TERSE, NARRATIVE = 80, 200  # characters of a message
 
@@ -112,8 +113,9 @@ def is_change(part: Part) -> bool:
 
 def off_the_record(tagged: Tagged) -> bool:
     """It erases, so the letters must look like a wish too."""
-    wishes = tagged.having(Role.OFF_RECORD, Role.ALL_OFF_RECORD, least=IS_WISH)
-    return any(hints_for(part.text).wish > 0.5 for part in wishes)
+    wishes = Role.OFF_RECORD, Role.ALL_OFF_RECORD
+    odds = (part.is_among(*wishes) * hints_for(part.text).wish for part in tagged.having(*wishes))
+    return max(odds, default=0.0) > BOTH_FIND_A_WISH
 
 
 def all_off_the_record(tagged: Tagged) -> bool:
