@@ -95,7 +95,7 @@ async def soak(http, server, data, count):
         for number in numbers:
             await timed(http, server, encoded([user(f"{said[number % len(said)]} ({number})")]))
             if number % max(1, count // 10) == 0:
-                print(f"after {number:,} requests: {server.megabytes():.0f} MB", flush=True)
+                print_size(server, f"after {number:,} requests")
 
     await asyncio.gather(*(client() for _ in range(CLIENTS)))
     print(f"{count / (time.perf_counter() - began):.0f} a second; then", await health(http, server))
@@ -117,7 +117,7 @@ async def basics(bench):
 
 def print_size(server, when):
     parts = (f"{each.memory_full_info().pss >> 20}" for each in server.family())
-    print(f"all processes, {when}: {server.megabytes():.0f} MB ({' + '.join(parts)})")
+    print(f"all processes, {when}: {server.megabytes():.0f} MB ({' + '.join(parts)})", flush=True)
 
 
 async def models(bench):

@@ -275,7 +275,7 @@ def test_footprint(script, data):
         "all processes, with every model: # MB",
         "2 of 2 streams, open at once, finished",
         "talk added to 2,000 tokens: median # ms",
-        "after 200 requests: # MB",
+        "all processes, after 200 requests: # MB",
         "4 owners: ready after # s, # times as long; an index of # MB",
         "a recall at 40 moments and 2 facts: # ms",
         "a chat grows # times in the proxy, # with its children",
