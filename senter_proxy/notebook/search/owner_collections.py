@@ -11,6 +11,7 @@ from senter_proxy.notebook.store.prepared import Prepared
 from senter_proxy.notebook.store.tables import passages
 
 BATCH = 48  # small, since a search waits for the call in progress
+BATCHES_A_STEP = 4  # one batch may be indexed between two steps, and filling must overtake that
 
 _INDEXED_AFTER = Prepared(
     select(passages.c.id, passages.c.vector)
@@ -61,10 +62,11 @@ class OwnerCollections:
             self.shrunk = True
 
     async def step(self) -> None:
-        if self._filling:
-            await self._fill(*next(iter(self._filling.items())))
-        elif self._surplus:
+        if self._surplus and not self._filling:
             await self.remove(self._surplus.pop(), None)
+        for _ in range(BATCHES_A_STEP):
+            if self._filling:
+                await self._fill(*next(iter(self._filling.items())))
 
     async def _fill(self, owner_id: int, after: int) -> None:
         vectors = await self._store.read(_indexed_after, owner_id, after)

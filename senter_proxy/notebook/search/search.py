@@ -25,6 +25,7 @@ from senter_proxy.notebook.store.word_index import matching_passages
 
 IN_PERIOD = 0.5
 QUICK_LOOK = 40
+SCANNED_AT_ONCE = 1000  # vectors; a thread's heap stays as large as it has ever been
 ANCHORS = 0.1  # the share of best matches whose neighbours are fetched even if they matched nothing
 
 # The spots as one JSON value: building a condition for each took longer than the whole search.
@@ -106,7 +107,10 @@ def scan_vectors(
         rows = _BRANCH_VECTORS.run(db, sessions=list(place.branch))
     else:
         rows = _OWNER_VECTORS.run(db, owner=place.owner_id, most=most)
-    return ranking.nearest(dict(rows.fetchall()), query)
+    found: dict[int, float] = {}
+    while piece := rows.fetchmany(SCANNED_AT_ONCE):
+        found |= ranking.nearest(dict(piece), query)
+    return dict(sorted(found.items(), key=lambda each: -each[1])[: query.depth])
 
 
 def _spot(row: Stored) -> Spot:

@@ -5,9 +5,12 @@ import contextlib
 import pytest
 from sqlalchemy import delete
 
-from senter_proxy.models.vectors import packed
+from senter_proxy.models.vectors import packed, unpacked
+from senter_proxy.notebook.content.sessions import everything_of
 from senter_proxy.notebook.search import sizes
+from senter_proxy.notebook.search.owner_collections import BATCH
 from senter_proxy.notebook.search.ranking import Query
+from senter_proxy.notebook.search.search import SCANNED_AT_ONCE, scan_vectors
 from senter_proxy.notebook.search.vector_index import VectorIndex
 from senter_proxy.notebook.store.tables import passages
 from tests.support import servers
@@ -100,6 +103,24 @@ async def test_filling_that_was_cut_short_is_finished_after_a_restart(store, ope
         await eventually(lambda: index.catch_up())  # once the first one's duty has run out
         await settle(index)
         assert await held(index) == {owner_id: sizes.LARGE}
+
+
+async def test_filling_ends_though_new_passages_keep_coming(store, opened):
+    owner_id, ids = await store.write(store_vectors, "a", VECTORS[: sizes.LARGE], indexed=True)
+    async with opened() as index:
+        for _ in range(12):
+            ids += (await store.write(store_vectors, "a", VECTORS[-BATCH:]))[1]
+            await index.catch_up()
+        assert await held(index) == {owner_id: len(ids)}
+
+
+async def test_a_scan_in_pieces_finds_the_nearest_of_all(store):
+    owner_id, ids = await store.write(store_vectors, "a", VECTORS)
+    query = Query("", 0, VECTORS[0], depth=20)
+    found = await store.read(scan_vectors, everything_of(owner_id), query)
+    assert len(VECTORS) > SCANNED_AT_ONCE
+    similarities = unpacked(list(map(packed, VECTORS))) @ VECTORS[0]
+    assert list(found) == [ids[at] for at in (-similarities).argsort()[:20]]
 
 
 async def test_removed_passages_leave_the_index_and_give_their_space_back(
