@@ -33,7 +33,7 @@ def tools(*names):
         ("Shall I add them to your list?", "5 miles in km", None),
         ("How many are you cooking for?", SUM, None),
         ("How many are you cooking for?", "2 + 2", "pending-question"),
-        ("For how many people, and when?", "2 weeks from friday?", "pending-question"),
+        ("For how many people, and when?", "2 weeks from tomorrow?", "pending-question"),
         ("What music do you like?", "165 lbs to kg", None),
         ("Sure. What would you like me to translate?", SUM, "pending-question"),
         ("Send me the sentence and I'll check its grammar.", "what time is it", "pending-question"),
