@@ -147,10 +147,11 @@ async def test_a_keys_name_is_listed_with_its_owners(proxy, monkeypatch):
     home = ("--home", proxy.home.path)
     assert f"{proxy.key}  (key: office)" in (await invoke("notebook", "owners", *home)).out
     (theirs,) = (f"{proxy.url}/senter/api/owners/{o['id']}" for o in owners if o["key_names"])
-    await proxy.http.put(theirs, json={"name": "Front desk"}, headers=headers)
+    name = f"Front desk {proxy.key}"  # tests share a notebook
+    await proxy.http.put(theirs, json={"name": name}, headers=headers)
     listed = (await invoke("notebook", "owners", *home)).out
-    assert f"Front desk  (user: {proxy.key})  (key: office)" in listed
-    for named in ("office", "Front desk", proxy.key):
+    assert f"{name}  (user: {proxy.key})  (key: office)" in listed
+    for named in ("office", name, proxy.key):
         assert "2146" in (await invoke("notebook", "facts", "--owner", named, *home)).out
     assert "2146" in (await ask(proxy, open_webui(key, RECALL, proxy.key)))[1]
 
